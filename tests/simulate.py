@@ -56,3 +56,11 @@ def metric(ran, name, method="nb-hnb", label="", column="estimate"):
         r for r in ran.rows if (r["method"], r["metric"], r["class"]) == (method, name, label)
     )
     return float(row[column])
+
+
+def replicated(patients=30, copies=3, features=300, seed=0, **options):
+    """Several nearly equal samples of each patient, who is named in the column `patient`."""
+    people = study(patients, features, seed=seed, **{"markers": 0} | options)
+    frame = pd.concat([people] * copies, ignore_index=True)
+    frame.iloc[:, 2:] += np.random.default_rng(seed).normal(0, 0.2, (len(frame), features))
+    return frame.assign(patient=frame["sample"], sample=[f"r{seed}x{i}" for i in frame.index])

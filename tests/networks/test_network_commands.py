@@ -164,3 +164,11 @@ def test_refusals_come_before_any_file_is_written(sh):
     sh.fails(f"{LEARN} --plot net.jpg", ".svg", status=2)
     sh.fails(f"{LEARN} --threshold 0.8", "--bootstrap", status=2)
     assert set(sh.folder.iterdir()) == before
+
+
+@pytest.mark.parametrize("prior_rows", [0.5, 40])
+def test_prior_rows_smooth_the_tables(sh, prior_rows):
+    write_columns(sh.folder / "d.tsv", {"a": ["x"] * 30 + ["y"] * 10, "b": ["p", "q"] * 20})
+    sh(f"b2s learn-structure d.tsv --prior-rows {prior_rows} --model m.json")
+    expected = (30 + prior_rows / 2) / (40 + prior_rows)
+    assert nodes(sh, "m.json")["a"]["probabilities"][0][0] == pytest.approx(expected)

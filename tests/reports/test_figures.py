@@ -1,0 +1,60 @@
+"""Each figure's table holds what its name says, and is drawn the right way round."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from simulate import metric, save, study
+
+from bayestwostep.reports import figures
+
+
+def test_tables_agree_with_the_metrics(sh):
+    frame = study(90, 10, effect=1)
+    save(frame[(frame["class"] == "c0") | (frame.index < 50)], sh.folder / "d.tsv")
+    ran = sh("b2s evaluate d.tsv --repeats 1 --figures f --predictions p.tsv")
+    roc, confusion, calibration, calls = (
+        pd.read_csv(sh.folder / f"{name}.tsv", sep="\t")
+        for name in ("f/roc", "f/confusion", "f/calibration", "p")
+    )
+    area = np.trapezoid(roc["sensitivity"], roc["false_positive_rate"])
+    assert area == pytest.approx(metric(ran, "auc"), abs=1e-5) and area > 0.7
+    average_precision = np.diff(roc["sensitivity"]) @ roc["precision"][1:]
+    assert average_precision == pytest.approx(metric(ran, "pr_auc"), abs=1e-5)
+    counted = confusion.set_index(["class", "predicted"])["samples"]
+    assert dict(counted) == dict(calls.value_counts(["class", "predicted"]))
+    assert counted["c0", "c1"] != counted["c1", "c0"]
+    totals = calibration["predictions"] @ calibration[["predicted", "observed"]]
+    assert list(totals) == pytest.approx([calls["p_c1"].sum(), (calls["class"] == "c1").sum()])
+
+
+def drawn(axes):
+    """The first line of a plot, by the labels of its axes."""
+    line = next(line for line in axes.lines if line.get_linestyle() == "-")
+    return {axes.get_xlabel(): list(line.get_xdata()), axes.get_ylabel(): list(line.get_ydata())}
+
+
+def test_roc_and_precision_axes():
+    table = {
+        "method": ["m"] * 3,
+        "class": ["c"] * 3,
+        "sensitivity": [0, 0.9, 1],
+        "false_positive_rate": [0, 0.2, 1],
+        "precision": [1, 0.7, 0.4],
+    }
+    roc, recall = figures.threshold_figure(table).axes
+    assert drawn(roc) == {"1 - specificity": [0, 0.2, 1], "Sensitivity": [0, 0.9, 1]}
+    assert drawn(recall) == {"Recall": [0, 0.9, 1], "Precision": [1, 0.7, 0.4]}
+    assert (roc.get_xlabel(), recall.get_xlabel()) == ("1 - specificity", "Recall")
+
+
+def test_calibration_axes():
+    table = {"predicted": [0.1, 0.8], "observed": [0.3, 0.6], "predictions": [5, 5]}
+    (axes,) = figures.calibration_figure(table).axes
+    assert drawn(axes) == {"Predicted probability": [0.1, 0.8], "Observed frequency": [0.3, 0.6]}
+
+
+def test_confusion_axes():
+    table = {"class": list("aabb"), "predicted": list("abab"), "samples": [5, 1, 2, 7]}
+    (axes,) = figures.confusion_figure(table).axes
+    assert (axes.get_xlabel(), axes.get_ylabel()) == ("Called", "True class")
+    assert {text.get_text(): text.get_position() for text in axes.texts}["1"] == (1, 0)
