@@ -1,120 +1,142 @@
-"""For notebooks: data frames in and out. Samples are rows, and the index holds their IDs.
+"""The commands as functions, for notebooks and scripts.
 
-Keyword options are those of the commands, with underscores: `preset="paper"`, `size=10`.
+Keyword options are those of the commands, with underscores: `preset="paper"`, `size=10`. Wherever a
+command takes a table, a function takes a path or a DataFrame. A frame's rows are samples, and its
+index holds their IDs. Notes and warnings arrive as `BayesTwoStepWarning`.
 """
 
-import tempfile
+import os
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import fields
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager
+from typing import Any, TypeAlias, TypeVar
 
 import pandas as pd
 
-from bayestwostep.biomarkers.cohort import classify, reading_for
-from bayestwostep.biomarkers.model import document_of, model_of
-from bayestwostep.biomarkers.pipeline import Study, open_study
-from bayestwostep.biomarkers.ranking import refuse_unmet_cutoff
-from bayestwostep.biomarkers.selection import select_panel as select
-from bayestwostep.biomarkers.settings import CARRIED
-from bayestwostep.errors import DataError
-from bayestwostep.evaluation import procedure
-from bayestwostep.networks import learning
-from bayestwostep.networks.results import arc_table
-from bayestwostep.networks.variables import observe_table
-from bayestwostep.tables.reading import read_table
-from bayestwostep.tables.table import ReadOptions, describing_columns
+from bayestwostep.errors import BayesTwoStepWarning, spelt_out
+from bayestwostep.io.formats.frames import frame_of
+from bayestwostep.io.panel_files import panel_document
+from bayestwostep.options.rules import Options
+from bayestwostep.tasks.runner import no_progress
+from bayestwostep.workflows import discretize as discretizing
+from bayestwostep.workflows import evaluate as evaluating
+from bayestwostep.workflows import hnb_select as selecting
+from bayestwostep.workflows import learn_structure as learning
+from bayestwostep.workflows import predict as predicting
+from bayestwostep.workflows import query as querying
+from bayestwostep.workflows import random_panels as drawing
+from bayestwostep.workflows import rank as ranking
 
-__all__ = ["evaluate", "learn_structure", "predict", "select_panel"]
+__all__ = [
+    "discretize",
+    "evaluate",
+    "learn_structure",
+    "predict",
+    "query",
+    "random_panels",
+    "rank",
+    "select_panel",
+]
 
-_LISTS = (
-    "classes",
-    "ignore",
-    "categorical",
-    "numeric",
-    "missing",
-    "features",
-    "fold_by",
-    "baseline",
-)
-
-
-def select_panel(frame: pd.DataFrame, **options: Any) -> dict[str, Any]:
-    """The model that `hnb-select --model` saves."""
-    study = _study(frame, _checked(options, CARRIED))
-    selection = select(study.data, study.settings)
-    refuse_unmet_cutoff(study.data, study.settings, selection.order)
-    return document_of(study, selection.panel)
+TableLike: TypeAlias = pd.DataFrame | str | os.PathLike[str]
+ModelLike: TypeAlias = Mapping[str, Any] | str | os.PathLike[str]
+Request = TypeVar("Request", bound=Options)
 
 
-def predict(frame: pd.DataFrame, model: Mapping[str, Any]) -> pd.DataFrame:
-    """The call and the class probabilities of each row."""
-    panel = model_of(model, "the model")
-    with _as_file(frame) as path:
-        table = read_table(path, reading_for(panel, ReadOptions(layout="samples")))
-        prediction, cautions = classify(panel, table)
-    _warn(cautions)
-    return pd.DataFrame(prediction.table(panel.classes), index=frame.index)
+def discretize(frame: TableLike, **options: Any) -> pd.DataFrame:
+    """The label and each feature's bin numbers, with samples in rows."""
+    with _Call("discretize", options) as call:
+        study, binned = discretizing.run(call.request(discretizing.Request, input=frame), call)
+    return frame_of(binned, study.procedure.binning.uses_labels)
 
 
-def evaluate(frame: pd.DataFrame, **options: Any) -> pd.DataFrame:
-    """The table that the command of this name writes."""
-    given = _checked(options, (*CARRIED, *(field.name for field in fields(procedure.Plan))))
-    result = procedure.evaluate(
-        _study(frame, given), procedure.Plan(**_part(procedure.Plan, given))
-    )
-    _warn(result.warnings)
+def rank(frame: TableLike, **options: Any) -> pd.DataFrame:
+    """The same for the top features, best first. It cannot be evaluated: give the original."""
+    with _Call("rank", options) as call:
+        _, binned = ranking.run(call.request(ranking.Request, input=frame), call)
+    return frame_of(binned, made_from_labels=True)
+
+
+def select_panel(frame: TableLike, **options: Any) -> dict[str, Any]:
+    """The model that `hnb-select` saves. `predict` takes it, and `json.dump` saves it."""
+    with _Call("select_panel", options) as call:
+        selection = selecting.run(call.request(selecting.Request, input=frame), call)
+    return panel_document(selection.panel)
+
+
+def evaluate(frame: TableLike, **options: Any) -> pd.DataFrame:
+    """Each method's held-out metrics, with their intervals."""
+    with _Call("evaluate", options) as call:
+        _, result = evaluating.run(call.request(evaluating.Request, input=frame), call)
     return pd.DataFrame(result.metric_table())
 
 
-def learn_structure(frame: pd.DataFrame, **options: Any) -> pd.DataFrame:
-    """The arcs of a Bayesian network over the frame's columns."""
-    given = _checked(options, ("search", "effort", "bootstrap", "threshold", "seed", "bins"))
-    read = ReadOptions(**_part(ReadOptions, given), for_network=True)
-    with _as_file(frame) as path:
-        table = read_table(path, read)
-    observations = observe_table(table, bins=given.get("bins"), numeric=read.numeric)
-    _warn((*table.notes, *observations.notes))
-    settings = learning.LearnOptions(**_part(learning.LearnOptions, given))
-    return pd.DataFrame(arc_table(learning.learn_structure(observations, settings)))
+def predict(frame: TableLike, model: ModelLike, **options: Any) -> pd.DataFrame:
+    """The call and the class probabilities of each sample, from a panel or a network."""
+    with _Call("predict", options) as call:
+        predicted = predicting.run(call.request(predicting.Request, input=frame, model=model), call)
+    calls = pd.DataFrame(predicted.columns).set_index("sample")
+    if isinstance(frame, pd.DataFrame) and predicted.is_row_by_row:
+        return calls.set_axis(frame.index)
+    return calls
 
 
-def _checked(options: Mapping[str, Any], own: tuple[str, ...]) -> dict[str, Any]:
-    known = {*own, "label", "classes", "one_vs_rest", "ignore", "categorical", "numeric", "missing"}
-    if unknown := sorted(options.keys() - known):
-        raise TypeError(f"unknown option {unknown[0]!r}")
-    lists = {name: options[name] for name in _LISTS if name in options}
-    tuples = {n: (v,) if isinstance(v, str) else tuple(map(str, v)) for n, v in lists.items()}
-    return {**options, **tuples, "layout": "samples"}
+def random_panels(frame: TableLike, **options: Any) -> pd.DataFrame:
+    """How often each accuracy occurs among random panels of the top features, and of the rest."""
+    with _Call("random_panels", options) as call:
+        return pd.DataFrame(drawing.run(call.request(drawing.Request, input=frame), call))
 
 
-def _part(kind: Any, options: Mapping[str, Any]) -> dict[str, Any]:
-    return {field.name: options[field.name] for field in fields(kind) if field.name in options}
+def learn_structure(frame: TableLike, **options: Any) -> pd.DataFrame:
+    """The arcs of a Bayesian network over the columns. `model="net.json"` saves it for `query`."""
+    with _Call("learn_structure", options) as call:
+        return pd.DataFrame(learning.run(call.request(learning.Request, input=frame), call).arcs)
 
 
-def _study(frame: pd.DataFrame, options: Mapping[str, Any]) -> Study:
-    read = ReadOptions(**_part(ReadOptions, options), annotations=describing_columns(options))
-    with _as_file(frame) as path:
-        study = open_study(path, read, {name: options.get(name) for name in CARRIED})
-        _warn(study.table.notes)
-    return study
+def query(model: ModelLike, **options: Any) -> pd.DataFrame:
+    """Exact probabilities from a saved network: `target="Akt", given={"PKA": "HIGH"}`."""
+    with _Call("query", options) as call:
+        return pd.DataFrame(querying.run(call.request(querying.Request, model=model)))
 
 
-@contextmanager
-def _as_file(frame: pd.DataFrame) -> Iterator[str]:
-    """A frame takes the same way in as a file, so that the same rules apply to it."""
-    named = frame.rename(columns=str)
-    if not isinstance(frame.index, pd.RangeIndex) and frame.index.nlevels == 1:
-        named = named.rename_axis(None)  # which marks the index as IDs, whatever its name
-    with tempfile.NamedTemporaryFile() as file:
-        named.to_parquet(file.name, compression=None)
-        try:
-            yield file.name
-        except DataError as error:
-            raise DataError(str(error).replace(file.name, "the frame")) from None
+class _Call:
+    """Python's side of a workflow. Warnings wait for its end, to be shown at the caller's line."""
 
+    files_read = ()
 
-def _warn(messages: Iterable[str]) -> None:
-    for message in messages:
-        warnings.warn(message, stacklevel=3)
+    def __init__(self, function: str, options: dict[str, Any]) -> None:
+        self._quiet = options.pop("quiet", False)
+        self._function, self._options = function, options
+        self._messages: list[str] = []
+
+    def __enter__(self) -> "_Call":
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        if failure is None:  # or a warning that is set to raise would hide the error
+            for message in self._messages:
+                warnings.warn(spelt_out(message), BayesTwoStepWarning, stacklevel=3)
+
+    def request(self, kind: type[Request], **arguments: object) -> Request:
+        return kind.from_keywords(dict(**self._options, **arguments))
+
+    @property
+    def invocation(self) -> str:
+        shown = (
+            f"{name}={'...' if isinstance(value, pd.DataFrame | pd.Series) else repr(value)}"
+            for name, value in self._options.items()
+        )
+        return f"bayestwostep.api.{self._function}({', '.join(['...', *shown])})"
+
+    def spelt(self, message: str) -> str:
+        return spelt_out(message)
+
+    def notes(self, notes: Iterable[str]) -> None:
+        if not self._quiet:
+            self._messages += notes
+
+    def warn(self, *warnings: str) -> None:
+        self._messages += warnings
+
+    def progress(self, description: str, total: int) -> AbstractContextManager[Callable[[], None]]:
+        return no_progress(description, total)

@@ -2,15 +2,21 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[Any]
-Ints: TypeAlias = NDArray[Any]
-Bools: TypeAlias = NDArray[Any]
-Codes: TypeAlias = NDArray[Any]  # one byte per cell: a bin, or counting.bins.MISSING
+Floats: TypeAlias = NDArray[np.floating]
+Ints: TypeAlias = NDArray[np.signedinteger]
+Bools: TypeAlias = NDArray[np.bool_]
+Codes: TypeAlias = NDArray[np.uint8]  # one byte per cell: a bin, a state, or MISSING
+Bitsets: TypeAlias = NDArray[np.uint64]  # 64 samples to a word
+Numbers: TypeAlias = NDArray[np.integer | np.floating]
+Index: TypeAlias = slice | Ints | Bools
+
+MISSING = 255
+EVERY = slice(None)
 
 
 @contextmanager

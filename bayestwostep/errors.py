@@ -1,16 +1,68 @@
-"""The errors that users see, and the phrases that they share."""
+"""The errors that users see, and the phrases that they share.
 
-from collections.abc import Iterable
+A message names an option through `option`, and each door spells that in its own way: `--top 5`
+on the command line, and `top=5` in Python.
+"""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
+from typing import TypeAlias
+
+OptionValue: TypeAlias = str | float | list[str] | None
+Spelling: TypeAlias = Callable[[str, OptionValue], str]
+
+# Private-use characters: `repr` escapes them, so no quoted name from a file can pass for an option.
+_MARKED_OPTION = re.compile('\ue000(\\["\\w+", [^\ue001]*\\])\ue001')
+_LONGEST_NAME_SHOWN = 60
 
 
-class DataError(Exception):
+def option(name: str, value: OptionValue = None) -> str:
+    """A mention of an option, to put in a message. A switch has the value True."""
+    return f"\ue000{json.dumps([name, value])}\ue001"
+
+
+def as_keyword(name: str, value: OptionValue) -> str:
+    return f"`{name}`" if value is None else f"`{name}={value!r}`"
+
+
+def spelt_out(message: str, spelling: Spelling = as_keyword) -> str:
+    return _MARKED_OPTION.sub(lambda found: spelling(*json.loads(found[1])), message)
+
+
+class UserError(Exception):
+    """Something that the user can mend. `message` has its options still to be spelt."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        self.message = message
+
+    def __str__(self) -> str:
+        return spelt_out(self.message)
+
+
+class DataError(UserError):
     """Bad input. The message gives the place, the cause and the remedy. Exit status 1."""
 
 
-class UsageError(Exception):
-    """Options that cannot work together. Exit status 2."""
+class UsageError(UserError):
+    """An option that is out of range, or cannot work with another. Exit status 2."""
+
+
+class BayesTwoStepWarning(UserWarning):
+    """In Python, what a command prints as a note or a warning."""
+
+
+@contextmanager
+def errors_at(place: str) -> Iterator[None]:
+    """Put the place before the message of a data error, which keeps its type."""
+    try:
+        yield
+    except DataError as error:
+        raise type(error)(f"{place}: {error.message}") from None
 
 
 def require(module: str, extra: str) -> ModuleType:
@@ -27,5 +79,13 @@ def require(module: str, extra: str) -> ModuleType:
 def some(names: Iterable[object], most: int = 5) -> str:
     """The first few names, quoted, and how many more there are."""
     texts = [str(name) for name in names]
-    shown = ", ".join(repr(text if len(text) <= 60 else text[:57] + "...") for text in texts[:most])
-    return shown + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
+    shown = ", ".join(repr(_shortened(text)) for text in texts[:most])
+    if len(texts) > most:
+        return f"{shown} and {len(texts) - most:,} more"
+    return shown
+
+
+def _shortened(text: str) -> str:
+    if len(text) <= _LONGEST_NAME_SHOWN:
+        return text
+    return text[: _LONGEST_NAME_SHOWN - len("...")] + "..."

@@ -15,12 +15,13 @@ from collections import defaultdict
 from pathlib import Path
 
 from bayestwostep.counting.families import distinct_rows
+from bayestwostep.io.cells import Roles
+from bayestwostep.io.reading import read_sheet, read_table
 from bayestwostep.networks.constraints import number_arcs
 from bayestwostep.networks.equivalence import compare_graphs
-from bayestwostep.networks.score import MdlScore
-from bayestwostep.networks.variables import observe_table
-from bayestwostep.tables.reading import read_sheet, read_table
-from bayestwostep.tables.table import ReadOptions
+from bayestwostep.networks.mdl_score import MdlScore
+from bayestwostep.networks.observing import observe_table
+from bayestwostep.networks.score import description_length
 
 
 def peer_results(folder: Path) -> dict[str, list[dict[str, str]]]:
@@ -43,7 +44,7 @@ def child_seconds() -> float:
 
 def measure(table: Path, truth: Path, options: list[str]) -> tuple[float, int | None, float]:
     """The learned network's BIC, its SHD if the truth is known, and the command's CPU time."""
-    observations = observe_table(read_table(str(table), ReadOptions(for_network=True)))
+    observations = observe_table(read_table(str(table), roles=Roles(has_outcome=False)))
     names, levels = observations.names, observations.levels
     with tempfile.TemporaryDirectory() as folder:
         arcs, before = Path(folder, "arcs.tsv"), child_seconds()
@@ -52,7 +53,7 @@ def measure(table: Path, truth: Path, options: list[str]) -> tuple[float, int | 
         )
         seconds, graph = child_seconds() - before, read_graph(arcs, names)
     codes, weights = distinct_rows(observations.codes, levels)
-    bic = -MdlScore(codes, levels, weights).description_length(graph)
+    bic = -description_length(MdlScore(codes, levels, weights), graph)
     shd = compare_graphs(graph, read_graph(truth, names)).shd if truth.exists() else None
     return bic, shd, seconds
 

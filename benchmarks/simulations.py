@@ -5,12 +5,16 @@ python benchmarks/simulations.py
 
 import numpy as np
 
-from bayestwostep.biomarkers.pipeline import Study
-from bayestwostep.biomarkers.selection import select_panel
+from bayestwostep.data.dataset import Dataset
+from bayestwostep.data.features import Features
+from bayestwostep.data.matrix import Matrix
+from bayestwostep.data.samples import Samples
+from bayestwostep.data.table import Table
+from bayestwostep.evaluation.methods import OWN_METHOD
 from bayestwostep.evaluation.metrics import measure
-from bayestwostep.evaluation.procedure import Plan, evaluate
-from bayestwostep.tables.matrix import Matrix
-from bayestwostep.tables.table import ReadOptions, Table
+from bayestwostep.evaluation.validation import Comparison, validate
+from bayestwostep.options.evaluation import Plan
+from bayestwostep.panels.procedure import DEFAULT
 
 METRICS = (
     "accuracy",
@@ -32,18 +36,22 @@ def draw(rng, samples, features, effect, share=0.5, replicates=1):
     return values + rng.normal(0, 0.3, values.shape), labels
 
 
-def study_of(values, labels, replicates=1):
+def dataset_of(values, labels, replicates=1):
     samples = np.arange(len(labels))
     columns = {"class": labels, "patient": samples // replicates}
+    annotations = {name: list(map(str, cells)) for name, cells in columns.items()}
     table = Table(
-        "simulation",
-        Matrix.of(values),
-        [f"g{i}" for i in range(len(values))],
-        list(map(str, samples)),
+        name="simulation",
+        matrix=Matrix.of(values),
+        features=Features([f"g{i}" for i in range(len(values))]),
+        samples=Samples(list(map(str, samples)), identified=False, annotations=annotations),
         label="class",
-        annotations={name: list(map(str, cells)) for name, cells in columns.items()},
     )
-    return Study(table, ReadOptions(), {})
+    return Dataset.of(table)
+
+
+def evaluate(data, plan):
+    return validate(Comparison({OWN_METHOD: DEFAULT}, data, plan))
 
 
 def coverage(samples, effect, runs, features=200, share=0.5, replicates=1, **plan):
@@ -51,11 +59,11 @@ def coverage(samples, effect, runs, features=200, share=0.5, replicates=1, **pla
     held = []
     for run in range(runs):
         rng = np.random.default_rng(run)
-        study = study_of(*draw(rng, samples, features, effect, share, replicates), replicates)
-        found = evaluate(study, Plan(**plan)).estimates["nb-hnb"]
-        panel = select_panel(study.data, study.settings).panel
+        data = dataset_of(*draw(rng, samples, features, effect, share, replicates), replicates)
+        found = evaluate(data, Plan(**plan)).estimates[OWN_METHOD]
+        panel = DEFAULT.fit(data)
         values, labels = draw(rng, 4000, features, effect, share)
-        truth = measure(labels, panel.predict(values[panel.features]), np.ones((1, 4000)), 1)
+        truth = measure(labels, panel.predict(dataset_of(values, labels)), np.ones((1, 4000)), 1)
         pairs = ((found[name, None], truth[name, None][0]) for name in METRICS)
         held.append([ours.low - 1e-9 <= real <= ours.high + 1e-9 for ours, real in pairs])
     return dict(zip(METRICS, np.mean(held, 0)))
@@ -63,7 +71,7 @@ def coverage(samples, effect, runs, features=200, share=0.5, replicates=1, **pla
 
 def null_p_values(runs, permutations, samples=30, features=100, replicates=1):
     studies = (
-        study_of(
+        dataset_of(
             *draw(np.random.default_rng(run), samples, features, 0, 0.5, replicates), replicates
         )
         for run in range(runs)

@@ -1,74 +1,14 @@
-"""Runs the real command through a real shell, in a scratch folder."""
-
-import csv
-import io
 import os
-import subprocess
-import sys
-from dataclasses import dataclass
-from pathlib import Path
 
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # before numpy loads
+
+import numpy as np
 import pytest
+from shell import SAMPLE_DATA, Shell
+from simulate import save, study
 
-ROOT = Path(__file__).parent.parent
-SAMPLE_DATA = ROOT / "sample_data"
-
-os.environ["OPENBLAS_NUM_THREADS"] = "1"
-
-
-def parse(text):
-    return list(csv.DictReader(io.StringIO(text), delimiter="\t"))
-
-
-@dataclass
-class Ran:
-    status: int
-    out: str
-    err: str
-
-    @property
-    def rows(self):
-        return parse(self.out)
-
-
-@dataclass
-class Shell:
-    folder: Path
-
-    @property
-    def env(self):
-        return os.environ | {
-            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-            "TMPDIR": str(self.folder / "tmp"),
-            "PYTHONWARNINGS": "error::RuntimeWarning",
-        }
-
-    def __call__(self, script, status=0):
-        """Run a bash script, in which `b2s` is bayestwostep, and check its exit status."""
-        prelude = 'set -eo pipefail; b2s() { bayestwostep "$@"; }; '
-        done = subprocess.run(
-            ["bash", "-c", prelude + script],
-            cwd=self.folder,
-            env=self.env,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=300,
-        )
-        ran = Ran(done.returncode, done.stdout.decode(errors="replace"), done.stderr.decode())
-        assert ran.status == status, ran.err
-        assert "Traceback" not in ran.err and "internal error" not in ran.err, ran.err
-        return ran
-
-    def fails(self, script, *words, status=1):
-        """The script stops with a short message that has all of these words."""
-        ran = self(script, status)
-        message = ran.err[ran.err.lower().index("error:") :]
-        assert len(message.splitlines()) <= 2, message
-        assert all(word in message for word in words), message
-        return ran
-
-    def table(self, name):
-        return parse((self.folder / name).read_text())
+from bayestwostep.io.reading import read_table
+from bayestwostep.options.tables import ReadOptions
 
 
 @pytest.fixture
@@ -76,3 +16,30 @@ def sh(tmp_path):
     (tmp_path / "tmp").mkdir()
     (tmp_path / "sample_data").symlink_to(SAMPLE_DATA)
     return Shell(tmp_path)
+
+
+@pytest.fixture(params=range(6))
+def rng(request):
+    return np.random.default_rng(request.param)
+
+
+@pytest.fixture
+def data(sh):
+    frame = study(40, 60)
+    frame["twin"] = frame["g0"]
+    frame.loc[::5, "g2"] = np.nan
+    save(frame, sh.folder / "d.tsv")
+    return frame
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Reads a table, and its sheet, from their content."""
+
+    def reader(content, sheet=None, **options):
+        for name, text in (("table", content), ("sheet", sheet or "")):
+            (tmp_path / name).write_bytes(text.encode() if isinstance(text, str) else text)
+        samples = tmp_path / "sheet" if sheet else None
+        return read_table(str(tmp_path / "table"), ReadOptions(samples=samples, **options))
+
+    return reader

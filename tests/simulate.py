@@ -3,9 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from bayestwostep.biomarkers.dataset import dataset_of
-from bayestwostep.tables.matrix import Matrix
-from bayestwostep.tables.table import Table
+from bayestwostep.arrays import MISSING
+from bayestwostep.data.dataset import Dataset
+from bayestwostep.data.features import Features
+from bayestwostep.data.matrix import Matrix
+from bayestwostep.data.outcome import Classes
+from bayestwostep.data.samples import Samples
+from bayestwostep.data.table import Table
 
 
 def study(samples=60, features=50, markers=4, effect=1.5, classes=2, seed=0):
@@ -36,19 +40,45 @@ def turned(frame):
 def table_of(values, labels, **annotations):
     """From (features, samples)."""
     columns = {"class": labels} | annotations
+    cells = {name: list(map(str, column)) for name, column in columns.items()}
     return Table(
-        "simulated",
-        Matrix.of(np.asarray(values, float)),
-        [f"g{i}" for i in range(len(values))],
-        [f"s{i:05}" for i in range(len(labels))],
-        id_header="sample",
+        name="simulated",
+        matrix=Matrix.of(np.asarray(values, float)),
+        features=Features([f"g{i}" for i in range(len(values))]),
+        samples=Samples([f"s{i:05}" for i in range(len(labels))], annotations=cells),
         label="class",
-        annotations={name: list(map(str, cells)) for name, cells in columns.items()},
     )
 
 
-def dataset(values, labels):
-    return dataset_of(table_of(values, labels))
+def dataset(values, labels, groups=None):
+    if groups is None:
+        return Dataset.of(table_of(values, labels))
+    return Dataset.of(table_of(values, labels, group=groups), "group")
+
+
+def outcome(labels):
+    return Classes("class", list(map(str, range(labels.max() + 1))), labels)
+
+
+def random_codes(rng, features=5, samples=40, levels=3, classes=3):
+    labels = np.arange(samples) % classes
+    codes = (
+        rng.integers(levels, size=(features, samples))
+        + labels * rng.integers(2, size=(features, samples))
+    ) % levels
+    codes[rng.random(codes.shape) < rng.choice([0, 0.25])] = MISSING
+    return codes.astype(np.uint8), labels
+
+
+def columns(table):
+    """Each feature's values, with categories by name."""
+    found = {}
+    for position, values in enumerate(table.matrix.take().tolist()):
+        levels = dict(enumerate(table.features.levels.get(position, ())))
+        found[table.features.names[position]] = [
+            None if v != v else levels.get(v, v) for v in values
+        ]
+    return found
 
 
 def metric(ran, name, method="nb-hnb", label="", column="estimate"):

@@ -2,7 +2,7 @@
 
 import re
 
-from conftest import ROOT
+from shell import ROOT
 
 
 def blocks(page, language):
@@ -22,6 +22,16 @@ def test_readme_commands(sh):
     assert (sh.folder / "panel.json").exists() and (sh.folder / "network.svg").exists()
 
 
-def test_notebook_example(sh):
-    (sh.folder / "example.py").write_text(*blocks("docs/commands.md", "python"))
-    assert sh("echo 'print(len(calls))' >> example.py; python example.py").out == "62\n"
+def test_python_examples(sh):
+    examples = blocks("docs/python.md", "python")
+    check = "print(len(calls), len(answer), accuracy.mean() > 0.75, markers.shape)"
+    (sh.folder / "example.py").write_text("\n".join([*examples, check]))
+    assert sh("python example.py").out == "62 3 True (62, 10)\n"
+
+
+def test_the_map_of_the_code_names_real_files():
+    page = (ROOT / "CONTRIBUTING.md").read_text()
+    named = set(re.findall(r"`([a-z_/]+(?:\.py|/))`", page))
+    folders = (ROOT, ROOT / "bayestwostep")
+    assert len(named) > 20
+    assert not [name for name in named if not any((folder / name).exists() for folder in folders)]

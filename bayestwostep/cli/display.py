@@ -1,35 +1,48 @@
 """Summaries, warnings and progress on standard error."""
 
 import re
+import shlex
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from bayestwostep.cli.spelling import with_flags
 
 if TYPE_CHECKING:
     from rich.console import Console
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-_BAR_AFTER_SECONDS = 1
+_BAR_AFTER_SECONDS, _BAR_EVERY_SECONDS = 1, 0.1
 _LOG_EVERY_SECONDS = 30
+_LOG_WIDTH = 160  # room for a table of several methods
 
 
-def _inert(text: object) -> str:
+def _inert(text: str) -> str:
     """A name from a file must not steer the terminal."""
-    return _CONTROL.sub("?", str(text))
+    return _CONTROL.sub("?", text)
 
 
 class Display:
-    def __init__(self, quiet: bool = False) -> None:
-        self.quiet = quiet
+    """The command line's side of a workflow."""
+
+    def __init__(self, quiet: bool = False, files_read: Sequence[str] = ()) -> None:
+        self.quiet, self.files_read = quiet, files_read
+
+    @property
+    def invocation(self) -> str:
+        return shlex.join(["bayestwostep", *sys.argv[1:]])
+
+    def spelt(self, message: str) -> str:
+        return with_flags(message)
 
     @cached_property
     def console(self) -> "Console":
         from rich.console import Console
 
-        width = None if sys.stderr.isatty() else 160
+        width = None if sys.stderr.isatty() else _LOG_WIDTH
         return Console(stderr=True, markup=False, highlight=False, emoji=False, width=width)
 
     def say(self, text: str, style: str | None = None) -> None:
@@ -38,13 +51,15 @@ class Display:
 
     def notes(self, notes: Iterable[str]) -> None:
         for note in notes:
-            self.say(f"Note: {note}", "yellow")
+            self.say(f"Note: {with_flags(note)}", "yellow")
 
-    def warn(self, text: str) -> None:
-        """Shown even with --quiet: the result may not mean what it seems to."""
-        self.console.print(f"Warning: {_inert(text)}", style="bold yellow", soft_wrap=True)
+    def warn(self, *warnings: str) -> None:
+        """Shown even with --quiet."""
+        for warning in warnings:
+            text = f"Warning: {_inert(with_flags(warning))}"
+            self.console.print(text, style="bold yellow", soft_wrap=True)
 
-    def table(self, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    def table(self, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
         if self.quiet:
             return
         from rich.table import Table
@@ -53,7 +68,7 @@ class Display:
         for column, name in enumerate(header):
             table.add_column(_inert(name), justify="right" if column else "left", overflow="fold")
         for row in rows:
-            table.add_row(*(f"{c:.3f}" if isinstance(c, float) else _inert(c) for c in row))
+            table.add_row(*map(_inert, row))
         self.console.print(table)
 
     @contextmanager
@@ -68,7 +83,8 @@ class Display:
                 done, now = done + 1, time.monotonic()
                 if self.quiet or done == total:
                     return
-                if sys.stderr.isatty() and now - shown > (0.1 if bar else _BAR_AFTER_SECONDS):
+                pause = _BAR_EVERY_SECONDS if bar else _BAR_AFTER_SECONDS
+                if sys.stderr.isatty() and now - shown > pause:
                     from rich.progress import Progress
 
                     if bar is None:

@@ -1,65 +1,64 @@
-from typing import Any
-
 import click
 
 from bayestwostep.cli import options as shared
+from bayestwostep.cli import summaries
+from bayestwostep.cli.invoking import parsed
+from bayestwostep.options.networks import Search
 
 
 @click.command()
 @click.option(
     "--search",
-    type=shared.choice("order", "mi-mdl", "exact"),
-    default="order",
+    type=shared.choice(Search),
     help="mi-mdl: the published heuristic. exact: up to 20 variables.  [default: order]",
 )
 @click.option(
     "--effort",
-    type=click.IntRange(0, 1000),
+    type=int,
     metavar="N",
     help="Search about N times as long; 0 is one descent.  [default: 1]",
 )
-@click.option("--max-parents", type=click.IntRange(0), metavar="N", help="[default: no limit]")
-@click.option("--require", **shared.FILE, help="Arcs that must be there: columns from, to.")
-@click.option("--forbid", **shared.FILE, help="Arcs that must not be: columns from, to.")
-@click.option("--tiers", **shared.FILE, help="No arc to an earlier tier: columns variable, tier.")
+@click.option("--max-parents", type=int, metavar="N", help="[default: no limit]")
+@shared.file("--require", help="Arcs that must be there: columns from, to.")
+@shared.file("--forbid", help="Arcs that must not be: columns from, to.")
+@shared.file("--tiers", help="No arc to an earlier tier: columns variable, tier.")
 @click.option(
     "--bootstrap",
-    type=click.IntRange(0, 100_000),
-    default=0,
+    type=int,
     metavar="N",
     help="Return the consensus of N replicates, with each arc's strength.",
 )
 @click.option(
     "--threshold",
-    type=click.FloatRange(0, 1, min_open=True),
+    type=float,
     metavar="S",
     help="The least strength in the consensus.  [default: 0.5]",
 )
 @click.option(
     "--bins",
-    type=click.IntRange(2, 250),
+    type=int,
     metavar="N",
     help="Bins per continuous column.  [default: 2 to 5, by the number of rows]",
 )
-@click.option("--plot", **shared.FILE, help="Draw the network: .svg, .png, .pdf or .dot.")
-@click.option("--graphml", **shared.FILE, help="Write the graph for Cytoscape.")
-@click.option("--model", **shared.FILE, help="Fit probabilities and save them: .json or .bif.")
+@shared.file("--plot", help="Draw the network: .svg, .png, .pdf or .dot.")
+@shared.file("--graphml", help="Write the graph for Cytoscape.")
+@shared.file("--model", help="Fit probabilities and save them: .json or .bif.")
 @click.option(
     "--prior-rows",
-    type=click.FloatRange(1e-9, 1e9),
+    type=float,
     metavar="A",
     help="Imaginary rows that smooth each of the model's tables.  [default: 1]",
 )
 @click.option("--steps", type=click.Path(), metavar="DIR", help="Write the intermediate tables.")
-@click.option("--ties", **shared.FILE, help="Write every network that survives mi-mdl.")
-@click.option("--strengths", **shared.FILE, help="Write every edge that any replicate had.")
-@click.option("--reference", **shared.FILE, help="Arcs to compare with: columns from, to.")
-@click.option("--comparison", **shared.FILE, help="Write that comparison's SHD, precision, recall.")
+@shared.file("--ties", help="Write every network that survives mi-mdl.")
+@shared.file("--strengths", help="Write every edge that any replicate had.")
+@shared.file("--reference", help="Arcs to compare with: columns from, to.")
+@shared.file("--comparison", help="Write that comparison's SHD, precision, recall.")
 @shared.study
 @shared.results
 @shared.running
 @shared.scheduler
-def command(**options: Any) -> None:
+def command(**_: object) -> None:
     """Learn a Bayesian network, and write its arcs.
 
     Only an arc marked `compelled` has a direction that the data or your prior knowledge fix.
@@ -68,14 +67,7 @@ def command(**options: Any) -> None:
     Example:
       bayestwostep learn-structure sachs.tsv --plot sachs.svg --model sachs.json
     """
-    from bayestwostep.cli.display import Display
-    from bayestwostep.cli.inputs import runner_for
-    from bayestwostep.cli.network_inputs import load_task
-    from bayestwostep.cli.network_outputs import summarise, write_outputs
-    from bayestwostep.networks.learning import learn_structure
+    from bayestwostep.workflows.learn_structure import Request, run
 
-    display = Display(options["quiet"])
-    task = load_task(options, display)
-    structure = learn_structure(task.observations, task.options, runner_for(options, display))
-    write_outputs(task, structure, options)
-    summarise(task, structure, options, display)
+    request, display = parsed(Request)
+    summaries.of_network(run(request, display), request, display)

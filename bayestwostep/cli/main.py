@@ -4,13 +4,16 @@ import os
 import signal
 import sys
 from importlib import import_module
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import click
 
 from bayestwostep import __version__
 from bayestwostep.cli.resources import prepare_process
+from bayestwostep.cli.spelling import with_flags
 from bayestwostep.errors import DataError, UsageError
+
+_SIGNALLED = 128  # a shell reports this plus the signal's number
 
 COMMANDS = {
     "discretize": "Turn values into bins.",
@@ -31,9 +34,8 @@ class _LazyCommands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = import_module(
-            f"{__package__}.{cmd_name.replace('-', '_')}"
-        ).command
+        module = import_module(f"{__package__}.{cmd_name.replace('-', '_')}")
+        command: click.Command = module.command
         command.name, command.short_help = cmd_name, COMMANDS[cmd_name]
         return command
 
@@ -56,7 +58,7 @@ class _Terminated(BaseException):
     pass
 
 
-def _terminate(*_: Any) -> NoReturn:
+def _terminate(*_: object) -> NoReturn:
     raise _Terminated
 
 
@@ -64,12 +66,14 @@ def _explained(error: BaseException) -> tuple[int, str]:
     """The exit status and the message for an error. One that is not listed is our own fault."""
     import errno
 
-    if isinstance(error, DataError | UsageError):
-        return 1 + isinstance(error, UsageError), str(error)
+    if isinstance(error, DataError):
+        return 1, with_flags(error.message)
+    if isinstance(error, UsageError):
+        return 2, with_flags(error.message)
     if isinstance(error, KeyboardInterrupt | click.Abort):
-        return 130, "interrupted."
+        return _SIGNALLED + signal.SIGINT, "interrupted."
     if isinstance(error, _Terminated):
-        return 143, "terminated."
+        return _SIGNALLED + signal.SIGTERM, "terminated."
     unmapped = isinstance(error, ImportError) and "failed to map" in str(error)
     if isinstance(error, MemoryError) or unmapped or getattr(error, "errno", 0) == errno.ENOMEM:
         return 1, "out of memory. Ask for more (see ulimit -v), or use fewer --threads."
@@ -77,8 +81,10 @@ def _explained(error: BaseException) -> tuple[int, str]:
         return 1, "reading needs one more thread than ulimit -u or ulimit -v allows."
     if isinstance(error, OSError):
         place = f"{error.filename}: " if error.filename else ""
-        spills = error.errno in (errno.ENOSPC, errno.EDQUOT) and not place
-        return 1, f"{place}{error.strerror or error}." + " Check the output and $TMPDIR." * spills
+        message = f"{place}{error.strerror or error}."
+        if error.errno in (errno.ENOSPC, errno.EDQUOT) and not place:
+            message += " Check the output and $TMPDIR."
+        return 1, message
     return 1, f"internal error ({error!r}). Please report it; BAYESTWOSTEP_DEBUG=1 shows where."
 
 
@@ -93,13 +99,13 @@ def _run() -> int:
         error.show()
         return error.exit_code
     except BrokenPipeError:
-        return 141
+        return _SIGNALLED + signal.SIGPIPE
     except BaseException as error:
         if os.environ.get("BAYESTWOSTEP_DEBUG"):
             raise
         status, message = _explained(error)
-        command = next((f" {word}" for word in sys.argv[1:2] if word in COMMANDS), "")
-        click.echo(f"bayestwostep{command}: error: {message}", err=True)
+        command = [word for word in sys.argv[1:2] if word in COMMANDS]
+        click.echo(f"{' '.join(['bayestwostep', *command])}: error: {message}", err=True)
         return status
     return 0
 

@@ -1,20 +1,24 @@
-"""The options that commands share. A default of None means that the option was not given."""
+"""The options that commands share. Here they are parsed and explained; `options` checks them."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import click
 
-from bayestwostep.biomarkers.settings import CHOICES
+from bayestwostep.options.steps import BinMethod, ClassifierKind, PerSample, Preset, Score
+from bayestwostep.options.tables import STANDARD_STREAM, Layout, OutputFormat
 
 Command = TypeVar("Command", bound=Callable[..., Any])
-Options = dict[str, Any]
 
-FILE: dict[str, Any] = {"type": click.Path(readable=False), "metavar": "FILE"}
+LISTS_READ = "bayestwostep.lists"  # the key of their paths in click's context
 
 
-def choice(*names: str) -> click.Choice[str]:
-    return click.Choice(names, case_sensitive=False)
+def choice(literal: object) -> click.Choice[str]:
+    return click.Choice(get_args(literal), case_sensitive=False)
+
+
+def file(*names: str, **settings: Any) -> Callable[[Command], Command]:
+    return click.option(*names, type=click.Path(readable=False), metavar="FILE", **settings)
 
 
 def together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
@@ -32,10 +36,11 @@ def _comma_list(
     if text is None or context.resilient_parsing:
         return ()
     if text.startswith("@"):
-        from bayestwostep.tables.reading import read_names
+        from bayestwostep.io.reading import read_names
 
-        context.meta.setdefault("lists", []).append(text[1:])
-        names = read_names(text[1:])
+        path = text.removeprefix("@")
+        context.meta.setdefault(LISTS_READ, []).append(path)
+        names = read_names(path)
     else:
         import csv
 
@@ -45,11 +50,11 @@ def _comma_list(
     return tuple(names)
 
 
-input_argument = click.argument("input", required=False, type=click.Path(readable=False))
+input_argument = click.argument("input", default=STANDARD_STREAM, type=click.Path(readable=False))
 reading = together(
-    click.option("--samples", **FILE, help="Sample sheet: IDs, labels and other annotations."),
+    file("--samples", help="Sample sheet: IDs, labels and other annotations."),
     click.option("--label", metavar="COLUMN", help="The class column.  [default: class]"),
-    click.option("--layout", type=choice("samples", "features"), help="What the rows are."),
+    click.option("--layout", type=choice(Layout), help="What the rows are."),
     click.option("--ignore", metavar="NAME", multiple=True, help="Leave out a column or feature."),
     click.option("--missing", metavar="TEXT", multiple=True, help="A cell that means no value."),
     click.option("--worksheet", metavar="NAME", help="Of an Excel input.  [default: the largest]"),
@@ -59,7 +64,7 @@ kinds = together(
     click.option("--categorical", metavar="NAME", multiple=True, help="Read as categories."),
     click.option("--numeric", metavar="NAME", multiple=True, help="Read as numbers."),
 )
-source = click.option("--source", **FILE, help="The original of a binned INPUT, if it has moved.")
+source = file("--source", help="The original of a binned INPUT, if it has moved.")
 classes = together(
     click.option("--classes", metavar="A,B", callback=_comma_list, help="Keep only these classes."),
     click.option("--one-vs-rest", metavar="A", help="Merge all the other classes."),
@@ -67,16 +72,12 @@ classes = together(
 study = together(input_argument, reading, kinds, classes, source)
 
 discretizing = together(
-    click.option(
-        "--preset", type=choice(*CHOICES["preset"]), help="paper: the published procedure."
-    ),
-    click.option(
-        "--per-sample", type=choice(*CHOICES["per_sample"]), help="First normalise each sample."
-    ),
-    click.option("--method", type=choice(*CHOICES["method"]), help="[default: quantile]"),
+    click.option("--preset", type=choice(Preset), help="paper: the published procedure."),
+    click.option("--per-sample", type=choice(PerSample), help="First normalise each sample."),
+    click.option("--method", type=choice(BinMethod), help="[default: quantile]"),
     click.option(
         "--bins",
-        type=click.IntRange(2, 250),
+        type=int,
         metavar="N",
         help="At most N bins.  [default: 30; for width, 10]",
     ),
@@ -84,15 +85,13 @@ discretizing = together(
 ranking = together(
     click.option(
         "--score",
-        type=choice(*CHOICES["score"]),
+        type=choice(Score),
         help="How features are ranked.  [default: conditional]",
     ),
-    click.option(
-        "--top", type=click.IntRange(1), metavar="M", help="Keep the best M.  [default: 40]"
-    ),
+    click.option("--top", type=int, metavar="M", help="Keep the best M.  [default: 40]"),
     click.option(
         "--min-accuracy",
-        type=click.FloatRange(0, 1),
+        type=float,
         metavar="A",
         help="Keep features whose training accuracy alone is at least A.",
     ),
@@ -103,15 +102,20 @@ group = click.option(
     help="Samples that no fold may separate, or none.  [default: a column named like patient]",
 )
 selecting = together(
-    click.option("--size", type=click.IntRange(1, 500), metavar="K", help="Fix the panel's size."),
+    click.option("--size", type=int, metavar="K", help="Fix the panel's size."),
     click.option("--features", metavar="A,B|@FILE", callback=_comma_list, help="Fit just these."),
-    click.option("--classifier", type=choice(*CHOICES["classifier"]), help="[default: hnb]"),
+    click.option("--classifier", type=choice(ClassifierKind), help="[default: hnb]"),
     group,
 )
 
 results = together(
-    click.option("-o", "--output", **FILE, help=".tsv, .tsv.gz or .parquet.  [default: stdout]"),
-    click.option("--to", type=choice("tsv", "parquet"), help="The format, whatever the name."),
+    file(
+        "-o",
+        "--output",
+        default=STANDARD_STREAM,
+        help=".tsv, .tsv.gz or .parquet.  [default: stdout]",
+    ),
+    click.option("--to", type=choice(OutputFormat), help="The format, whatever the name."),
 )
 table_output = together(
     results,
@@ -119,12 +123,10 @@ table_output = together(
 )
 quiet = click.option("-q", "--quiet", is_flag=True, help="Print only warnings and errors.")
 running = together(
-    click.option(
-        "--seed", type=click.IntRange(0), metavar="N", help="For all that is random.  [default: 0]"
-    ),
+    click.option("--seed", type=int, metavar="N", help="For all that is random.  [default: 0]"),
     click.option(
         "--threads",
-        type=click.IntRange(0, 1024),
+        type=int,
         metavar="N",
         help="Cores to use; 0 is all allowed.  [default: 1, or the Slurm allocation]",
     ),

@@ -1,33 +1,30 @@
-from typing import Any
-
 import click
 
 from bayestwostep.cli import options as shared
+from bayestwostep.cli import summaries
+from bayestwostep.cli.invoking import parsed
 
 
 @click.command()
 @click.option(
     "--size",
-    "panel_size",
-    type=click.IntRange(1, 200),
-    default=20,
+    type=int,
     metavar="K",
     help="Markers in a draw.  [default: 20]",
 )
 @click.option(
     "--draws",
-    type=click.IntRange(1, 10**8),
-    default=10_000,
+    type=int,
     metavar="N",
     help="From each pool.  [default: 10000]",
 )
 @click.option(
     "--rest-draws",
-    type=click.IntRange(0, 10**8),
+    type=int,
     metavar="N",
     help="From the other features, if not as many.",
 )
-@click.option("--plot", **shared.FILE, help="Draw both distributions: .svg, .pdf or .png.")
+@shared.file("--plot", help="Draw both distributions: .svg, .pdf or .png.")
 @shared.group
 @shared.ranking
 @shared.discretizing
@@ -35,7 +32,7 @@ from bayestwostep.cli import options as shared
 @shared.results
 @shared.running
 @shared.scheduler
-def command(**options: Any) -> None:
+def command(**_: object) -> None:
     """Draw panels from the top features and from the rest, and score each by 10-fold HNB.
 
     The top pool is picked with all the labels, so its accuracy is optimistic.
@@ -44,31 +41,7 @@ def command(**options: Any) -> None:
     Example:
       bayestwostep random-panels colon.tsv --preset paper --plot panels.svg
     """
-    from bayestwostep.cli.display import Display
-    from bayestwostep.cli.inputs import load_study, runner_for
-    from bayestwostep.cli.steps import announce_group
-    from bayestwostep.evaluation.random_panels import random_panels
-    from bayestwostep.reports.canvas import check_picture
-    from bayestwostep.tables.output import write_results
+    from bayestwostep.workflows.random_panels import Request, run
 
-    display = Display(options["quiet"])
-    if options["plot"]:
-        check_picture(options["plot"])
-    study = load_study(options, display, None, ("plot",))
-    announce_group(study, display)
-    rest = options["draws"] if options["rest_draws"] is None else options["rest_draws"]
-    draws, seed = {"top": options["draws"], "rest": rest}, study.options.get("seed") or 0
-    runner = runner_for(options, display)
-    table = random_panels(study.data, study.settings, options["panel_size"], draws, seed, runner)
-    write_results(table, options["output"], options["to"])
-    for pool, count in ((pool, count) for pool, count in draws.items() if count):
-        total = sum(accuracy * n for name, accuracy, n in zip(*table.values()) if name == pool)
-        display.say(
-            f"random-panels: {count:,} from the {pool}: mean apparent_accuracy {total / count:.3f}"
-        )
-    display.warn("The top pool was picked with all the labels, so its accuracy is optimistic.")
-    if options["plot"]:
-        from bayestwostep.reports.canvas import save_picture
-        from bayestwostep.reports.figures import random_panel_figure
-
-        save_picture(random_panel_figure(table), options["plot"])
+    request, display = parsed(Request)
+    summaries.of_random_panels(run(request, display), display)

@@ -10,16 +10,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayestwostep.arrays import Codes, Floats, Ints
-from bayestwostep.counting.bins import MISSING
+from bayestwostep.arrays import MISSING, Bitsets, Codes, Floats, Ints
 
 _BLOCK_WORDS = 1 << 16  # intermediate bitsets of this size stay in the processor's cache
 _WORDS_PER_KEY = 3  # one key through `bincount` takes about as long as this many bitset words
+_MOST_KEYS_PER_ROW = 4  # up to here, marking the keys that occur is quicker than sorting them
+_LARGEST_KEY = 1 << 62  # leaves room in a signed 64-bit number
+_EXACT_IN_FLOAT32 = 1 << 24
+_CELLS_ALL_OCCUPIED = 32  # beyond this, about half of a family's further cells are empty
 
 
 def renumber(keys: Ints, size: int) -> tuple[Ints, int]:
     """Replace keys in [0, size) by their rank among those that occur; also return how many do."""
-    if size <= 4 * len(keys):
+    if size <= _MOST_KEYS_PER_ROW * len(keys):
         occurs = np.zeros(size, np.int64)
         occurs[keys] = 1
         ranks = occurs.cumsum()
@@ -49,7 +52,7 @@ def configuration_keys(
     rows = codes.shape[1]
     keys, size = np.zeros(rows, np.int64), 1
     for variable in variables:
-        if size * levels[variable] >= 1 << 62:
+        if size * levels[variable] >= _LARGEST_KEY:
             keys, size = renumber(keys, size)
             if size == rows:
                 break
@@ -89,7 +92,7 @@ class Extensions:
 
     variables: Ints
     starts: Ints  # the column of each variable's state 1
-    bitsets: Ints  # (states from 1 up, words)
+    bitsets: Bitsets  # (states from 1 up, words)
 
     @property
     def columns(self) -> int:
@@ -114,9 +117,8 @@ class FamilyCounter:
         self.codes, self.levels, self.weights = codes, levels, weights
         digits = range(int(weights.max()).bit_length())
         planes = [np.flatnonzero(weights >> digit & 1) for digit in digits]
-        words = [-(-len(plane) // 64) for plane in planes]
-        # float32 is quicker, and exact for whole numbers below 2^24.
-        self._real = np.float32 if weights.sum() < 1 << 24 else np.float64
+        words = [math.ceil(len(plane) / 64) for plane in planes]
+        self._real = np.float32 if weights.sum() < _EXACT_IN_FLOAT32 else np.float64  # for speed
         self._word_weights = np.repeat(2.0 ** np.array(digits), words).astype(self._real)
         self.words = sum(words)
 
@@ -153,8 +155,7 @@ class FamilyCounter:
         cells = math.prod(self.levels[variable] for variable in family)
         width = len(extensions.bitsets)
         counts = np.zeros((cells, extensions.columns), self._real)
-        # Many cells of a large family are empty, and bitsets skip those.
-        likely_occupied = cells if cells < 32 else 16 + cells // 2
+        likely_occupied = min(cells, (cells + _CELLS_ALL_OCCUPIED) // 2)  # bitsets skip the rest
         if self.work(likely_occupied, extensions) < likely_occupied * extensions.bitsets.size:
             self._count_by_keys(family, extensions, counts)
         else:
@@ -163,9 +164,10 @@ class FamilyCounter:
         np.subtract(counts[:, -1:], others, out=counts[:, width:-1])
         return counts
 
-    def _weigh(self, bitsets: Ints) -> Floats:
+    def _weigh(self, bitsets: Bitsets) -> Floats:
         ones = np.bitwise_count(bitsets).astype(self._real).reshape(-1, self.words)
-        return ones.dot(self._word_weights).reshape(bitsets.shape[:-1])  # type: ignore[no-any-return]
+        totals: Floats = ones.dot(self._word_weights)
+        return totals.reshape(bitsets.shape[:-1])
 
     def _count_by_bitsets(
         self, family: Sequence[int], extensions: Extensions, counts: Floats

@@ -1,1 +1,1 @@
-"""Splits, replay, metrics, intervals, permutations and baselines."""
+"""Splits, methods, metrics, intervals, permutations and baselines."""

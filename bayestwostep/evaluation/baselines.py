@@ -1,162 +1,181 @@
 """SVM-RFE and the lasso, from scikit-learn, prepared and tuned within the training fold."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from bayestwostep.arrays import Floats, Ints
-from bayestwostep.biomarkers.calibration import balanced_mean, fit_sharpness, softmax
-from bayestwostep.biomarkers.dataset import Dataset
-from bayestwostep.biomarkers.panel import Prediction
-from bayestwostep.biomarkers.selection import INNER_FOLDS, candidate_sizes, inner_trainings
-from bayestwostep.biomarkers.settings import DEFAULT_TOP, Settings
-from bayestwostep.errors import DataError
-from bayestwostep.tables.matrix import Matrix
+from bayestwostep.data.dataset import Dataset
+from bayestwostep.data.table import Measurements
+from bayestwostep.errors import DataError, require
+from bayestwostep.evaluation.standardising import Standardiser
+from bayestwostep.panels.calibration import balanced_mean, fit_slopes, softmax
+from bayestwostep.panels.folds import inner_trainings
+from bayestwostep.panels.prediction import Inputs, Model, Prediction
+from bayestwostep.panels.procedure import Procedure
+from bayestwostep.panels.ranking import DEFAULT_TOP
+from bayestwostep.panels.sizing import INNER_FOLDS, candidate_sizes
 
-MOST_CELLS = 250_000_000
-SVM_COSTS = (0.01, 1.0)
-_LASSO_SCREEN = 2000
-_LASSO_PATH = 1.2 ** np.arange(1, 40)
+MOST_CELLS = 250_000_000  # 2 GB a copy, as scikit-learn needs doubles in memory
+SVM_COSTS = (0.01, 1.0)  # a soft margin, and the library's default
+_HALVING_ABOVE = 4  # times the largest size; from there on, a fifth of the features go at a time
+_LASSO_SCREEN = 2000  # a path of a few dozen features does not reach further down the gradients
+_LASSO_PATH = 1.2 ** np.arange(1, 40)  # costs, over that at which the first feature enters
+_INTERCEPT_SCALING = 10  # liblinear penalises the intercept, and this weakens that
 
 
 @dataclass(frozen=True)
-class _Linear:
+class Coefficients:
     columns: Ints
-    coefficients: Floats  # (classes, columns)
-    intercepts: Floats
+    weights: Floats  # (classes, columns)
+    intercepts: Floats  # (classes,)
 
     @staticmethod
-    def of(model: Any, columns: Ints) -> "_Linear":
-        parts = getattr(model, "estimators_", [model])
-        coefficients = np.concatenate([part.coef_ for part in parts])
+    def of(estimator: Any, columns: Ints) -> "Coefficients":
+        parts = getattr(estimator, "estimators_", [estimator])
+        weights = np.concatenate([part.coef_ for part in parts])
         intercepts = np.concatenate([part.intercept_ for part in parts])
-        if len(intercepts) == 1:
-            coefficients, intercepts = (
-                np.concatenate([-x, x]) / 2 for x in (coefficients, intercepts)
-            )
-        used = coefficients.any(0)
-        return _Linear(columns[used], coefficients[:, used], intercepts)
+        if len(intercepts) == 1:  # two classes share one set of log-odds
+            weights = np.concatenate([-weights, weights]) / 2
+            intercepts = np.concatenate([-intercepts, intercepts]) / 2
+        used = weights.any(axis=0)
+        return Coefficients(columns[used], weights[:, used], intercepts)
 
-    def scores(self, design: Floats) -> Floats:
-        return self.coefficients @ design[:, self.columns].T + self.intercepts[:, None]  # type: ignore[no-any-return]
-
-
-def _designs(training: Dataset, held_out: Matrix) -> tuple[Floats, Floats, Ints]:
-    """Standardised (samples, columns) for training and test, and the feature of each column.
-
-    Raw intensities and counts are logged, categories become indicators, and gaps the mean.
-    """
-    from sklearn.preprocessing import StandardScaler
-
-    count = len(training.labels)
-    if len(training.levels) * (count + held_out.shape[1]) > MOST_CELLS:
-        raise DataError(f"the scikit-learn baselines are limited to {MOST_CELLS:,} cells.")
-    owners = np.array(sorted(range(len(training.levels)), key=training.features.__getitem__))
-    values = np.hstack([training.matrix.take(owners), held_out.take(owners)]).astype(float)
-    values[np.isinf(values)] = np.nan
-    nominal = training.nominal[owners]
-    seen = values[~nominal, :count]
-    seen = seen[~np.isnan(seen)]
-    if seen.size and seen.min() >= 0 and seen.max() > 100:
-        values[~nominal] = np.log1p(np.maximum(values[~nominal], 0))
-    row, level = np.nonzero(
-        np.arange(training.levels.max()) < (training.levels[owners] * nominal)[:, None]
-    )
-    indicators = np.where(np.isnan(values[row]), np.nan, values[row] == level[:, None])
-    design = np.vstack([values[~nominal], indicators]).T
-    design = np.nan_to_num(StandardScaler().fit(design[:count]).transform(design))
-    return design[:count], design[count:], np.r_[owners[~nominal], owners[row]]
+    def scores(self, own_columns: Floats) -> Floats:
+        """(classes, samples), from (samples, columns)."""
+        scores: Floats = self.weights @ own_columns.T + self.intercepts[:, None]
+        return scores
 
 
-def _svm_rfe(design: Floats, labels: Ints, sizes: Ints) -> list[_Linear]:
-    """A model for each cost and size. Features are halved, and later go a fifth at a time."""
+# From (samples, columns), labels and sizes: for each setting that is tuned, a model of each size.
+Path = Callable[[Floats, Ints, Ints], list[list[Coefficients]]]
+
+
+def _svm_rfe(design: Floats, labels: Ints, sizes: Ints) -> list[list[Coefficients]]:
+    return [_eliminate(design, labels, sizes, cost) for cost in SVM_COSTS]
+
+
+def _eliminate(design: Floats, labels: Ints, sizes: Ints, cost: float) -> list[Coefficients]:
     from sklearn.svm import LinearSVC
 
-    models = []
-    for cost in SVM_COSTS:
-        columns = np.arange(design.shape[1])
-        by_size: dict[int, _Linear] = {}
-        while len(by_size) < len(sizes):
-            svm = LinearSVC(
-                C=cost, class_weight="balanced", dual=True, tol=0.01, max_iter=200, random_state=0
-            )
-            svm.fit(design[:, columns], labels)
-            count = len(columns)
-            by_size |= {
-                s: _Linear.of(svm, columns) for s in sizes[sizes >= count] if s not in by_size
-            }
-            target = count // 2 if count > 4 * sizes[-1] else min(count - 1, int(count * 0.8))
-            keep = max(target, sizes[sizes < count].max(initial=1))
-            columns = columns[np.argsort(-(svm.coef_**2).sum(0), kind="stable")[:keep]]
-        models += [by_size[size] for size in sizes]
-    return models
+    svm = LinearSVC(
+        C=cost, class_weight="balanced", dual=True, tol=0.01, max_iter=200, random_state=0
+    )
+    columns = np.arange(design.shape[1])
+    by_size: dict[int, Coefficients] = {}
+    while len(by_size) < len(sizes):
+        svm.fit(design[:, columns], labels)
+        count = len(columns)
+        for size in sizes[sizes >= count].tolist():
+            by_size.setdefault(size, Coefficients.of(svm, columns))
+        target = count // 2 if count > _HALVING_ABOVE * sizes[-1] else count * 4 // 5
+        next_size = sizes[sizes < count].max(initial=1)
+        strongest_first = np.argsort(-(svm.coef_**2).sum(axis=0), kind="stable")
+        columns = columns[strongest_first[: max(target, next_size)]]
+    return [by_size[size] for size in sizes.tolist()]
 
 
-def _lasso(design: Floats, labels: Ints, sizes: Ints) -> list[_Linear]:
+def _lasso(design: Floats, labels: Ints, sizes: Ints) -> list[list[Coefficients]]:
     """For each size, the least penalised model on the path that has at most so many features."""
     from sklearn.linear_model import LogisticRegression
     from sklearn.multiclass import OneVsRestClassifier
 
-    truth = labels == np.arange(labels.max() + 1)[:, None]
-    pull = (
-        np.abs((truth / truth.mean(1)[:, None] - ~truth / (~truth).mean(1)[:, None]) @ design) / 4
-    )
-    columns = np.argsort(-pull.max(0), kind="stable")[:_LASSO_SCREEN]
+    inside = labels == np.arange(labels.max() + 1)[:, None]
+    outside = ~inside
+    contrasts = inside / inside.mean(1, keepdims=True) - outside / outside.mean(1, keepdims=True)
+    gradients = np.abs(contrasts @ design).max(axis=0) / 4  # of the balanced log loss, at zero
+    columns = np.argsort(-gradients, kind="stable")[:_LASSO_SCREEN]
     screened = design[:, columns]
-    empty = _Linear(columns[:0], np.zeros((len(truth), 0)), np.zeros(len(truth)))
+    empty = Coefficients(columns[:0], np.zeros((len(inside), 0)), np.zeros(len(inside)))
     models = [empty] * len(sizes)
-    for cost in _LASSO_PATH / max(pull.max(), 1e-9):
+    for cost in _LASSO_PATH / (gradients.max() or 1):
         lasso = LogisticRegression(
             C=cost,
             l1_ratio=1,
             solver="liblinear",
             class_weight="balanced",
-            intercept_scaling=10,
+            intercept_scaling=_INTERCEPT_SCALING,
             random_state=0,
         )
-        model = _Linear.of(OneVsRestClassifier(lasso).fit(screened, labels), columns)
+        model = Coefficients.of(OneVsRestClassifier(lasso).fit(screened, labels), columns)
         if len(model.columns) > sizes[-1]:
             break
         models = [model if len(model.columns) <= size else old for size, old in zip(sizes, models)]
-    return models
+    return [models]
 
 
-_PATHS: dict[str, Callable[[Floats, Ints, Ints], list[_Linear]]] = {
-    "svm-rfe": _svm_rfe,
-    "lasso": _lasso,
-}
+PATHS: dict[str, Path] = {"svm-rfe": _svm_rfe, "lasso": _lasso}
 
 
-def linear_outcome(
-    method: str, training: Dataset, held_out: Matrix, settings: Settings
-) -> tuple[Prediction, Ints, dict[int, Prediction]]:
-    """The tuned model's prediction and features, and the prediction at each size."""
-    most = settings.size or len(settings.features) or settings.top or DEFAULT_TOP
-    sizes, labels, path = candidate_sizes(most), training.labels, _PATHS[method]
-    with warnings.catch_warnings(action="ignore"):  # of features all missing, and slow convergence
-        design, test, owners = _designs(training, held_out)
-        models = path(design, labels, sizes)
-        merit, sharpness = np.arange(len(models)) * 1.0, np.ones(len(models))
-        if len(trainings := inner_trainings(training, INNER_FOLDS)):
-            inner = [
-                [model.scores(design[~used]) for model in path(design[used], labels[used], sizes)]
-                for used in trainings
-            ]
-            scores: Floats = np.concatenate(inner, axis=2)
-            truth = np.concatenate([labels[~used] for used in trainings])
-            merit = balanced_mean(scores.argmax(1) == truth, truth).round(9)
-            sharpness = fit_sharpness(scores, truth)
+@dataclass(frozen=True)
+class LinearModel:
+    inputs: Inputs
+    standardiser: Standardiser
+    coefficients: Coefficients
+    slope: float  # of the calibration
+    log_prevalence: Floats
 
-    def predict(index: int) -> Prediction:
-        scores = models[index].scores(test)
-        chances = softmax(sharpness[index] * scores + np.log(np.bincount(labels))[:, None])
-        return Prediction(scores.argmax(0), chances, chances)
+    def predict(self, samples: Measurements) -> Prediction:
+        scores = self.coefficients.scores(self.standardiser.apply(self.inputs.read(samples).values))
+        probabilities = softmax(self.slope * scores + self.log_prevalence[:, None])
+        return Prediction(scores.argmax(axis=0), probabilities)
 
-    merit = merit.reshape(-1, len(sizes))
-    best_at = merit.argmax(0) * len(sizes) + np.arange(len(sizes))
-    best = int(best_at[-1 if settings.size or settings.features else merit.max(0).argmax()])
-    by_size = {int(size): predict(index) for size, index in zip(sizes, best_at)}
-    return predict(best), np.unique(owners[models[best].columns]), by_size
+
+@dataclass(frozen=True)
+class LinearBaseline:
+    path: Path
+    rival: Procedure  # whose normalisation and limit on size it shares
+
+    def __post_init__(self) -> None:
+        require("sklearn", "baselines")
+
+    def fit(self, data: Dataset) -> Model:
+        return self.fit_sizes(data)[0]
+
+    def fit_sizes(self, data: Dataset) -> tuple[Model, Mapping[int, Model]]:
+        if len(data.features) * len(data) > MOST_CELLS:
+            raise DataError(f"the scikit-learn baselines are limited to {MOST_CELLS:,} cells.")
+        data = self.rival.normalised(data)
+        fixed_size = self.rival.size or len(self.rival.features)
+        sizes = candidate_sizes(fixed_size or self.rival.ranker.top or DEFAULT_TOP)
+        with warnings.catch_warnings(action="ignore"):  # of empty features, and slow convergence
+            values = data.matrix.take()
+            standardiser = Standardiser.fit(data, values)
+            design = standardiser.apply(values)
+            models = self.path(design, data.outcome.labels, sizes)
+            accuracy, slopes = self._tune(data, design, sizes, len(models))
+        by_size = {}
+        for place, setting in enumerate(accuracy.argmax(axis=0).tolist()):
+            coefficients, slope = models[setting][place], float(slopes[setting, place])
+            by_size[int(sizes[place])] = self._model(data, standardiser, coefficients, slope)
+        best_size = fixed_size or int(sizes[accuracy.max(axis=0).argmax()])
+        return by_size[best_size], by_size
+
+    def _tune(
+        self, data: Dataset, design: Floats, sizes: Ints, settings: int
+    ) -> tuple[Floats, Floats]:
+        """Inner balanced accuracy and the calibration's slope, each (settings, sizes)."""
+        shape, labels = (settings, len(sizes)), data.outcome.labels
+        trainings = inner_trainings(data, INNER_FOLDS)
+        if not len(trainings):  # then the largest, least regularised model wins
+            return np.arange(float(settings * len(sizes))).reshape(shape), np.ones(shape)
+        by_fold = []
+        for training in trainings:
+            models = self.path(design[training], labels[training], sizes)
+            held_out = design[~training]
+            by_fold.append([m.scores(held_out[:, m.columns]) for row in models for m in row])
+        scores = np.concatenate(by_fold, axis=2)
+        truth = np.concatenate([labels[~training] for training in trainings])
+        accuracy = balanced_mean(scores.argmax(axis=1) == truth, truth).round(9)
+        return accuracy.reshape(shape), fit_slopes(scores, truth).reshape(shape)
+
+    def _model(
+        self, data: Dataset, standardiser: Standardiser, coefficients: Coefficients, slope: float
+    ) -> LinearModel:
+        own, needed = standardiser.narrowed(coefficients.columns)
+        features = tuple(map(data.features.describe, needed.tolist()))
+        inputs = Inputs(features, self.rival.normalisation(data))
+        return LinearModel(inputs, own, coefficients, slope, np.log(data.outcome.sizes))

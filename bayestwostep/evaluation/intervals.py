@@ -4,22 +4,27 @@ Samples, or whole groups, are reweighted at random (the Bayesian bootstrap). A m
 over the weightings gives an effective sample size, and that gives a Wilson interval.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from bayestwostep.arrays import Floats, Ints
+from bayestwostep.data.matrix import spans_of
+from bayestwostep.data.outcome import Classes
 from bayestwostep.evaluation.metrics import Key
 
-Z = 1.959964
-# Folds share training samples, so their errors are correlated. Set by simulation.
-CROSS_VALIDATION_INFLATION = 1.8
+Z = 1.959964  # the normal quantile of 97.5%
+# Folds share training samples, so their errors are correlated; and even one test set does not show
+# how the training set varies. Set by simulation.
+CROSS_VALIDATION_INFLATION, ONE_TEST_SET_INFLATION = 1.8, 1.1
 # The final panel learns from more samples than a fold's, so an estimate errs on the poor side,
 # and the two AUCs, pooled over unlike models, most of all. Also set by simulation.
 _GOOD_SIDE_INFLATION, _GOOD_SIDE_AUC_INFLATION = 1.5, 4
-_MOST_WEIGHTINGS, _FEWEST_WEIGHTINGS = 300, 40
-_WEIGHT_CELLS = 1 << 21
+_MOST_WEIGHTINGS, _FEWEST_WEIGHTINGS = 300, 40  # a standard error to within 4%, or 11%
+_BATCH_WEIGHTS, _MOST_BATCHES = 1 << 21, 4  # large studies make do with fewer weightings
+_STREAM = 1 << 20  # keeps these random numbers apart from those of the folds
 
 
 @dataclass(frozen=True)
@@ -29,7 +34,8 @@ class Estimate:
     high: float | None = None
 
     def __str__(self) -> str:
-        form = ".3g" if (self.high or self.value) > 2 else ".3f"
+        is_a_count = (self.high or self.value) > 2
+        form = ".3g" if is_a_count else ".3f"
         if self.low is None or self.high is None:
             return f"{self.value:{form}}"
         return f"{self.value:{form}} ({self.low:{form}} to {self.high:{form}})"
@@ -37,64 +43,91 @@ class Estimate:
 
 def weightings(units: Ints, seed: int) -> Iterator[Floats]:
     """Batches of sample weights, (weightings, samples). The very first is all ones."""
-    rng = np.random.default_rng([seed, 1 << 20])
-    step = max(1, _WEIGHT_CELLS // len(units))
-    total = int(np.clip(4 * step, _FEWEST_WEIGHTINGS, _MOST_WEIGHTINGS))
-    for start in range(0, total, step):
-        weights = rng.exponential(size=(min(step, total - start), units.max() + 1))
-        weights[: int(start == 0)] = 1
+    rng = np.random.default_rng([seed, _STREAM])
+    batch_size = max(1, _BATCH_WEIGHTS // len(units))
+    total = min(max(_MOST_BATCHES * batch_size, _FEWEST_WEIGHTINGS), _MOST_WEIGHTINGS)
+    for batch in spans_of(total, batch_size):
+        weights = rng.exponential(size=(batch.stop - batch.start, units.max() + 1))
+        if batch.start == 0:
+            weights[0] = 1
         yield weights[:, units]
-
-
-def unit_counts(labels: Ints, units: Ints, classes: int) -> Ints:
-    """How many independent samples or groups each class has."""
-    return np.bincount(np.unique(units * classes + labels) % classes, minlength=classes)
-
-
-def plain_size(key: Key, counts: Ints, units: int, positive: int | None) -> float:
-    """The sample size behind a metric if it were a simple proportion."""
-    name, label = key[0], positive if key[1] is None else key[1]
-    present = counts[counts > 0]
-    if name in ("accuracy", "brier", "brier_uncalibrated"):
-        return units
-    if label is not None and name in ("sensitivity", "pr_auc", "specificity"):
-        return float(
-            min(counts.sum() - counts[label] if name == "specificity" else counts[label], units)
-        )
-    if label is not None and name == "auc":
-        present = np.maximum([counts[label], counts.sum() - counts[label]], 1)
-    return float(min(len(present) ** 2 / (1 / present).sum(), units))
 
 
 def wilson(share: float, size: float) -> tuple[float, float]:
     centre = (share + Z**2 / (2 * size)) / (1 + Z**2 / size)
-    half = Z * np.sqrt(share * (1 - share) / size + Z**2 / (4 * size**2)) / (1 + Z**2 / size)
+    half = Z * math.sqrt(share * (1 - share) / size + Z**2 / (4 * size**2)) / (1 + Z**2 / size)
     return min(max(centre - half, 0), share), max(min(centre + half, 1), share)
 
 
-def _spread(values: Floats) -> tuple[float, float]:
+@dataclass(frozen=True)
+class Intervals:
+    """For one set of tested samples. A metric's `values` are (splits, weightings)."""
+
+    units: int  # independent samples or groups
+    class_units: Ints  # (classes,) how many of them have each class
+    positive: int | None
+    inflation: float
+
+    @staticmethod
+    def of(tested: Classes, units: Ints, positive: int | None, folds: int) -> "Intervals":
+        unit_classes = np.unique(units * tested.count + tested.labels) % tested.count
+        return Intervals(
+            len(np.unique(units)),
+            np.bincount(unit_classes, minlength=tested.count),
+            positive,
+            CROSS_VALIDATION_INFLATION if folds > 1 else ONE_TEST_SET_INFLATION,
+        )
+
+    def around(self, key: Key, values: Floats) -> Estimate:
+        value, variance = _mean_and_variance(values)
+        least, width = self._scale(key.metric)
+        share = min(max((value - least) / width, 0), 1)
+        size = self._plain_size(key)
+        # One imagined sample keeps the ratio at `size` when nothing varies.
+        effective = (share * (1 - share) + 1 / size) / (variance / width**2 + 1 / size**2)
+        is_loss = key.metric.startswith("brier")
+        if not is_loss:  # reweighting cannot see how other training samples would move the calls
+            effective = min(effective, size)
+        poor_side = effective / self.inflation
+        is_area = key.metric in ("auc", "pr_auc")
+        good_side = poor_side / (_GOOD_SIDE_AUC_INFLATION if is_area else _GOOD_SIDE_INFLATION)
+        low, _ = wilson(share, good_side if is_loss else poor_side)
+        _, high = wilson(share, poor_side if is_loss else good_side)
+        return Estimate(least + share * width, least + low * width, least + high * width)
+
+    def around_difference(self, key: Key, paired_differences: Floats) -> Estimate:
+        value, variance = _mean_and_variance(paired_differences)
+        of_two_imagined_disagreements = 2 / self._plain_size(key) ** 2
+        half = Z * math.sqrt(self.inflation * (variance + of_two_imagined_disagreements))
+        return Estimate(value, max(value - half, -1), min(value + half, 1))
+
+    def _scale(self, metric: str) -> tuple[float, float]:
+        """The least value of a metric, and the width of its range."""
+        if metric == "mcc":
+            return -1, 2
+        if metric.startswith("brier") and len(self.class_units) > 2:
+            return 0, 2
+        return 0, 1
+
+    def _plain_size(self, key: Key) -> float:
+        """The sample size behind a metric if it were a simple proportion."""
+        if key.metric in ("accuracy", "brier", "brier_uncalibrated"):
+            return self.units
+        label = self.positive if key.label is None else key.label
+        averaged = self.class_units[self.class_units > 0].tolist()
+        if label is not None:
+            inside = int(self.class_units[label])
+            outside = int(self.class_units.sum()) - inside
+            averaged = {
+                "sensitivity": [inside],
+                "pr_auc": [inside],
+                "specificity": [outside],
+                "auc": [inside, outside],
+            }.get(key.metric, averaged)
+        # A mean of k proportions is as precise as one from k^2 / sum(1 / n) samples.
+        return float(min(len(averaged) ** 2 / sum(1 / max(n, 1) for n in averaged), self.units))
+
+
+def _mean_and_variance(values: Floats) -> tuple[float, float]:
     """The estimate, and the variance of one split: more repeats bring no new samples."""
-    return float(values[:, 0].mean()), float(values[:, 1:].var(1, ddof=1).mean())
-
-
-def bounded(name: str, values: Floats, size: float, inflation: float, classes: int) -> Estimate:
-    """From a metric's values, (splits, weightings)."""
-    value, variance = _spread(values)
-    is_brier = name.startswith("brier")
-    floor, width = -(name == "mcc"), 2 if name == "mcc" or (is_brier and classes > 2) else 1
-    share = float(np.clip((value - floor) / width, 0, 1))
-    # One imagined sample keeps the ratio at `size` when nothing varies.
-    effective = (share * (1 - share) + 1 / size) / (variance / width**2 + 1 / size**2)
-    # Reweighting cannot see how other training samples would have moved the calls.
-    effective = (effective if is_brier else min(effective, size)) / inflation
-    generous = effective / (_GOOD_SIDE_AUC_INFLATION if "auc" in name else _GOOD_SIDE_INFLATION)
-    low = wilson(share, generous if is_brier else effective)[0]
-    high = wilson(share, effective if is_brier else generous)[1]
-    return Estimate(floor + share * width, floor + low * width, floor + high * width)
-
-
-def difference(values: Floats, size: float, inflation: float) -> Estimate:
-    """From the paired differences of two methods, (splits, weightings)."""
-    value, variance = _spread(values)
-    half = Z * np.sqrt(inflation * (variance + 2 / size**2))
-    return Estimate(value, max(value - half, -1), min(value + half, 1))
+    return float(values[:, 0].mean()), float(values[:, 1:].var(axis=1, ddof=1).mean())

@@ -3,90 +3,113 @@
 `weights` is (weightings, samples), and every result has one value per weighting.
 """
 
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
-from bayestwostep.arrays import Bools, Floats, Ints
-from bayestwostep.biomarkers.panel import Prediction
+from bayestwostep.arrays import Bools, Floats, Ints, Numbers
+from bayestwostep.panels.prediction import Prediction
 
-Key = tuple[str, int | None]  # a metric, and its class or None for overall
-
-
-def _ratio(above: Floats, below: Floats) -> Floats:
-    return above / np.where(below > 1e-9, below, np.nan)
+_NEARLY_ZERO = 1e-9  # a weight that is left over from a subtraction
 
 
-def _mean_of_known(values: Floats) -> Floats:
+class Key(NamedTuple):
+    metric: str
+    label: int | None = None  # the class, or None for overall
+
+
+def _ratio(above: Floats, below: Numbers) -> Floats:
+    return above / np.where(below > _NEARLY_ZERO, below, np.nan)
+
+
+def _mean_of_known(by_class: Floats) -> Floats:
     """Over the classes, leaving out those that the test set lacks."""
-    return _ratio(np.nansum(values, 1), (~np.isnan(values)).sum(1))
+    return _ratio(np.nansum(by_class, axis=1), (~np.isnan(by_class)).sum(axis=1))
 
 
 def threshold_counts(scores: Floats, positive: Bools, weights: Floats) -> tuple[Floats, Floats]:
     """True and false positives as the threshold falls past each distinct score, from zero."""
     order = np.argsort(-scores, kind="stable")
-    ends = np.flatnonzero(np.r_[np.diff(scores[order]) != 0, True])
-    ordered = weights[:, order]
-    true, false = ((ordered * kind[order]).cumsum(1)[:, ends] for kind in (positive, ~positive))
-    return np.pad(true, ((0, 0), (1, 0))), np.pad(false, ((0, 0), (1, 0)))
+    last_of_tie = np.flatnonzero(np.append(np.diff(scores[order]) != 0, True))
+    ordered_weights = weights[:, order]
+
+    def running_total(counted: Bools) -> Floats:
+        totals: Floats = (ordered_weights * counted[order]).cumsum(axis=1)[:, last_of_tie]
+        return np.pad(totals, ((0, 0), (1, 0)))
+
+    return running_total(positive), running_total(~positive)
 
 
 def curve_areas(scores: Floats, positive: Bools, weights: Floats) -> tuple[Floats, Floats]:
     """The area under the ROC curve, with ties counting half, and the average precision."""
     true, false = threshold_counts(scores, positive, weights)
-    area = (np.diff(false) * (true[:, 1:] + true[:, :-1])).sum(1) / 2
-    precision = true[:, 1:] / np.maximum(true + false, 1e-12)[:, 1:]
-    average = _ratio((np.diff(true) * precision).sum(1), true[:, -1])
-    return _ratio(area, true[:, -1] * false[:, -1]), average
+    trapezoids = np.diff(false) * (true[:, 1:] + true[:, :-1]) / 2
+    precision = true[:, 1:] / np.maximum(true + false, _NEARLY_ZERO)[:, 1:]
+    average_precision = _ratio((np.diff(true) * precision).sum(axis=1), true[:, -1])
+    return _ratio(trapezoids.sum(axis=1), true[:, -1] * false[:, -1]), average_precision
 
 
 def _brier(probabilities: Floats, truth: Bools, weights: Floats) -> Floats:
     """The squared error summed over classes; for two classes, the usual half of that."""
-    errors = ((probabilities - truth) ** 2).sum(0) / (2 if len(truth) == 2 else 1)
-    return weights @ errors / weights.sum(1)  # type: ignore[no-any-return]
+    errors = ((probabilities - truth) ** 2).sum(axis=0) / (2 if len(truth) == 2 else 1)
+    mean: Floats = weights @ errors / weights.sum(axis=1)
+    return mean
+
+
+def _matthews(actual: Floats, called: Floats, hits: Floats) -> Floats:
+    """Gorodkin's form for any number of classes, from totals (weightings, classes)."""
+    total = actual.sum(axis=1)
+    covariance = hits.sum(axis=1) * total - (called * actual).sum(axis=1)
+    variances = (total**2 - (called**2).sum(axis=1)) * (total**2 - (actual**2).sum(axis=1))
+    correlation: Floats = covariance / np.sqrt(np.maximum(variances, 1e-6))  # 0 if one is constant
+    return correlation
 
 
 def measure(
     labels: Ints, prediction: Prediction, weights: Floats, positive: int | None
 ) -> dict[Key, Floats]:
-    """Overall sensitivity, specificity and PR-AUC are the positive class's, or else a mean."""
+    """Overall sensitivity, specificity and both AUCs are the positive class's, or else a mean."""
     classes = np.arange(len(prediction.probabilities))[:, None]
-    truth, called = labels == classes, prediction.calls == classes
-    actual, calls, hits = (weights @ kind.T for kind in (truth, called, truth & called))
-    total, right = weights.sum(1), hits.sum(1)
+    in_class, called_as = labels == classes, prediction.calls == classes
+    actual = weights @ in_class.T
+    called = weights @ called_as.T
+    hits = weights @ (in_class & called_as).T
+    total = weights.sum(axis=1)
     others = total[:, None] - actual
-    areas = [curve_areas(*pair, weights) for pair in zip(prediction.probabilities, truth)]
+    areas = [curve_areas(*one, weights) for one in zip(prediction.probabilities, in_class)]
     by_class = {
-        "auc": np.stack([area for area, _ in areas], 1),
-        "pr_auc": np.stack([average for _, average in areas], 1),
+        "auc": np.stack([roc_area for roc_area, _ in areas], axis=1),
+        "pr_auc": np.stack([average_precision for _, average_precision in areas], axis=1),
         "sensitivity": _ratio(hits, actual),
-        "specificity": _ratio(others - (calls - hits), others),
+        "specificity": _ratio(others - (called - hits), others),
     }
-    spread = (total**2 - (calls**2).sum(1)) * (total**2 - (actual**2).sum(1))
-    overall = {
-        "accuracy": right / total,
-        "balanced_accuracy": _mean_of_known(by_class["sensitivity"]),
-        **{
-            name: _mean_of_known(values) if positive is None else values[:, positive]
-            for name, values in by_class.items()
-        },
-        "mcc": (right * total - (calls * actual).sum(1)) / np.sqrt(np.maximum(spread, 1e-6)),
-        "brier": _brier(prediction.probabilities, truth, weights),
+    result = {
+        Key("accuracy"): hits.sum(axis=1) / total,
+        Key("balanced_accuracy"): _mean_of_known(by_class["sensitivity"]),
     }
-    if prediction.uncalibrated is not prediction.probabilities:
-        overall["brier_uncalibrated"] = _brier(prediction.uncalibrated, truth, weights)
-    result: dict[Key, Floats] = {(name, None): values for name, values in overall.items()}
     for name, values in by_class.items():
-        result |= {(name, label): values[:, label] for label in range(len(classes))}
+        result[Key(name)] = _mean_of_known(values) if positive is None else values[:, positive]
+    result[Key("mcc")] = _matthews(actual, called, hits)
+    result[Key("brier")] = _brier(prediction.probabilities, in_class, weights)
+    if prediction.uncalibrated is not None:
+        result[Key("brier_uncalibrated")] = _brier(prediction.uncalibrated, in_class, weights)
+    for name, values in by_class.items():
+        result |= {Key(name, label): values[:, label] for label in range(len(classes))}
     return result
 
 
 def balanced_accuracy(labels: Ints, calls: Ints) -> float:
-    sizes = np.bincount(labels)
-    return float(np.mean(np.bincount(labels, calls == labels)[sizes > 0] / sizes[sizes > 0]))
+    sizes, hits = np.bincount(labels), np.bincount(labels, calls == labels)
+    return float(np.mean(hits[sizes > 0] / sizes[sizes > 0]))
 
 
-def stability(panels: list[Ints], features: int) -> float:
+def stability(panels: Sequence[Sequence[str]], features: int) -> float:
     """Nogueira's index: 1 if every fold chooses one panel, 0 if folds agree only by chance."""
-    share = np.unique(np.concatenate(panels), return_counts=True)[1] / len(panels)
-    observed = (share * (1 - share)).sum() * len(panels) / (len(panels) - 1)
-    by_chance = share.sum() * (1 - share.sum() / features)
-    return float(1 - observed / by_chance) if by_chance > 1e-9 else 1.0
+    chosen = Counter(marker for panel in panels for marker in panel)
+    shares = np.array(sorted(chosen.values())) / len(panels)
+    variance = (shares * (1 - shares)).sum() * len(panels) / (len(panels) - 1)
+    mean_size = shares.sum()
+    variance_by_chance = mean_size * (1 - mean_size / features)
+    return float(1 - variance / variance_by_chance) if variance_by_chance > _NEARLY_ZERO else 1.0

@@ -1,18 +1,23 @@
 """The permutation test of the whole procedure."""
 
-import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from bayestwostep.arrays import Floats, Ints
+from bayestwostep.data import names
+from bayestwostep.data.dataset import Dataset
+from bayestwostep.data.samples import numbered
+from bayestwostep.errors import some
+from bayestwostep.evaluation.methods import Method
 from bayestwostep.evaluation.metrics import balanced_accuracy
-from bayestwostep.evaluation.replay import OWN_METHOD, Job, run_fold
-from bayestwostep.evaluation.splits import Design, absent_class, units_of
-from bayestwostep.tables.table import Table
-from bayestwostep.tasks import Runner
+from bayestwostep.evaluation.splits import Splitter
+from bayestwostep.options.evaluation import Plan
+from bayestwostep.options.steps import means_none
+from bayestwostep.tasks.runner import Runner
 
-_COHORT = re.compile(r"(cohort|batch|site|study|cent(er|re))([ _.-]?(id|name))?", re.I)
+_STREAM = 1 << 21  # keeps these random numbers apart from those of the folds
+_TIE = 1e-12
 
 
 @dataclass(frozen=True)
@@ -22,71 +27,104 @@ class PermutationTest:
 
     @property
     def p(self) -> float:
-        as_good = ~(self.null < self.observed - 1e-12)
-        return float((as_good.sum() + 1) / (len(self.null) + 1))
+        worse = int((self.null < self.observed - _TIE).sum())
+        return (len(self.null) - worse + 1) / (len(self.null) + 1)
 
 
-def cohort_column(table: Table) -> str | None:
-    """A column named like cohort or batch that has several values."""
-    several = (name for name, cells in table.annotations.items() if len(set(cells)) > 1)
-    return next((name for name in several if _COHORT.fullmatch(name) and name != table.label), None)
-
-
-def permuted(labels: Ints, units: Ints, strata: Ints, rng: np.random.Generator) -> Ints:
-    """Labels shuffled between the groups that have one label, and within those that have several.
+@dataclass(frozen=True)
+class Shuffler:
+    """Shuffles labels between the groups that have one label, and within those that have several.
 
     No label leaves its stratum. A group that spans strata trades only with its like.
     """
-    lowest, highest = np.full(units.max() + 1, labels.max()), np.zeros(units.max() + 1, int)
-    np.minimum.at(lowest, units, labels)
-    np.maximum.at(highest, units, labels)
-    spans = np.zeros((len(lowest), strata.max() + 1), bool)
-    spans[units, strata] = True
-    unit_strata = np.unique(spans, axis=0, return_inverse=True)[1].ravel()
-    pure = lowest == highest
-    lowest[pure] = _shuffled_within(lowest[pure], unit_strata[pure], rng)
-    within = _shuffled_within(labels, units * (strata.max() + 1) + strata, rng)
-    return np.where(pure[units], lowest[units], within)
+
+    units: Ints  # (samples,)
+    strata: Ints  # (samples,)
+    columns: tuple[str, ...] = ()  # that make the strata
+
+    @staticmethod
+    def of(data: Dataset, plan: Plan) -> "Shuffler":
+        within = plan.permute_within or _cohort_column(data)
+        columns = [within] if within and not means_none(within) else []
+        columns = list(dict.fromkeys([*columns, *plan.fold_by[:1]]))
+        if not columns:
+            return Shuffler(data.units, np.zeros(len(data), int))
+        _, strata = numbered(["\t".join(row) for row in zip(*map(data.annotation, columns))])
+        return Shuffler(data.units, strata, tuple(columns))
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return (f"Labels are permuted within {some(self.columns)}.",) if self.columns else ()
+
+    def shuffled(self, labels: Ints, rng: np.random.Generator) -> Ints:
+        units, strata = self.units, self.strata
+        unit_count, stratum_count = units.max() + 1, strata.max() + 1
+        lowest, highest = np.full(unit_count, labels.max()), np.zeros(unit_count, int)
+        np.minimum.at(lowest, units, labels)
+        np.maximum.at(highest, units, labels)
+        has_one_label = lowest == highest
+
+        in_stratum = np.zeros((unit_count, stratum_count), bool)
+        in_stratum[units, strata] = True
+        kinds = np.unique(in_stratum, axis=0, return_inverse=True)[1].ravel()
+        unit_labels = lowest.copy()
+        unit_labels[has_one_label] = _shuffled_within(
+            lowest[has_one_label], kinds[has_one_label], rng
+        )
+        within_units = _shuffled_within(labels, units * stratum_count + strata, rng)
+        return np.where(has_one_label[units], unit_labels[units], within_units)
+
+
+def _cohort_column(data: Dataset) -> str | None:
+    """The first column named like cohort or batch that has several values."""
+    for name, cells in data.table_samples.annotations.items():
+        if names.names_cohorts(name) and name != data.outcome.column and len(set(cells)) > 1:
+            return name
+    return None
 
 
 def _shuffled_within(values: Ints, blocks: Ints, rng: np.random.Generator) -> Ints:
+    in_order = np.argsort(blocks, kind="stable")
+    at_random = np.lexsort((rng.random(len(values)), blocks))
     result = np.empty_like(values)
-    result[np.argsort(blocks, kind="stable")] = values[
-        np.lexsort((rng.random(len(values)), blocks))
-    ]
+    result[in_order] = values[at_random]
     return result
 
 
-def _statistic(job: Job, design: Design) -> float:
-    """Balanced accuracy on the design's first split, with folds stratified on these labels."""
-    folds = replace(design, repeats=1).folds_for(job.data)
-    folds = [fold for fold in folds if fold.split == folds[0].split]
-    if any(absent_class(job.data, fold) is not None for fold in folds):
+@dataclass(frozen=True)
+class Replay:
+    """The whole cross-validation of a method, to be run again on shuffled labels."""
+
+    method: Method
+    data: Dataset
+    splitter: Splitter
+    shuffler: Shuffler
+    seed: int
+
+    def test(self, observed: float, count: int, runner: Runner) -> PermutationTest:
+        null = runner.map(_shuffled_statistic, self, range(count), "Permutations")
+        return PermutationTest(observed, np.array(null))
+
+
+def _shuffled_statistic(replay: Replay, number: int) -> float:
+    """Balanced accuracy on the first split, with folds stratified on the shuffled labels."""
+    rng = np.random.default_rng([replay.seed, _STREAM, number])
+    data = replay.data.with_labels(replay.shuffler.shuffled(replay.data.outcome.labels, rng))
+    folds = replay.splitter.folds(data, 0)
+    if any(fold.absent_class(data) is not None for fold in folds):
         return float("nan")
-    calls = [run_fold(job, (OWN_METHOD, fold.test)).prediction.calls for fold in folds]
-    labels = [job.data.labels[fold.test] for fold in folds]
+    labels, calls = [], []
+    for fold in folds:
+        model = replay.method.fit(data.with_samples(~fold.test))
+        calls.append(model.predict(data.measurements_of(fold.test)).calls)
+        labels.append(data.outcome.labels[fold.test])
     return balanced_accuracy(np.concatenate(labels), np.concatenate(calls))
 
 
-def _permuted_statistic(shared: tuple[Job, Design, Ints], number: int) -> float:
-    job, design, strata = shared
-    rng = np.random.default_rng([design.seed, 1 << 21, number])
-    labels = permuted(job.data.labels, units_of(job.data), strata, rng)
-    return _statistic(replace(job, data=replace(job.data, labels=labels)), design)
-
-
-def procedure_test(
-    job: Job, design: Design, strata: Ints, observed: float, count: int, runner: Runner
-) -> PermutationTest:
-    shared = replace(job, curves=False), design, strata
-    null = runner.map(_permuted_statistic, shared, range(count), "Permutations")
-    return PermutationTest(observed, np.array(null))
-
-
 def locked_test(
-    labels: Ints, calls: Ints, units: Ints, strata: Ints, count: int, seed: int
+    labels: Ints, calls: Ints, shuffler: Shuffler, count: int, seed: int
 ) -> PermutationTest:
     """For a second cohort, whose labels the model never saw: shuffle them against fixed calls."""
-    rng = np.random.default_rng([seed, 1 << 21])
-    null = [balanced_accuracy(permuted(labels, units, strata, rng), calls) for _ in range(count)]
+    rng = np.random.default_rng([seed, _STREAM])
+    null = [balanced_accuracy(shuffler.shuffled(labels, rng), calls) for _ in range(count)]
     return PermutationTest(balanced_accuracy(labels, calls), np.array(null))

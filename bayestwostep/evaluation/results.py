@@ -8,128 +8,151 @@ from functools import cached_property
 import numpy as np
 
 from bayestwostep.arrays import Floats, Ints
-from bayestwostep.biomarkers.panel import Prediction
-from bayestwostep.evaluation import intervals, metrics
-from bayestwostep.evaluation.intervals import Estimate
-from bayestwostep.evaluation.metrics import Key
+from bayestwostep.data import names
+from bayestwostep.data.columns import Columns, columns_of
+from bayestwostep.data.outcome import Classes
+from bayestwostep.data.spelling import find
+from bayestwostep.errors import DataError, option, some
+from bayestwostep.evaluation.intervals import Estimate, Intervals, weightings, wilson
+from bayestwostep.evaluation.methods import OWN_METHOD, Tested
+from bayestwostep.evaluation.metrics import Key, measure, stability
 from bayestwostep.evaluation.permutations import PermutationTest
-from bayestwostep.evaluation.replay import OWN_METHOD, Outcome
 from bayestwostep.evaluation.splits import Fold
-from bayestwostep.tables.output import Columns, columns_of
+from bayestwostep.panels.prediction import Prediction
 
-_COMPARED = ("accuracy", "balanced_accuracy", "auc")
+_COMPARED = (Key("accuracy"), Key("balanced_accuracy"), Key("auc"))
+_DECIMALS = 6
+
+
+def positive_class(classes: Sequence[str], asked: str | None) -> int | None:
+    """The class asked for; else, of two, the one that is not named like a control, or the last."""
+    if asked is not None:
+        if (found := find(asked, classes)) is None:
+            raise DataError(f"{option('positive', asked)}: the classes are {some(classes, 12)}.")
+        return classes.index(found)
+    if len(classes) > 2:
+        return None
+    first, second = classes
+    return 0 if names.names_controls(second) and not names.names_controls(first) else 1
 
 
 @dataclass(frozen=True)
-class Evaluation:
-    design: str  # in words
-    samples: Sequence[str]  # of the cohort that was tested
+class Pooled:
+    """The folds of one split together."""
+
+    samples: Ints
     labels: Ints
+    prediction: Prediction
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evaluation:
+    splitting: str  # in words
+    ids: Sequence[str]  # of the cohort that was tested
+    outcome: Classes
     units: Ints
-    classes: Sequence[str]
     positive: int | None
-    features: Sequence[str]
+    candidates: int  # features that a panel could be chosen from
     folds: list[Fold]
-    outcomes: dict[str, list[Outcome]]  # by method, one per fold
+    tested: dict[str, list[Tested]]  # by method, one per fold
     seed: int
     permutation: PermutationTest | None = None
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
 
-    def pooled(
-        self, method: str = OWN_METHOD, size: int | None = None
-    ) -> list[tuple[Ints, Prediction]]:
-        """For each split, the samples that were tested and their predictions."""
-        result = []
-        for split in dict.fromkeys(fold.split for fold in self.folds):
-            own = [
-                pair for pair in zip(self.folds, self.outcomes[method]) if pair[0].split == split
-            ]
-            tested = np.concatenate([np.flatnonzero(fold.test) for fold, _ in own])
-            parts = [outcome.by_size[size] if size else outcome.prediction for _, outcome in own]
-            result.append((tested, Prediction.joined(parts)))
-        return result
-
-    def _resampled(self, method: str) -> dict[Key, Floats]:
-        """Each metric's values, (splits, weightings)."""
-        pooled = self.pooled(method)
-        batches = [
-            [
-                metrics.measure(self.labels[tested], prediction, weights[:, tested], self.positive)
-                for tested, prediction in pooled
-            ]
-            for weights in intervals.weightings(self.units, self.seed)
-        ]
-        return {
-            key: np.block(
-                [[batch[split][key] for batch in batches] for split in range(len(pooled))]
-            )
-            for key in batches[0][0]
-        }
+    def pooled(self, method: str = OWN_METHOD, size: int | None = None) -> list[Pooled]:
+        """For each split, the predictions of a method; or of its models of one size."""
+        by_split: dict[str, list[tuple[Ints, Prediction]]] = {}
+        for fold, tested in zip(self.folds, self.tested[method]):
+            prediction = tested.by_size[size] if size else tested.prediction
+            by_split.setdefault(fold.split, []).append((np.flatnonzero(fold.test), prediction))
+        pooled = []
+        for folds in by_split.values():
+            samples = np.concatenate([samples for samples, _ in folds])
+            prediction = Prediction.joined([prediction for _, prediction in folds])
+            pooled.append(Pooled(samples, self.outcome.labels[samples], prediction))
+        return pooled
 
     @cached_property
     def estimates(self) -> dict[str, dict[Key, Estimate]]:
-        tested = self.pooled()[0][0]
-        counts = intervals.unit_counts(self.labels[tested], self.units[tested], len(self.classes))
-        units = len(np.unique(self.units[tested]))
-        inflation = intervals.CROSS_VALIDATION_INFLATION if len(self.folds) > 1 else 1.1
-        resampled = {method: self._resampled(method) for method in self.outcomes}
-        result: dict[str, dict[Key, Estimate]] = {}
-        for method, found in resampled.items():
-            result[method] = own = {}
-            for key, values in found.items():
+        samples = self.pooled()[0].samples
+        intervals = Intervals.of(
+            self.outcome.subset(samples), self.units[samples], self.positive, len(self.folds)
+        )
+        resampled = {method: self._resampled(method) for method in self.tested}
+        estimates: dict[str, dict[Key, Estimate]] = {method: {} for method in self.tested}
+        for method, found in estimates.items():
+            for key, values in resampled[method].items():
                 if np.isnan(values).any():  # a class that was never tested
                     continue
-                size = intervals.plain_size(key, counts, units, self.positive)
-                own[key] = intervals.bounded(key[0], values, size, inflation, len(self.classes))
-                if method != OWN_METHOD and key[0] in _COMPARED and key[1] is None:
+                found[key] = intervals.around(key, values)
+                if method != OWN_METHOD and key in _COMPARED:
                     gain = resampled[OWN_METHOD][key] - values
-                    own[f"{key[0]}_difference", None] = intervals.difference(gain, size, inflation)
-            own |= self._about_panels(method)
+                    found[Key(f"{key.metric}_difference")] = intervals.around_difference(key, gain)
+            found |= self._about_panels(method)
         if self.permutation is not None:
-            p, count = self.permutation.p, len(self.permutation.null)
-            result[OWN_METHOD]["permutation_p", None] = Estimate(p, *intervals.wilson(p, count + 1))
-        return result
+            p, labellings = self.permutation.p, len(self.permutation.null) + 1
+            estimates[OWN_METHOD][Key("permutation_p")] = Estimate(p, *wilson(p, labellings))
+        return estimates
+
+    def _resampled(self, method: str) -> dict[Key, Floats]:
+        """Each metric's values, (splits, weightings)."""
+        splits = self.pooled(method)
+        batches: dict[Key, list[Floats]] = {}
+        for weights in weightings(self.units, self.seed):
+            by_split = [
+                measure(split.labels, split.prediction, weights[:, split.samples], self.positive)
+                for split in splits
+            ]
+            for key in by_split[0]:
+                batches.setdefault(key, []).append(np.stack([found[key] for found in by_split]))
+        return {key: np.hstack(values) for key, values in batches.items()}
 
     def _about_panels(self, method: str) -> dict[Key, Estimate]:
-        panels = [outcome.panel for outcome in self.outcomes[method]]
+        panels = [tested.markers for tested in self.tested[method]]
         sizes = list(map(len, panels))
-        extremes = (min(sizes), max(sizes)) if len(set(sizes)) > 1 else ()
-        found: dict[Key, Estimate] = {
-            ("panel_size", None): Estimate(float(np.mean(sizes)), *extremes)
-        }
-        if len(panels) > 1 and any(sizes):
-            found["stability", None] = Estimate(metrics.stability(panels, len(self.features)))
+        mean, smallest, largest = float(np.mean(sizes)), min(sizes), max(sizes)
+        size = Estimate(mean) if smallest == largest else Estimate(mean, smallest, largest)
+        found = {Key("panel_size"): size}
+        if len(panels) > 1 and largest:
+            found[Key("stability")] = Estimate(stability(panels, self.candidates))
         return found
 
     def metric_table(self) -> Columns:
-        rows = [
-            (method, name, None if label is None else self.classes[label], e.value, e.low, e.high)
-            for method, found in self.estimates.items()
-            for (name, label), e in sorted(found.items(), key=lambda item: item[0][1] is not None)
-        ]
-        rounded = (
-            (*row[:3], *(v if v is None else round(float(v), 6) + 0.0 for v in row[3:]))
-            for row in rows
-        )
-        return columns_of("method metric class estimate low high", rounded)
+        rows = []
+        for method, found in self.estimates.items():
+            for key in sorted(found, key=lambda key: key.label is not None):  # overall ones first
+                name = None if key.label is None else self.outcome.names[key.label]
+                figures = found[key].value, found[key].low, found[key].high
+                rows.append((method, key.metric, name, *map(_rounded, figures)))
+        return columns_of("method metric class estimate low high", rows)
 
     def prediction_table(self) -> Columns:
-        tested = [(fold, i) for fold in self.folds for i in np.flatnonzero(fold.test).tolist()]
-        rows = ((self.samples[i], f.split, f.name, self.classes[self.labels[i]]) for f, i in tested)
-        predicted = Prediction.joined([outcome.prediction for outcome in self.outcomes[OWN_METHOD]])
-        return columns_of("sample split fold class", rows) | predicted.table(self.classes)
+        classes, labels = self.outcome.names, self.outcome.labels
+        rows = (
+            (self.ids[sample], fold.split, fold.name, classes[labels[sample]])
+            for fold in self.folds
+            for sample in np.flatnonzero(fold.test).tolist()
+        )
+        prediction = Prediction.joined([tested.prediction for tested in self.tested[OWN_METHOD]])
+        return columns_of("sample split fold class", rows) | prediction.table(classes)
+
+    def marker_shares(self) -> dict[str, float]:
+        """The share of folds that chose each feature, highest first."""
+        chosen = Counter(marker for tested in self.tested[OWN_METHOD] for marker in tested.markers)
+        ordered = sorted(chosen, key=lambda marker: (-chosen[marker], marker))
+        return {marker: chosen[marker] / len(self.folds) for marker in ordered}
 
     def stability_table(self) -> Columns:
-        """The share of folds that chose each feature."""
-        panels = (outcome.panel.tolist() for outcome in self.outcomes[OWN_METHOD])
-        chosen = Counter(self.features[feature] for panel in panels for feature in panel)
-        ordered = sorted(chosen.items(), key=lambda item: (-item[1], item[0]))
-        return columns_of("feature share", ((name, n / len(self.folds)) for name, n in ordered))
+        return columns_of("feature share", self.marker_shares().items())
 
     def confusion(self) -> Floats:
         """Samples by (class, call), averaged over the splits."""
-        pooled, counts = self.pooled(), np.zeros((len(self.classes),) * 2)
-        for tested, prediction in pooled:
-            np.add.at(counts, (self.labels[tested], prediction.calls), 1)
-        return counts / len(pooled)
+        splits, counts = self.pooled(), np.zeros((self.outcome.count, self.outcome.count))
+        for split in splits:
+            np.add.at(counts, (split.labels, split.prediction.calls), 1)
+        return counts / len(splits)
+
+
+def _rounded(figure: float | None) -> float | None:
+    return None if figure is None else round(float(figure), _DECIMALS) + 0.0  # which makes -0 0

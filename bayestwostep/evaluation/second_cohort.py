@@ -1,98 +1,100 @@
-"""Read a test cohort, and make sure that it is new."""
+"""Evaluate locked models on a second cohort, having made sure that it is new."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from bayestwostep.arrays import Ints
-from bayestwostep.biomarkers.cohort import reading_for
-from bayestwostep.biomarkers.dataset import annotation, labelled
-from bayestwostep.biomarkers.model import Model
-from bayestwostep.biomarkers.pipeline import Study
+from bayestwostep.data.dataset import Dataset
+from bayestwostep.data.features import Features
+from bayestwostep.data.outcome import Classes
+from bayestwostep.data.spelling import find
+from bayestwostep.data.table import Table
 from bayestwostep.errors import DataError, some
-from bayestwostep.tables import names
-from bayestwostep.tables.reading import read_table
-from bayestwostep.tables.table import ReadOptions, Table
+from bayestwostep.evaluation.methods import OWN_METHOD, Fitted
+from bayestwostep.evaluation.permutations import Shuffler, locked_test
+from bayestwostep.evaluation.results import Evaluation, positive_class
+from bayestwostep.evaluation.splits import Fold
+from bayestwostep.evaluation.validation import Comparison
+from bayestwostep.tasks.runner import Runner
 
-_FINGERPRINT = 300  # features compared to find a sample under another name
-
-
-def read_cohort(study: Study, model: Model, path: str, sheet: str | None, whole: bool) -> Table:
-    """The cohort's labelled samples, with classes spelt as in training."""
-    training, read = study.table, study.read
-    sample = training.features[:: 1 if whole else 1 + len(training.features) // _FINGERPRINT]
-    if sheet is None and not training.label_in_table:
-        sheet = next(iter(study.paths[1:]), read.samples)  # one sheet may describe both cohorts
-    options = ReadOptions(sheet, read.label, missing=read.missing, annotations=read.annotations)
-    options = reading_for(model, options, tuple(sample))
-    try:
-        table = read_table(path, options)
-    except DataError as error:
-        if sheet and "none of its samples matches" in str(error):
-            raise DataError(f"{error} The cohort's own sheet goes in --test-samples.") from None
-        raise
-    if table.recipe is not None:
-        raise DataError(f"{table.name} is binned. Give --test the raw values.")
-    table = _with_training_classes(labelled(table, model.label), study)
-    _refuse_shared_samples(study, table)
-    return table
+_FINGERPRINT_FEATURES = 300  # compared to find a sample under another name
+_FEWEST_COARSE_FEATURES = 100  # with fewer genotypes or categories, different people may agree
+_DISTINCT_SHARE = 0.98  # of the training samples, if the features tell people apart
 
 
-def _with_training_classes(table: Table, study: Study) -> Table:
-    read, classes, column = study.read, study.data.classes, table.label or ""
-    if read.classes:
-        kept = [names.find(cell, read.classes) is not None for cell in table.annotations[column]]
-        table = table.with_samples(np.flatnonzero(kept).tolist())
-    cells = table.annotations[column]
-    spelling = {cell: names.find(cell, classes) for cell in set(cells)}
-    if read.one_vs_rest is not None:
-        rest = next(name for name in classes if name != names.find(read.one_vs_rest, classes))
-        spelling = {cell: found or rest for cell, found in spelling.items()}
-    if unknown := sorted(cell for cell, found in spelling.items() if found is None):
-        raise DataError(
-            f"{table.name} has the class {some(unknown)}, but training has {some(classes, 12)}. "
-            "Relabel it, or leave it out with --classes."
-        )
-    if not cells:
-        raise DataError(f"{table.name} has no labelled sample of the training classes.")
-    return replace(
-        table, annotations={**table.annotations, column: [spelling[c] or c for c in cells]}
+def lock_models(comparison: Comparison, runner: Runner) -> dict[str, Fitted]:
+    """Each method, fitted to all of the training data."""
+    names = list(comparison.methods)
+    return dict(zip(names, runner.map(_lock, comparison, names, "Methods")))
+
+
+def _lock(comparison: Comparison, method: str) -> Fitted:
+    return Fitted.of(comparison.methods[method], comparison.data, comparison.with_sizes)
+
+
+def score_cohort(comparison: Comparison, locked: dict[str, Fitted], cohort: Dataset) -> Evaluation:
+    """The cohort's classes must be among those of training, and spelt alike."""
+    training, plan = comparison.data, comparison.plan
+    classes = training.outcome.names
+    labels = np.array([classes.index(name) for name in cohort.outcome.names])[cohort.outcome.labels]
+    result = Evaluation(
+        splitting=f"a locked model on the {len(cohort):,} samples of {cohort.name}",
+        ids=cohort.ids,
+        outcome=Classes(training.outcome.column, classes, labels),
+        units=cohort.units,
+        positive=positive_class(classes, plan.positive),
+        candidates=len(training.features),
+        folds=[Fold("test", "1", np.ones(len(cohort), bool))],
+        tested={method: [fitted.test(cohort)] for method, fitted in locked.items()},
+        seed=comparison.seed,
     )
+    if not plan.permutations:
+        return result
+    shuffler, calls = Shuffler.of(cohort, plan), result.tested[OWN_METHOD][0].prediction.calls
+    test = locked_test(labels, calls, shuffler, plan.permutations, comparison.seed)
+    return replace(result, permutation=test, notes=shuffler.notes)
 
 
-def _refuse_shared_samples(study: Study, test: Table) -> None:
-    training = study.table
+def fingerprint_features(training: Features) -> Sequence[str]:
+    """Those to read from a cohort beside the models' own, for `refuse_shared_samples`."""
+    return training.names[:: 1 + len(training) // _FINGERPRINT_FEATURES]
 
-    def refuse(shared: list[str], what: str) -> None:
-        if shared:
+
+def refuse_shared_samples(training: Table, cohort: Table, group: str | None) -> None:
+    shared = {}
+    if training.samples.identified and cohort.samples.identified:
+        shared["sample IDs"] = sorted(set(training.samples.ids) & set(cohort.samples.ids))
+    if group and find(group, cohort.samples.annotations):
+        in_both = set(training.samples.column(group)) & set(cohort.samples.column(group))
+        shared[f"values of {group!r}"] = sorted(in_both - {""})
+    shared["samples (the same values)"] = _renamed_samples(training, cohort)
+    for what, names in shared.items():
+        if names:
             raise DataError(
-                f"{test.name} shares {len(shared):,} {what} with the training data: "
-                f"{some(shared)}. A test cohort must be new; remove them from one side."
+                f"{cohort.name} shares {len(names):,} {what} with the training data: "
+                f"{some(names)}. A test cohort must be new; remove them from one side."
             )
 
-    if training.id_header is not None and test.id_header is not None:
-        refuse(sorted(set(training.samples) & set(test.samples)), "sample IDs")
-    if study.group and names.find(study.group, test.annotations):
-        ours, theirs = (set(annotation(table, study.group)) for table in (training, test))
-        refuse(sorted(ours & theirs - {""}), f"values of {study.group!r}")
-    common = sorted(set(training.features) & set(test.features))[:_FINGERPRINT]
-    seen, new = (_fingerprints(table, common) for table in (training, test))
-    # With few, coarse features, different people have equal values; then many do in training.
-    continuous = not training.genotypes and len(training.levels) < len(training.features)
-    if (continuous or len(common) >= 100) and len(set(seen)) > 0.98 * len(seen):
-        known = set(seen)
-        repeated = [name for name, values in zip(test.samples, new) if values in known]
-        refuse(repeated, "samples (the same values)")
+
+def _renamed_samples(training: Table, cohort: Table) -> list[str]:
+    features = training.features
+    common = sorted(set(features.names) & set(cohort.features.names))[:_FINGERPRINT_FEATURES]
+    all_coarse = features.level_counts.all()
+    if all_coarse and len(common) < _FEWEST_COARSE_FEATURES:
+        return []
+    known = set(_fingerprints(training, common))
+    if len(known) <= _DISTINCT_SHARE * len(training.samples):
+        return []
+    by_sample = zip(cohort.samples.ids, _fingerprints(cohort, common))
+    return [name for name, values in by_sample if values in known]
 
 
-def _fingerprints(table: Table, features: list[str]) -> list[tuple[str, ...]]:
-    position = {name: i for i, name in enumerate(table.features)}
-    rows: Ints = np.array([position[name] for name in features], int)
-    columns = [
-        [
-            f"{v:.5g}" if v != v or row not in table.levels else table.levels[row][int(v)]
-            for v in values
-        ]
-        for row, values in zip(rows.tolist(), table.matrix.take(rows).tolist())
-    ]
+def _fingerprints(table: Table, names: list[str]) -> list[tuple[str, ...]]:
+    """Each sample's values as text, to five digits."""
+    rows = [table.features.positions[name] for name in names]
+    columns = []
+    for row, values in zip(rows, table.matrix.take(np.array(rows, int)).tolist()):
+        levels = dict(enumerate(table.features.levels.get(row, ())))
+        columns.append([levels.get(value) or f"{value:.5g}" for value in values])
     return list(zip(*columns))

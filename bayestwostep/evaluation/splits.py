@@ -2,14 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
-from bayestwostep.arrays import Bools, Ints
-from bayestwostep.biomarkers.dataset import Dataset, annotation
-from bayestwostep.biomarkers.folds import stratified_folds
-from bayestwostep.errors import DataError, some
-from bayestwostep.tables.table import Table
+from bayestwostep.arrays import Bools
+from bayestwostep.data.dataset import Dataset
+from bayestwostep.errors import DataError, option, some
+from bayestwostep.options.evaluation import Plan
+from bayestwostep.panels.folds import stratified_folds
+
+DEFAULT_FOLDS = 5
+DEFAULT_REPEATS = 3  # enough to steady the estimate; more bring no new samples
 
 
 @dataclass(frozen=True)
@@ -18,86 +22,134 @@ class Fold:
     name: str
     test: Bools  # (samples,)
 
+    def absent_class(self, data: Dataset) -> str | None:
+        """A class that the fold leaves no training sample of."""
+        sizes = data.outcome.subset(~self.test).sizes
+        return None if sizes.all() else data.outcome.names[int(sizes.argmin())]
+
+
+class Splitter(Protocol):
+    @property
+    def splits(self) -> int: ...
+
+    @property
+    def description(self) -> str: ...
+
+    def folds(self, data: Dataset, split: int) -> list[Fold]: ...
+
+
+def splitter_for(plan: Plan, data: Dataset, seed: int) -> Splitter:
+    if plan.fold_by:
+        return FixedFolds([_folds_by(column, data) for column in dict.fromkeys(plan.fold_by)])
+    if plan.holdout:
+        return Holdout(plan.holdout, plan.repeats or 1, seed)
+    folds = plan.folds or DEFAULT_FOLDS
+    # More folds ask for no more: as many as samples is leave-one-out.
+    _refuse_small_classes(data, min(folds, DEFAULT_FOLDS))
+    return CrossValidation(folds, plan.repeats or DEFAULT_REPEATS, seed)
+
+
+def all_folds(splitter: Splitter, data: Dataset) -> list[Fold]:
+    folds = [fold for split in range(splitter.splits) for fold in splitter.folds(data, split)]
+    for fold in folds:
+        if (absent := fold.absent_class(data)) is not None:
+            raise DataError(
+                f"{data.name}: the class {absent!r} is too small to split: fold {fold.name!r} of "
+                f"{fold.split!r} holds all of it. "
+                f"Leave it out with {option('classes')}, or split otherwise."
+            )
+    return folds
+
 
 @dataclass(frozen=True)
-class Design:
-    """Repeated stratified folds, unless a holdout share or fixed folds are given."""
+class CrossValidation:
+    count: int
+    splits: int
+    seed: int
 
-    folds: int = 5
-    repeats: int = 3
-    holdout: float | None = None
-    fixed: tuple[Fold, ...] = ()
-    seed: int = 0
+    @property
+    def description(self) -> str:
+        return _repeated(self.splits, f"stratified {self.count}-fold cross-validation")
 
-    def folds_for(self, data: Dataset) -> list[Fold]:
-        if self.fixed:
-            return list(self.fixed)
-        result = []
-        for repeat in range(self.repeats):
-            rng, split = np.random.default_rng([self.seed, repeat]), str(repeat + 1)
-            if self.holdout is not None:
-                result.append(Fold(split, "1", _held_out(data, self.holdout, rng)))
-                continue
-            fold_of = stratified_folds(data.labels, data.groups, self.folds, rng)
-            result += [Fold(split, str(k + 1), fold_of == k) for k in np.unique(fold_of)]
-        return result
-
-    def described(self) -> str:
-        if self.fixed:
-            splits = dict.fromkeys(fold.split for fold in self.fixed)
-            return f"cross-validation over the values of {', '.join(splits)}"
-        repeats = f"{self.repeats} repeats of " * (self.repeats > 1)
-        if self.holdout is not None:
-            return f"{repeats}a stratified {self.holdout:.0%} holdout"
-        return f"{repeats}stratified {self.folds}-fold cross-validation"
+    def folds(self, data: Dataset, split: int) -> list[Fold]:
+        fold_of = stratified_folds(data, self.count, np.random.default_rng([self.seed, split]))
+        return [Fold(str(split + 1), str(k + 1), fold_of == k) for k in np.unique(fold_of)]
 
 
-def _held_out(data: Dataset, share: float, rng: np.random.Generator) -> Bools:
-    """That share of each class's samples or groups, and at least one."""
-    units = units_of(data)
-    unit_class = np.zeros(units.max() + 1, int)
-    np.maximum.at(unit_class, units, data.labels)
-    chosen = np.zeros(len(unit_class), bool)
-    for label in np.unique(unit_class):
-        members = rng.permutation(np.flatnonzero(unit_class == label))
-        chosen[members[: max(1, min(round(share * len(members)), len(members) - 1))]] = True
-    return chosen[units]
+@dataclass(frozen=True)
+class Holdout:
+    share: float
+    splits: int
+    seed: int
+
+    @property
+    def description(self) -> str:
+        return _repeated(self.splits, f"a stratified {self.share:.0%} holdout")
+
+    def folds(self, data: Dataset, split: int) -> list[Fold]:
+        """That share of each class's samples or groups, and at least one."""
+        rng, units = np.random.default_rng([self.seed, split]), data.units
+        unit_classes = np.zeros(units.max() + 1, int)
+        np.maximum.at(unit_classes, units, data.outcome.labels)
+        held_out = np.zeros(len(unit_classes), bool)
+        for label in np.unique(unit_classes):
+            members = rng.permutation(np.flatnonzero(unit_classes == label))
+            count = min(round(self.share * len(members)), len(members) - 1)
+            held_out[members[: max(count, 1)]] = True
+        return [Fold(str(split + 1), "1", held_out[units])]
 
 
-def units_of(data: Dataset) -> Ints:
-    """What counts as one independent observation: each sample's group, numbered from 0."""
-    if data.groups is None:
-        return np.arange(len(data.labels))
-    return np.unique(data.groups, return_inverse=True)[1]
+@dataclass(frozen=True)
+class FixedFolds:
+    by_split: Sequence[list[Fold]]
+
+    @property
+    def splits(self) -> int:
+        return len(self.by_split)
+
+    @property
+    def description(self) -> str:
+        columns = ", ".join(folds[0].split for folds in self.by_split)
+        return f"cross-validation over the values of {columns}"
+
+    def folds(self, data: Dataset, split: int) -> list[Fold]:
+        return self.by_split[split]
 
 
-def fixed_folds(
-    table: Table, data: Dataset, columns: Sequence[str], group: str | None
-) -> tuple[Fold, ...]:
-    """One test fold for each value of each column."""
-    folds: list[Fold] = []
-    for column in dict.fromkeys(columns):
-        cells = np.array(annotation(table, column), object)[data.rows]
-        where = f"{table.name}: --fold-by {column}"
-        if empty := [table.samples[row] for row in data.rows[cells == ""]]:
-            raise DataError(f"{where} is empty for {some(empty)}. Give every sample a fold.")
-        values = sorted(set(cells), key=lambda cell: (len(cell), cell))
-        if len(values) < 2:
-            raise DataError(f"{where} has only one value, so nothing is left to train on.")
-        folds += [Fold(column, value, cells == value) for value in values]
-        for fold in folds[-len(values) :] if data.groups is not None and group else ():
-            assert data.groups is not None
-            cut = np.isin(data.groups, data.groups[fold.test]) & ~fold.test
-            if cut.any():
-                name = annotation(table, group or "")[data.rows[cut.argmax()]]
-                raise DataError(
-                    f"{where} cuts through the group {name!r} of {group!r}, which would leak. "
-                    "Keep each group in one fold, or use --group none if these are no groups."
-                )
-    return tuple(folds)
+def _repeated(splits: int, description: str) -> str:
+    return description if splits == 1 else f"{splits} repeats of {description}"
 
 
-def absent_class(data: Dataset, fold: Fold) -> str | None:
-    """A class that the fold leaves no training sample of."""
-    sizes = np.bincount(data.labels[~fold.test], minlength=len(data.classes))
-    return None if sizes.all() else data.classes[int(sizes.argmin())]
+def _refuse_small_classes(data: Dataset, fewest: int) -> None:
+    outcome = data.outcome
+    if small := [name for name, size in zip(outcome.names, outcome.sizes) if size < fewest]:
+        raise DataError(
+            f"{data.name}: the label column {outcome.column!r} has a class too small to split, "
+            f"with fewer than {fewest} samples: {some(small)}. "
+            f"Leave it out with {option('classes')}, or use fewer {option('folds')}."
+        )
+
+
+def _folds_by(column: str, data: Dataset) -> list[Fold]:
+    """One test fold for each value of the column."""
+    cells = np.array(data.annotation(column), object)
+    where = f"{data.name}: {option('fold_by', column)}"
+    if (cells == "").any():
+        empty = some(data.with_samples(cells == "").ids)
+        raise DataError(f"{where} is empty for {empty}. Give every sample a fold.")
+    values = sorted(set(cells), key=lambda cell: (len(cell), cell))  # so 10 follows 9
+    if len(values) < 2:
+        raise DataError(f"{where} has only one value, so nothing is left to train on.")
+    folds = [Fold(column, value, cells == value) for value in values]
+    if (groups := data.design.groups) is None:
+        return folds
+    for fold in folds:
+        left_behind = np.isin(groups.codes, groups.codes[fold.test]) & ~fold.test
+        if left_behind.any():
+            name = data.annotation(groups.column)[left_behind.argmax()]
+            raise DataError(
+                f"{where} cuts through the group {name!r} of {groups.column!r}, which would leak. "
+                f"Keep each group in one fold, or use {option('group', 'none')} if these are no "
+                "groups."
+            )
+    return folds

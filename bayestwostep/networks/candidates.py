@@ -6,20 +6,19 @@ from itertools import accumulate, islice
 
 import numpy as np
 
-from bayestwostep.arrays import Floats
-from bayestwostep.counting.families import Extensions
+from bayestwostep.arrays import Ints
 from bayestwostep.networks.constraints import Constraints
 from bayestwostep.networks.graphs import Graph, arcs_of, members
-from bayestwostep.networks.score import MdlScore
+from bayestwostep.networks.score import FamilyScore, Neighbours
 
 Family = tuple[float, int]
 """A cost and a set of parents."""
 
+# Longer lists slow every move, and growth finds the rest once it is needed.
 _KEPT_PER_BASE = 16  # of the families that add one parent to the same set
 _KEPT_SINGLE_PARENTS = 24
 _BORROWED = 6  # how many of a parent's own best parents join its child's shortlist
-_CALL_WORK = 120_000  # the fixed cost of one count, in word operations
-_MARGIN_WORK = 4  # ... and of one marginal cell
+_USEFUL_SHORTLIST = 2 / 3  # of all the variables; a longer one saves too little
 
 
 class Candidates:
@@ -29,7 +28,7 @@ class Candidates:
     that break a required arc. `uses[p][v]` lists those of them that contain p.
     """
 
-    def __init__(self, score: MdlScore, constraints: Constraints) -> None:
+    def __init__(self, score: FamilyScore, constraints: Constraints) -> None:
         self.score, self.constraints = score, constraints
         variables = range(score.size)
         self.families: list[list[Family]] = [[(math.inf, 0)] for _ in variables]
@@ -93,10 +92,10 @@ class Candidates:
         Where counting is dear and `thorough` is off, new parents come from a shortlist.
         """
         grown = self._grown[child]  # for each family, whether it was grown thoroughly
-        if grown.get(parents, -1) >= thorough:
+        if parents in grown and (grown[parents] or not thorough):
             return False
         grown[parents] = True
-        score, counter = self.score, self.score.counter
+        score = self.score
         if not score.can_grow(child, parents):
             droppable = members(parents & ~self.constraints.required[child])
             for fewer in (parents ^ 1 << parent for parent in droppable):
@@ -104,33 +103,35 @@ class Candidates:
             return bool(droppable)
 
         listed = members(parents)
-        cells = math.prod(score.levels[variable] for variable in (*listed, child))
-        extensions = counter.everything
-        if not thorough and counter.work(cells, extensions) > _CALL_WORK:
-            borrowed = (self._closest[parent] for parent in listed)
-            shortlist = self._shortlists[child].union([child], *borrowed)
-            if 3 * len(shortlist) < 2 * score.size:
-                extensions = counter.extensions(np.array(sorted(shortlist)))
-                grown[parents] = False
-        margins = cells * extensions.columns * (len(listed) + 1)
-        self.work += _CALL_WORK + counter.work(cells, extensions) + _MARGIN_WORK * margins
-        costs = score.neighbour_costs(child, listed, extensions)
-        self._add_improvements(child, parents, extensions, costs)
+        additions = None if thorough else self._shortlist(child, listed)
+        grown[parents] = additions is None
+        neighbours = score.neighbours(child, listed, additions)
+        self.work += neighbours.work
+        self._add_improvements(child, parents, neighbours)
         return True
 
-    def _add_improvements(
-        self, child: int, parents: int, extensions: Extensions, costs: Floats
-    ) -> None:
+    def _shortlist(self, child: int, parents: list[int]) -> Ints | None:
+        """The likeliest new parents; None if it is as well to try all."""
+        if not self.score.is_dear(child, parents):
+            return None
+        borrowed = (self._closest[parent] for parent in parents)
+        shortlist = self._shortlists[child].union([child], *borrowed)
+        if len(shortlist) >= _USEFUL_SHORTLIST * self.score.size:
+            return None
+        return np.array(sorted(shortlist))
+
+    def _add_improvements(self, child: int, parents: int, neighbours: Neighbours) -> None:
+        costs = neighbours.costs
         bases = [parents, *(parents ^ 1 << parent for parent in members(parents))]
         for base, cost in zip(bases, costs[:, -1].tolist(), strict=True):
             self.add(child, base, cost)
         useful = costs[:, :-1] < costs[:, -1:]
-        if parents and not self.constraints.required[child]:
+        if parents and not self.constraints.required[child]:  # an addition must beat a swap too
             useful[0] &= costs[0, :-1] < costs[1:, :-1].min(axis=0)
         rows, columns = useful.nonzero()
         useful_costs = costs[rows, columns]
         order = np.lexsort((useful_costs, rows))  # base by base, cheapest first
-        new_parents = extensions.variables[columns[order]].tolist()
+        new_parents = neighbours.additions[columns[order]].tolist()
         new_costs = useful_costs[order].tolist()
         free, known = self.constraints.allowed[child] & ~parents, self._known[child]
         start = 0

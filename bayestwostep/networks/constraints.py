@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from bayestwostep.errors import DataError, some
+from bayestwostep.errors import DataError, option, some
 from bayestwostep.networks.graphs import Graph, arcs_of, find_cycle, graph_of, set_of
 
 NamedArcs = Sequence[tuple[str, str]]
@@ -16,7 +16,6 @@ class Knowledge:
     required: NamedArcs = ()
     forbidden: NamedArcs = ()
     tiers: Mapping[str, float] = field(default_factory=dict)
-    max_parents: int | None = None
 
 
 @dataclass(frozen=True)
@@ -67,7 +66,10 @@ def refuse_cycle(graph: Graph, names: Sequence[str], what: str) -> None:
 
 
 def resolve_knowledge(
-    knowledge: Knowledge, names: Sequence[str], levels: Sequence[int]
+    knowledge: Knowledge,
+    names: Sequence[str],
+    levels: Sequence[int],
+    max_parents: int | None = None,
 ) -> Constraints:
     """Turn names into constraints, refusing unknown names and contradictions."""
     size = len(names)
@@ -80,7 +82,7 @@ def resolve_knowledge(
         for tier in set(tiers.values())
     }
     too_late = [above[tiers[child]] if child in tiers else 0 for child in range(size)]
-    max_parents = size if knowledge.max_parents is None else knowledge.max_parents
+    max_parents = size if max_parents is None else max_parents
 
     refuse_cycle(required, names, "The required arcs")
     for parent, child in arcs_of(required):
@@ -92,7 +94,7 @@ def resolve_knowledge(
         if required[child].bit_count() > max_parents:
             raise DataError(
                 f"{names[child]} has {required[child].bit_count()} required parents, but "
-                f"--max-parents is {max_parents}. Raise it, or require fewer arcs."
+                f"{option('max_parents')} is {max_parents}. Raise it, or require fewer arcs."
             )
 
     allowed = [

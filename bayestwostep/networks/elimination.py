@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-import opt_einsum  # type: ignore[import-untyped]
+import opt_einsum
 
 from bayestwostep.networks.graphs import members, set_of
 
 MOST_CELLS = 1 << 26
 """The largest table that a query may build: half a gigabyte."""
 
-_GOOD_ENOUGH_CELLS = 1 << 18
+_GOOD_ENOUGH_CELLS = 1 << 18  # quicker to multiply than to plan again
 
 
 @dataclass(frozen=True)

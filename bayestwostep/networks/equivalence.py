@@ -52,11 +52,12 @@ def compelled_parents(graph: Graph, constraints: Constraints | None = None) -> l
 def edge_marks(graph: Graph, constraints: Constraints | None = None) -> dict[tuple[int, int], int]:
     """The CPDAG: for each adjacent pair (a, b) with a < b, 1 for a -> b, -1 for b -> a, else 0."""
     compelled = compelled_parents(graph, constraints)
-    return {
-        (min(parent, child), max(parent, child)): (compelled[child] >> parent & 1)
-        * (1 if parent < child else -1)
-        for parent, child in arcs_of(graph)
-    }
+    marks = {}
+    for parent, child in arcs_of(graph):
+        forward = 1 if parent < child else -1
+        is_compelled = compelled[child] >> parent & 1
+        marks[min(parent, child), max(parent, child)] = forward if is_compelled else 0
+    return marks
 
 
 def orient_edges(directed: Graph, undirected: Graph) -> list[int]:

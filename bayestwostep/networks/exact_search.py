@@ -5,46 +5,27 @@ Arrays have one entry for each subset of the variables, indexed by the subset's 
 
 import numpy as np
 
-from bayestwostep.arrays import Bools, Floats, Ints
-from bayestwostep.counting.families import renumber
+from bayestwostep.arrays import Floats, Ints
 from bayestwostep.networks.constraints import Constraints
-from bayestwostep.networks.score import MdlScore
+from bayestwostep.networks.score import FamilyScore
 
-MOST_VARIABLES = 20
+MOST_VARIABLES = 20  # time and memory double with each
 
 
-def search_exactly(score: MdlScore, constraints: Constraints) -> list[int]:
+def search_exactly(score: FamilyScore, constraints: Constraints) -> list[int]:
     """The optimum among all networks that the constraints permit."""
     variables = range(score.size)
     subsets: Ints = np.arange(1 << score.size)
-    configurations = np.ones(1)
-    for levels in score.levels:
-        configurations = np.concatenate([configurations, configurations * levels])
 
-    def penalties(child: int, parents: Ints) -> Floats:
-        return score.penalty(child, 0) * configurations[parents]
-
-    def viable(child: int) -> Ints:
-        """The permitted parent sets whose penalty alone does not lose to the smallest family."""
+    def permitted(child: int) -> Ints:
         required = constraints.required[child]
         return np.flatnonzero(
             (subsets & required == required)
             & (subsets & ~constraints.allowed[child] == 0)
             & (np.bitwise_count(subsets) <= constraints.max_parents)
-            & (penalties(child, subsets) <= score.cost(child, required))
         )
 
-    needed = np.zeros(len(subsets), bool)
-    for child in variables:
-        parents = viable(child)
-        needed[parents] = needed[parents | 1 << child] = True
-    sums = _sums_of_n_log_n(score, needed)
-
-    def family_costs(child: int) -> Floats:
-        costs, parents = np.full(len(subsets), np.inf), viable(child)
-        costs[parents] = sums[parents] - sums[parents | 1 << child] + penalties(child, parents)
-        return costs
-
+    family_costs = score.subset_costs(permitted)
     last = _best_last_variables([_least_over_subsets(family_costs(v), v) for v in variables])
     graph, earlier = [0] * score.size, len(subsets) - 1
     while earlier:
@@ -52,28 +33,6 @@ def search_exactly(score: MdlScore, constraints: Constraints) -> list[int]:
         earlier ^= 1 << child
         graph[child] = int(np.where(subsets & ~earlier, np.inf, family_costs(child)).argmin())
     return graph
-
-
-def _sums_of_n_log_n(score: MdlScore, needed: Bools) -> Floats:
-    """sum_s N_s ln N_s over the joint states s of each needed subset."""
-    reached = needed.copy()  # ... and of the subsets on the way to one
-    for bit in range(score.size):
-        halves = reached.reshape(-1, 2, 1 << bit)
-        halves[:, 0] |= halves[:, 1]
-    sums, rows = np.zeros(len(needed)), len(score.weights)
-
-    def visit(subset: int, keys: Ints, size: int) -> None:
-        if needed[subset]:
-            sums[subset] = score.sum_n_log_n(keys, size)
-        onward = [v for v in range(subset.bit_length(), score.size) if reached[subset | 1 << v]]
-        if onward and 4 * size > rows:
-            keys, size = renumber(keys, size)
-        for variable in onward:
-            levels = score.levels[variable]
-            visit(subset | 1 << variable, keys * levels + score.codes[variable], size * levels)
-
-    visit(0, np.zeros(rows, np.int64), 1)
-    return sums
 
 
 def _least_over_subsets(costs: Floats, child: int) -> Floats:
@@ -88,13 +47,14 @@ def _least_over_subsets(costs: Floats, child: int) -> Floats:
 def _best_last_variables(least_costs: list[Floats]) -> Ints:
     """total(S) = min_v total(S - v) + least_costs[v](S - v); returns each subset's best v."""
     sizes = np.bitwise_count(np.arange(1 << len(least_costs)))
-    totals, last = np.where(sizes, np.inf, 0.0), np.zeros(len(sizes), np.uint8)
+    totals, last = np.where(sizes, np.inf, 0.0), np.zeros(len(sizes), np.int8)
     for size in range(len(least_costs)):
         layer = np.flatnonzero(sizes == size)
         for child, least in enumerate(least_costs):
             bit = 1 << child
             earlier = layer[layer & bit == 0]
-            total = totals[earlier] + least[(earlier >> 1) & -bit | earlier & (bit - 1)]
+            above, below = earlier & -bit, earlier & (bit - 1)
+            total = totals[earlier] + least[above >> 1 | below]
             better = total < totals[earlier | bit]
             totals[earlier[better] | bit], last[earlier[better] | bit] = total[better], child
     return last

@@ -8,10 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayestwostep.arrays import Codes, Floats
-from bayestwostep.counting.bins import MISSING
+from bayestwostep.arrays import MISSING, Codes, Floats
 from bayestwostep.counting.families import configuration_keys
-from bayestwostep.errors import DataError
+from bayestwostep.errors import DataError, option
 from bayestwostep.networks.elimination import MOST_CELLS, Schedule, schedule_products
 from bayestwostep.networks.graphs import children_of, members, set_of, with_ancestors
 from bayestwostep.networks.model import Network
@@ -56,7 +55,7 @@ def posterior(network: Network, target: int, evidence: Codes) -> Floats:
         if cells > MOST_CELLS:
             raise DataError(
                 f"an exact answer needs a table of more than {MOST_CELLS:,} cells, which is the "
-                "limit. Give other evidence, or learn with a lower --max-parents."
+                f"limit. Give other evidence, or learn with a lower {option('max_parents')}."
             )
         step = max(1, _BLOCK_CELLS // max(cells, len(plan.scopes)))
         for block in np.split(rows, range(step, len(rows), step)):
@@ -133,7 +132,7 @@ def _multiply(factors: list[tuple[int, Floats]], kept: int) -> Floats:
     summed = tuple(axis for axis, v in enumerate(variables, 1) if not kept >> v & 1)
     if not summed:
         return product
-    largest = np.maximum(product.max(axis=summed, keepdims=True), -1e300)
+    largest = np.maximum(product.max(axis=summed, keepdims=True), np.finfo(float).min)
     product -= largest
     with np.errstate(divide="ignore"):
         sums: Floats = np.log(np.exp(product, out=product).sum(axis=summed))

@@ -14,9 +14,9 @@ import numpy as np
 from bayestwostep.arrays import Floats, Ints
 from bayestwostep.networks.constraints import Constraints
 from bayestwostep.networks.graphs import arcs_of, members, with_ancestors
-from bayestwostep.networks.score import MdlScore
+from bayestwostep.networks.score import FamilyScore, description_length
 
-MOST_VARIABLES = 3000
+MOST_VARIABLES = 3000  # each of their 4.5 million pairs is visited in Python
 MOST_TIES = 4096
 """The most tied structures that one component keeps."""
 
@@ -64,7 +64,9 @@ def pairs_by_information(information: Floats) -> tuple[Ints, Ints]:
     return first[order], second[order]
 
 
-def search_mi_mdl(score: MdlScore, constraints: Constraints, *, record: bool = False) -> Survivors:
+def search_mi_mdl(
+    score: FamilyScore, constraints: Constraints, *, record: bool = False
+) -> Survivors:
     """Run the pass, starting from the required arcs. `record` keeps every pair's decision."""
     search = _Pass(score, constraints)
     decisions = []
@@ -95,10 +97,10 @@ class _Component:
 
 
 class _Pass:
-    def __init__(self, score: MdlScore, constraints: Constraints) -> None:
+    def __init__(self, score: FamilyScore, constraints: Constraints) -> None:
         self.score, self.constraints = score, constraints
-        self.tolerance = max(1e-7, 4096 * score.grid)
-        self.length = score.description_length(constraints.required)
+        self.tolerance = score.tolerance
+        self.length = description_length(score, constraints.required)
         self.capped = False
         self._changes: list[dict[int, Floats]] = [{} for _ in range(score.size)]
         self._component_of = [_Component([{v: p}]) for v, p in enumerate(constraints.required)]
@@ -115,8 +117,7 @@ class _Pass:
             return self.score.cost(child, parents | 1 << parent) - self.score.cost(child, parents)
         known = self._changes[child]
         if parents not in known:
-            everything = self.score.counter.everything
-            costs = self.score.neighbour_costs(child, members(parents), everything)[0]
+            costs = self.score.neighbours(child, members(parents)).costs[0]
             known[parents] = costs[:-1] - costs[-1]
         return float(known[parents][parent])
 

@@ -8,18 +8,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bayestwostep.arrays import Bools, Codes, Floats, Ints
-from bayestwostep.counting.bins import MISSING
+from bayestwostep.arrays import MISSING, Bools, Codes, Floats, Ints
 from bayestwostep.counting.families import joint_counts, table_keys
 from bayestwostep.networks.constraints import no_constraints
 from bayestwostep.networks.graphs import Graph, children_of, members, topological_order
+from bayestwostep.networks.mdl_score import MdlScore
 from bayestwostep.networks.order_search import SAMPLE_ROWS, search_orders
 from bayestwostep.networks.parameters import smooth_counts
-from bayestwostep.networks.score import MdlScore
 
+# The sampler starts from each variable's own distribution, and needs a dozen sweeps to forget it.
 _ROUNDS, _SWEEPS_PER_ROUND = 8, 3
 _SETTLING_SWEEPS, _AVERAGED_SWEEPS = 12, 12
-_LEAST_PENALTY_SHARE = 0.4
+_LEAST_PENALTY_SHARE = 0.4  # with less, arcs of noise would fill the cells
 
 
 class Imputation:

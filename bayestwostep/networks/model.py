@@ -1,22 +1,20 @@
-"""A network with its probabilities, and the versioned JSON document that saves it."""
+"""A network with its probabilities."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from bayestwostep.arrays import Floats
-from bayestwostep.counting.bins import MISSING
+from bayestwostep.arrays import MISSING, Floats
 from bayestwostep.errors import DataError
 from bayestwostep.networks.constraints import number_names, refuse_cycle
 from bayestwostep.networks.graphs import Graph, members, set_of
 from bayestwostep.networks.variables import Variable
 
-FORMAT, VERSION = "bayestwostep-network", 1
-MOST_PROBABILITIES = 10_000_000
+MOST_PROBABILITIES = 10_000_000  # 200 MB of JSON
 _ROUNDING = 0.02  # how far from 1 the sum of a row that was printed to two decimals may be
 _PRINTED_IN_FULL = 1e-6  # a row that sums to 1 this closely is used as written, as other tools do
 
@@ -73,13 +71,14 @@ def build_network(
         if not ((table >= 0).all() and (abs(totals - 1) <= _ROUNDING).all()):
             raise DataError(f"the table of {variable.name!r} has a row that is no distribution.")
         totals[abs(totals - 1) < _PRINTED_IN_FULL] = 1
-        checked.append((table / totals).reshape(shape).transpose(*np.argsort(listed), len(listed)))
+        parents_in_rising_order = (*np.argsort(listed), len(listed))
+        checked.append((table / totals).reshape(shape).transpose(parents_in_rising_order))
     return Network(tuple(variables), graph, tuple(checked))
 
 
 def _check_variable(variable: Variable) -> None:
     name, states, cuts = variable.name, variable.states, variable.cuts
-    if not all(isinstance(text, str) for text in (name, *states)):
+    if not all(isinstance(text, str) for text in (name, *states, *(variable.alleles or ()))):
         raise DataError(f"the name and states of {name!r} must be text.")
     if not 0 < len(set(states)) == len(states) <= MISSING:
         raise DataError(f"{name!r} must have 1 to {MISSING} distinct states.")
@@ -88,52 +87,3 @@ def _check_variable(variable: Variable) -> None:
         and all(low < high for low, high in pairwise([-math.inf, *cuts, math.inf]))
     ):
         raise DataError(f"the cuts of {name!r} must rise, and be one fewer than its states.")
-
-
-def network_document(network: Network) -> dict[str, Any]:
-    """The network as JSON values."""
-    names = network.names
-    nodes = [
-        {
-            "name": variable.name,
-            "states": list(variable.states),
-            **({} if variable.cuts is None else {"cuts": list(variable.cuts)}),
-            "parents": [names[parent] for parent in members(parents)],
-            "probabilities": table.reshape(-1, len(variable.states)).tolist(),
-        }
-        for variable, parents, table in zip(
-            network.variables, network.graph, network.tables, strict=True
-        )
-    ]
-    return {"format": FORMAT, "version": VERSION, "nodes": nodes}
-
-
-def network_from_document(document: Mapping[str, Any]) -> Network:
-    """The network in a document that has a `format` and a `version`."""
-    if document["format"] != FORMAT:
-        raise DataError("this is not a network. Save one with learn-structure --model.")
-    if document["version"] != VERSION:
-        raise DataError(f"it has network format {document['version']!r}. Upgrade bayestwostep.")
-    try:
-        nodes = document["nodes"]
-        variables = [
-            Variable(
-                node["name"],
-                tuple(_list(node["states"])),
-                tuple(map(float, _list(node["cuts"]))) if "cuts" in node else None,
-            )
-            for node in nodes
-        ]
-        parents = [_list(node["parents"]) for node in nodes]
-        return build_network(variables, parents, [node["probabilities"] for node in nodes])
-    except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
-        cause = (
-            f"it has no {error}" if isinstance(error, KeyError) else "a field has the wrong type"
-        )
-        raise DataError(f"the model is damaged: {cause}. Save it again.") from None
-
-
-def _list(value: object) -> list[Any]:
-    if not isinstance(value, list):
-        raise TypeError
-    return value

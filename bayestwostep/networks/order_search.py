@@ -6,31 +6,31 @@ Effort is measured in counted work and never by the clock, so the result is the 
 import math
 import random
 
-import numpy as np
-
 from bayestwostep.arrays import small_buffers
 from bayestwostep.networks.candidates import Candidates
 from bayestwostep.networks.constraints import Constraints
 from bayestwostep.networks.graphs import Graph, members, topological_order
 from bayestwostep.networks.ordering import Ordering
-from bayestwostep.networks.score import MdlScore
+from bayestwostep.networks.score import FamilyScore
 
 SAMPLE_ROWS = 20_000
 """A table with over twice this many distinct rows is explored on a sample of this size first."""
 
 _WORK_PER_EFFORT = 300_000_000  # in word operations: a quarter to half a second
 _STEP_WORK, _WORK_PER_FAMILY = 8_000, 120  # the cost of one reinsertion, in the same unit
-_MOST_PERTURBATIONS = 3_600
+_MOST_PERTURBATIONS = 3_600  # that are made whatever the budget: a few seconds' worth
+_VARIABLES_PER_ROUND, _VARIABLES_WITHIN_BUDGET = 40, 120
 _DESCENTS_ON_ALL_ROWS = 2  # these cost little, and often save a whole spell
 _SPELLS_ON_ALL_ROWS = 4
-_STALLED_ROUNDS = 6
-_STARTS_PER_EFFORT = 4
-_LARGEST_GROUP = 24
+_STALLED_ROUNDS = 6  # without gain, after which a new start is the better bet
+_STARTS_PER_EFFORT = 4  # so that a small table, which stalls at once, is soon done
+_LARGEST_GROUP = 24  # reversing more is as good as a new start
+_PERTURBATIONS = ("arc",) * 2 + ("chain",) * 3 + ("cluster",) * 2 + ("star",)  # by how often
 
 
 @small_buffers()
 def search_orders(
-    score: MdlScore,
+    score: FamilyScore,
     constraints: Constraints,
     *,
     effort: float = 1,
@@ -39,12 +39,11 @@ def search_orders(
 ) -> list[int]:
     """A network of low MDL. Effort 0 stops at the first local optimum."""
     budget, starts = effort * _WORK_PER_EFFORT, math.ceil(effort * _STARTS_PER_EFFORT)
-    if len(score.weights) <= 2 * SAMPLE_ROWS or (start is not None and effort < 1):
+    if score.scanned_rows <= 2 * SAMPLE_ROWS or (start is not None and effort < 1):
         search = OrderSearch(score, constraints, seed, start)
         return search.improve(int(effort * _least_rounds(score.size)), budget, starts)
 
-    weights = np.random.default_rng(seed).binomial(score.weights, SAMPLE_ROWS / score.rows)
-    sample = MdlScore(score.codes[:, weights > 0], score.levels, weights[weights > 0])
+    sample = score.subsample(SAMPLE_ROWS, seed)
     graph = search_orders(sample, constraints, effort=effort, seed=seed, start=start)
     search = OrderSearch(score, constraints, seed, graph)
     budget += effort * search.work / 2
@@ -60,14 +59,15 @@ def search_orders(
 
 def _least_rounds(variables: int) -> int:
     """Wider tables have more traps to escape, until rounds themselves become dear."""
-    return max(2, min(variables // 40 - 3, _MOST_PERTURBATIONS // variables))
+    wanted = (variables - _VARIABLES_WITHIN_BUDGET) // _VARIABLES_PER_ROUND
+    return max(2, min(wanted, _MOST_PERTURBATIONS // variables))
 
 
 class OrderSearch:
     """Descends to a local optimum when made; `improve` then looks for better ones."""
 
     def __init__(
-        self, score: MdlScore, constraints: Constraints, seed: int, start: Graph | None = None
+        self, score: FamilyScore, constraints: Constraints, seed: int, start: Graph | None = None
     ) -> None:
         self._random = random.Random(seed)
         self._size = score.size
@@ -194,13 +194,15 @@ class OrderSearch:
 
     def _perturb(self, variable: int, neighbours: list[int]) -> int:
         """Reverse one arc, a chain, a connected cluster or a star."""
-        kind = self._random.randrange(8)
-        if kind < 2:
-            return self._reverse_arc(variable, self._random.choice(neighbours))
-        if kind < 5:
-            group = self._chain_from(variable)
-        else:
-            group = self._cluster_around(variable) if kind < 7 else [variable, *neighbours]
+        match self._random.choice(_PERTURBATIONS):
+            case "arc":
+                return self._reverse_arc(variable, self._random.choice(neighbours))
+            case "chain":
+                group = self._chain_from(variable)
+            case "cluster":
+                group = self._cluster_around(variable)
+            case _:
+                group = [variable, *neighbours]
         touched = self._ordering.reverse(group)
         # Without families that suit the new order, the descent would only undo it.
         for member in group:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from bayestwostep.arrays import Floats
+from bayestwostep.arrays import Floats, Numbers
 
 
-def smooth_counts(counts: Floats, prior_rows: float = 1.0) -> Floats:
+def smooth_counts(counts: Numbers, prior_rows: float = 1.0) -> Floats:
     """P(k | s) = (N_sk + a / qr) / (N_s + a / q): `a` imaginary rows spread over the whole table.
 
     This is bnlearn's `method = "bayes"` with `iss = a`. Equivalent graphs get one distribution.

@@ -1,43 +1,28 @@
 """Questions to a network in the user's terms: names, states and raw values."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from bayestwostep.counting.bins import MISSING
-from bayestwostep.errors import DataError, some
+from bayestwostep.arrays import MISSING, Codes, Floats
+from bayestwostep.data.columns import Columns, columns_of
+from bayestwostep.data.matching import check_cohort
+from bayestwostep.data.table import Table
+from bayestwostep.errors import DataError, option, some
 from bayestwostep.networks.constraints import number_names
 from bayestwostep.networks.graphs import markov_blanket
 from bayestwostep.networks.inference import posterior
 from bayestwostep.networks.model import Network
-from bayestwostep.networks.variables import encode_table
-from bayestwostep.tables.output import Columns, columns_of
-from bayestwostep.tables.table import ReadOptions, Table
+from bayestwostep.networks.variables import encode_table, features_of
 
 
-def query_network(
-    network: Network, targets: Sequence[str] = (), given: Mapping[str, str] | None = None
-) -> Columns:
+def query_network(network: Network, targets: Sequence[str], given: Mapping[str, str]) -> Columns:
     """Each target's posterior. The default targets are all the nodes that are not given."""
-    names, given = network.names, given or {}
-    evidence = np.full((len(names), 1), MISSING, np.uint8)
-    for number, text in zip(number_names(given, names, "--given"), given.values(), strict=True):
-        variable = network.variables[number]
-        if (code := variable.code_of(text)) is None:
-            raise DataError(
-                f"--given: {variable.name!r} has no state {text!r}. Give "
-                f"{'a number or ' * (variable.cuts is not None)}one of {some(variable.states, 12)}."
-            )
-        evidence[number] = code
-    rows = []
+    names, evidence = network.names, _evidence(network, given)
     asked = targets or [name for name in names if name not in given] or names
-    for target in number_names(dict.fromkeys(asked), names, "--target"):
-        probabilities = posterior(network, target, evidence)[0]
-        if (state := evidence[target, 0]) != MISSING:
-            certain = np.arange(len(probabilities)) == state
-            probabilities = certain * (1.0 if probabilities[state] > 0 else np.nan)
-        if np.isnan(probabilities).any():
+    rows = []
+    for target in number_names(dict.fromkeys(asked), names, option("target")):
+        if (probabilities := _distribution(network, target, evidence)) is None:
             stated = some((f"{name}={text}" for name, text in given.items()), 8)
             raise DataError(
                 f"the evidence is impossible: this network gives probability 0 to {stated}. "
@@ -48,57 +33,64 @@ def query_network(
     return columns_of("node state probability", rows)
 
 
+def _evidence(network: Network, given: Mapping[str, str]) -> Codes:
+    evidence = np.full((len(network.variables), 1), MISSING, np.uint8)
+    for number, text in zip(number_names(given, network.names, option("given")), given.values()):
+        variable = network.variables[number]
+        if (code := variable.code_of(text)) is None:
+            or_a_number = "" if variable.cuts is None else "a number or "
+            raise DataError(
+                f"{option('given')}: {variable.name!r} has no state {text!r}. "
+                f"Give {or_a_number}one of {some(variable.states, 12)}."
+            )
+        evidence[number] = code
+    return evidence
+
+
+def _distribution(network: Network, target: int, evidence: Codes) -> Floats | None:
+    """None if the evidence is impossible. A target that is itself given is certain."""
+    probabilities, state = posterior(network, target, evidence).ravel(), evidence[target, 0]
+    if np.isnan(probabilities).any():
+        return None
+    if state == MISSING:
+        return probabilities
+    certain: Floats = np.eye(len(probabilities))[state]
+    return certain if probabilities[state] > 0 else None
+
+
 def blanket_table(network: Network, targets: Sequence[str] = ()) -> Columns:
     """The Markov blanket of each target; by default, of every node."""
     names = network.names
     rows = (
         (names[target], names[member], role)
-        for target in number_names(dict.fromkeys(targets or names), names, "--target")
+        for target in number_names(dict.fromkeys(targets or names), names, option("target"))
         for member, role in markov_blanket(network.graph, target).items()
     )
     return columns_of("node member role", rows)
 
 
-def reading_for(network: Network, read: ReadOptions) -> ReadOptions:
-    """Read just the network's variables, each as the kind that it was in training."""
-    return replace(
-        read,
-        for_network=True,
-        wanted=tuple(network.names),
-        categorical=tuple(v.name for v in network.variables if v.cuts is None),
-        numeric=tuple(v.name for v in network.variables if v.cuts is not None),
-    )
-
-
 def predict_node(
-    network: Network, target_name: str, table: Table, allow_absent: bool = False
+    network: Network, target: int, table: Table, allow_absent: bool = False
 ) -> tuple[Columns, list[str]]:
     """Each row's most probable state of the target, given its other cells; and warnings."""
-    if table.recipe is not None:
-        raise DataError(f"{table.name} is binned. Give the raw values: the model has its own cuts.")
-    names = network.names
-    (target,) = number_names([target_name], names, "--target")
-    blanket = [names[member] for member in markov_blanket(network.graph, target)]
-    warnings = [] if blanket else [f"{target_name!r} has no arcs, so every row gets its prior."]
-    if absent := sorted(set(blanket).difference(table.features)):
-        lacks = f"lacks {some(absent, 20)}, on which {target_name!r} depends."
-        if not allow_absent:
-            raise DataError(f"{table.name} {lacks} Add them, or predict with --allow-absent.")
-        warnings.append(f"This file {lacks} They count as missing.")
-    evidence, with_unseen = encode_table(table, network.variables)
-    if with_unseen := [name for name in with_unseen if name != target_name]:
-        warnings.append(f"Values never seen in training count as missing, in {some(with_unseen)}.")
+    variable, features = network.variables[target], features_of(network.variables)
+    blanket = [features[member] for member in markov_blanket(network.graph, target)]
+    warnings = check_cohort(blanket, table, allow_absent)
+    if not blanket:
+        warnings.append(f"{variable.name!r} has no arcs, so every row gets its prior.")
+    if variable.name in table.features.positions:
+        table = table.without_features([table.features.positions[variable.name]])
+    evidence, about_cells = encode_table(table, network.variables)
+    warnings += about_cells
 
-    probabilities, states = posterior(network, target, evidence), network.variables[target].states
-    impossible = np.isnan(probabilities[:, 0])
-    if impossible.any():
-        rows = some(table.samples[row] for row in np.flatnonzero(impossible).tolist())
+    probabilities = posterior(network, target, evidence)
+    calls: list[str | None] = [variable.states[state] for state in probabilities.argmax(axis=1)]
+    if impossible := np.flatnonzero(np.isnan(probabilities[:, 0])).tolist():
+        rows = some(table.samples.ids[row] for row in impossible)
         warnings.append(f"No prediction for rows that the network calls impossible: {rows}.")
-    calls = np.where(impossible, len(states), probabilities.argmax(axis=1))
-    columns: Columns = {
-        "sample": list(table.samples),
-        "predicted": np.array([*states, None], object)[calls].tolist(),
+        for row in impossible:
+            calls[row] = None
+    chances = {
+        f"p_{state}": column.tolist() for state, column in zip(variable.states, probabilities.T)
     }
-    for state, column in zip(states, probabilities.T, strict=True):
-        columns[f"p_{state}"] = column.tolist()
-    return columns, warnings
+    return {"predicted": calls, **chances}, warnings

@@ -4,11 +4,12 @@ from itertools import islice
 
 import numpy as np
 
+from bayestwostep.arrays import MISSING
+from bayestwostep.data.columns import Columns, columns_of
 from bayestwostep.networks.graphs import arcs_of, members
 from bayestwostep.networks.learning import Structure
-from bayestwostep.tables.output import Columns, columns_of
 
-MOST_WRITTEN_TIES = 10_000
+MOST_WRITTEN_TIES = 10_000  # their number may be astronomical
 
 
 def arc_table(structure: Structure) -> Columns:
@@ -62,22 +63,48 @@ def isolated_names(structure: Structure) -> list[str]:
     return [name for v, name in enumerate(structure.observations.names) if v not in joined]
 
 
-def why_no_arcs(structure: Structure) -> str:
-    """The reason for an empty graph."""
-    score, allowed, names = (
-        structure.score,
-        structure.constraints.allowed,
-        structure.observations.names,
-    )
+def notes_on(structure: Structure) -> list[str]:
+    codes = structure.observations.codes
+    if codes.max() != MISSING:
+        return []
+    return [
+        f"{(codes == MISSING).mean():.2%} of the cells are missing. They were filled by "
+        "structural EM, and each arc was then confirmed on observed cells."
+    ]
+
+
+def warnings_on(structure: Structure) -> list[str]:
+    """The reasons not to take a graph at its face."""
+    warnings, score = [], structure.score
+    if not any(structure.graph):
+        warnings.append(f"No arcs: {_why_no_arcs(structure)}")
+    elif score.rows < score.size and not structure.confidence:
+        warnings.append(
+            "With fewer rows than variables, many arcs arise by chance. Use fewer variables."
+        )
+    if structure.survivors and structure.survivors.capped:
+        warnings.append("A connected component had too many ties to keep, so some were dropped.")
+    if label := structure.observations.selected_by:
+        withheld = " Their bootstrap strength is withheld." if structure.confidence else ""
+        warnings.append(
+            f"These features or their bins were chosen with {label!r}, so arcs that touch it "
+            f"would appear even in noise.{withheld}"
+        )
+    return warnings
+
+
+def _why_no_arcs(structure: Structure) -> str:
+    score, names = structure.score, structure.observations.names
+    allowed = structure.constraints.allowed
     if sum(levels > 1 for levels in score.levels) < 2:
         return "fewer than two variables vary."
     if not any(allowed) or not structure.constraints.max_parents:
         return "the prior knowledge permits none."
     if structure.confidence and structure.confidence.votes:
-        return f"no edge reached the strength of {structure.options.threshold:g}."
+        return f"no edge reached the strength of {structure.threshold:g}."
     closest = []
     for child in (child for child in range(score.size) if allowed[child]):
-        costs = score.neighbour_costs(child, [], score.counter.everything)[0]
+        costs = score.neighbours(child, []).costs[0]
         parents = np.array(members(allowed[child]))
         parent = int(parents[costs[parents].argmin()])
         closest.append((costs[parent] - costs[-1], child, parent))

@@ -1,147 +1,65 @@
-"""The minimum description length of a network, in nats: minus the BIC of bnlearn and pgmpy.
+"""All that a search may know of the data: the cost of giving a variable a set of parents."""
 
-MDL = sum_j [ -sum_{s,k} N_jsk ln(N_jsk / N_js) + (ln N / 2) q_j (r_j - 1) ], where variable j has
-r_j states k and its parents have q_j configurations s. The term of one j is its family's *cost*.
-"""
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol
 
-import functools
-import math
-from collections.abc import Sequence
-
-import numpy as np
-
-from bayestwostep.arrays import Codes, Floats, Ints
-from bayestwostep.counting.families import (
-    Extensions,
-    FamilyCounter,
-    configuration_keys,
-)
-from bayestwostep.counting.information import n_log_n
-from bayestwostep.networks.graphs import Graph, members
-
-_MOST_COUNTS = 1 << 20  # held at once
-_MATRIX_CELLS = 150  # up to here, one matrix product takes a table's margins quicker than sums do
+from bayestwostep.arrays import Floats, Ints
+from bayestwostep.networks.graphs import Graph
 
 
-class MdlScore:
-    """Family costs on complete, weighted rows.
+class Neighbours(NamedTuple):
+    """The costs of all families one step from a given one: (1 + parents, additions + 1).
 
-    Every term is rounded to one binary grid, fine enough to be invisible and coarse enough that
-    sums are exact. So no result depends on the order of a sum, and equivalent graphs tie exactly.
+    Row 0 keeps every parent and row i + 1 drops parents[i]. Column j adds additions[j], and the
+    last column adds none. A column that names a member of the family is meaningless.
     """
 
-    def __init__(
-        self, codes: Codes, levels: Sequence[int], weights: Ints, penalty_share: float = 1.0
-    ) -> None:
-        self.codes, self.levels, self.weights = codes, levels, weights
-        self.size = len(levels)
-        self.rows = int(weights.sum())
-        largest_sum = 8 * self.rows * (math.log(self.rows) + self.size)
-        self.grid = 2.0 ** (math.ceil(math.log2(largest_sum)) - 53)
-        self._n_log_n = np.round(n_log_n(np.arange(self.rows + 1)) / self.grid) * self.grid
-        self.parameter_cost = round(penalty_share * math.log(self.rows) / 2 / self.grid) * self.grid
-        self._sums: dict[int, float] = {}
-        self._real_weights = weights.astype(np.float64)
-        self._levels_then_one = np.array([*levels, 1], np.float64)
+    costs: Floats
+    additions: Ints
+    work: int  # that scoring them took, in operations on one machine word
 
-    @functools.cached_property
-    def counter(self) -> FamilyCounter:
-        """The bitsets behind `neighbour_costs`."""
-        return FamilyCounter(self.codes, self.levels, self.weights)
 
-    def penalty(self, child: int, parents: int) -> float:
-        """(ln N / 2) q (r - 1)."""
-        configurations = math.prod(float(self.levels[parent]) for parent in members(parents))
-        return self.parameter_cost * configurations * (self.levels[child] - 1)
+class FamilyScore(Protocol):
+    """A network costs the sum of its families' costs, in nats. Sums of costs must be exact."""
 
-    def sum_n_log_n(self, keys: Ints, size: int) -> float:
-        """sum_s N_s ln N_s, where N_s is the weight of the rows whose key is s."""
-        counts = np.bincount(keys, self._real_weights, size)
-        return float(self._n_log_n.take(counts.astype(np.intp)).sum())
+    @property
+    def size(self) -> int:
+        """The number of variables."""
 
-    def misfit(self, child: int, parents: int) -> float:
-        """N H(child | parents), from the configurations that occur."""
-        return self._sum_over(parents) - self._sum_over(parents | 1 << child)
+    @property
+    def scanned_rows(self) -> int:
+        """The rows that scoring a family has to go through."""
 
-    def cost(self, child: int, parents: int) -> float:
-        """One family's term of the description length."""
-        return self.misfit(child, parents) + self.penalty(child, parents)
+    @property
+    def tolerance(self) -> float:
+        """Costs that differ by less are equal but for rounding."""
 
-    def _sum_over(self, variables: int) -> float:
-        if variables not in self._sums:
-            keys, size = configuration_keys(self.codes, self.levels, members(variables))
-            self._sums[variables] = self.sum_n_log_n(keys, size)
-        return self._sums[variables]
-
-    def description_length(self, graph: Graph) -> float:
-        """The MDL of a whole network."""
-        return sum(self.cost(child, parents) for child, parents in enumerate(graph))
+    def cost(self, child: int, parents: int) -> float: ...
 
     def can_grow(self, child: int, parents: int) -> bool:
-        """Whether one more parent could ever pay for itself; if so, the family's table is small.
+        """Whether one more parent could ever pay for itself."""
 
-        It would at least double the penalty, and can save at most N ln r.
+    def is_dear(self, child: int, parents: Sequence[int]) -> bool:
+        """Whether `neighbours` would be much quicker with fewer additions than all."""
+
+    def neighbours(
+        self, child: int, parents: Sequence[int], additions: Ints | None = None
+    ) -> Neighbours:
+        """By default every variable is tried as an addition."""
+
+    def subset_costs(self, permitted: Callable[[int], Ints]) -> Callable[[int], Floats]:
+        """For each child, the cost of every set of parents, indexed by its bits.
+
+        Sets that are not `permitted` for the child cost infinity, and so may any that lose to
+        the first one that is.
         """
-        return self.penalty(child, parents) < self.rows * math.log(self.levels[child])
 
     def mutual_information(self) -> Floats:
-        """I(a; b) = H(b) - H(b | a) for every pair: (variables, variables)."""
-        information = np.empty((self.size, self.size))
-        for child in range(self.size):
-            costs = self.neighbour_costs(child, [], self.counter.everything)[0]
-            misfits = costs - self.penalty(child, 0) * self._levels_then_one
-            information[child] = (misfits[-1] - misfits[:-1]) / self.rows
-        return information
+        """Of every pair: (variables, variables)."""
 
-    def neighbour_costs(self, child: int, parents: Sequence[int], extensions: Extensions) -> Floats:
-        """The costs of all families one step from this one: (1 + parents, extensions + 1).
-
-        Row 0 keeps every parent and row i + 1 drops parents[i]. Column j adds extension j, and the
-        last column adds none. A column that names a member of the family is meaningless.
-        """
-        family = [*parents, child]
-        shape = tuple(self.levels[variable] for variable in family)
-        if math.prod(shape) * extensions.columns > _MOST_COUNTS and len(extensions.variables) > 1:
-            left, right = (
-                self.neighbour_costs(child, parents, self.counter.extensions(half))
-                for half in np.array_split(extensions.variables, 2)
-            )
-            return np.concatenate([left[:, :-1], right], axis=1)
-        counts = self.counter.count(family, extensions)
-        signs, parameters = _margin_signs(shape)
-        if len(counts) <= _MATRIX_CELLS:
-            margins = _margin_matrix(shape).dot(counts)
-        else:
-            margins = _stack_margins(counts, shape)
-        costs = extensions.sum_states(signs.dot(self._n_log_n.take(margins.astype(np.intp))))
-        costs[:, :-1] += (
-            self.parameter_cost * parameters * self._levels_then_one[extensions.variables]
-        )
-        costs[:, -1:] += self.parameter_cost * parameters
-        return costs
+    def subsample(self, rows: int, seed: int) -> "FamilyScore":
+        """The same score on about so many random rows."""
 
 
-def _stack_margins(counts: Floats, shape: tuple[int, ...]) -> Floats:
-    """N_sk above N_s, for the whole family and then without each parent: (margins, columns)."""
-    columns = counts.shape[1]
-    whole = counts.reshape(*shape, columns)
-    tables = [whole, *(whole.sum(axis=axis) for axis in range(len(shape) - 1))]
-    return np.concatenate(
-        [part.reshape(-1, columns) for table in tables for part in (table, table.sum(axis=-2))]
-    )
-
-
-@functools.lru_cache(maxsize=1024)
-def _margin_matrix(shape: tuple[int, ...]) -> Floats:
-    return _stack_margins(np.eye(math.prod(shape), dtype=np.float32), shape)
-
-
-@functools.lru_cache(maxsize=1024)
-def _margin_signs(shape: tuple[int, ...]) -> tuple[Floats, Floats]:
-    """The sign of each stacked margin in each family's misfit, and each family's q (r - 1)."""
-    *parent_levels, states = shape
-    whole = math.prod(parent_levels)
-    configurations = np.array([whole, *(whole // levels for levels in parent_levels)])
-    lengths = np.outer(configurations, [states, 1]).ravel()
-    signs = np.kron(np.eye(len(shape)), [-1.0, 1.0]).repeat(lengths, axis=1)
-    return signs, configurations[:, None] * (states - 1.0)
+def description_length(score: FamilyScore, graph: Graph) -> float:
+    return sum(score.cost(child, parents) for child, parents in enumerate(graph))

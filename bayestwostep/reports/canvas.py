@@ -6,11 +6,16 @@ import warnings
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from bayestwostep.errors import UsageError, require
-from bayestwostep.tables.output import output_file
+from bayestwostep.io.output import write_bytes
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+FIGURES = ("markers", "roc", "size", "confusion", "calibration", "permutations")
+FIGURE_FILES = [f"{name}.{kind}" for name in FIGURES for kind in ("tsv", "svg", "pdf")]
 _UNDATED = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}, "png": None}
 
 
@@ -22,13 +27,13 @@ def require_plotting() -> None:
 
 
 def check_picture(path: str) -> None:
-    if Path(path).suffix.lower()[1:] not in _UNDATED:
+    if _kind_of(path) not in _UNDATED:
         raise UsageError(f"{path}: a picture's name ends in .svg, .pdf or .png.")
     require_plotting()
 
 
 @cache
-def _figure_type() -> Any:
+def _figure_type() -> "type[Figure]":
     logging.getLogger("matplotlib").setLevel(logging.ERROR)  # of a read-only home, and new fonts
     require("matplotlib", "plot").rcParams.update(
         {
@@ -42,21 +47,25 @@ def _figure_type() -> Any:
             "legend.frameon": False,
         }
     )
-    return require("matplotlib.figure", "plot").Figure
+    from matplotlib.figure import Figure
+
+    return Figure
 
 
-def new_figure(width: float, height: float) -> Any:
+def new_figure(width: float, height: float) -> "Figure":
     return _figure_type()(figsize=(width, height), layout="constrained")
 
 
-def rendered(figure: Any, kind: str) -> bytes:
+def rendered(figure: "Figure", kind: str) -> bytes:
     content = io.BytesIO()
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # of missing glyphs
         figure.savefig(content, format=kind, dpi=200, metadata=_UNDATED[kind])
     return content.getvalue()
 
 
-def save_picture(figure: Any, path: str) -> None:
-    content = rendered(figure, Path(path).suffix.lower()[1:])
-    with output_file(path) as file:
-        file.write(content)
+def save_picture(figure: "Figure", path: str) -> None:
+    write_bytes(rendered(figure, _kind_of(path)), path)
+
+
+def _kind_of(path: str) -> str:
+    return Path(path).suffix.lower().removeprefix(".")

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from xml.etree import ElementTree
 
+from bayestwostep.data.columns import Columns
 from bayestwostep.reports.network_picture import printable
-from bayestwostep.tables.output import Columns
 
 
 def graphml(names: Sequence[str], arcs: Columns) -> bytes:

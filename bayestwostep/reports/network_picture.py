@@ -10,10 +10,10 @@ from html import escape
 from importlib.util import find_spec
 from pathlib import Path
 
-from bayestwostep.errors import DataError, UsageError, require
-from bayestwostep.tables.output import Columns
+from bayestwostep.data.columns import Columns
+from bayestwostep.errors import DataError, UsageError, option, require
 
-MOST_NODES = 1000
+MOST_NODES = 1000  # more cannot be read
 _FORMATS = {".svg": "svg", ".png": "png", ".pdf": "pdf", ".dot": "dot", ".gv": "dot"}
 _LAYERED_ARCS = 400  # beyond this, a layered layout takes minutes and is no clearer
 _LONGEST_LABEL, _LINE = 120, 28
@@ -29,13 +29,13 @@ def printable(text: str) -> str:
 def picture_format(path: str, nodes: int = 0) -> str:
     """The format that a file name asks for. Stops if it cannot be drawn."""
     if not (found := _FORMATS.get(Path(path).suffix.lower())):
-        raise UsageError(f"--plot {path}: the name must end in .svg, .png, .pdf or .dot.")
+        raise UsageError(f"{option('plot', path)}: the name must end in .svg, .png, .pdf or .dot.")
     if found != "dot":
         require("pygraphviz", "plot")
         if nodes > MOST_NODES:
             raise DataError(
                 f"a picture takes at most {MOST_NODES:,} nodes, and there are {nodes:,}. "
-                "Write --graphml for Cytoscape, or a .dot file."
+                f"Write {option('graphml')} for Cytoscape, or a .dot file."
             )
     return found
 
@@ -57,7 +57,7 @@ def dot_text(names: Sequence[str], arcs: Columns, highlight: str | None = None) 
     strengths = arcs.get("strength", [None] * len(arcs["from"]))
     legend = ["Arrow: compelled direction.   Dashed: either direction fits equally."]
     if "strength" in arcs:
-        withheld = "   Grey: strength withheld." * (None in strengths)
+        withheld = "   Grey: strength withheld." if None in strengths else ""
         legend.append("Number and width: bootstrap strength." + withheld)
     # Graphviz crashes on an empty line in a label, so the line above the caption holds a space.
     caption = "\\n".join(legend) if joined else "No arcs."
@@ -70,8 +70,11 @@ def dot_text(names: Sequence[str], arcs: Columns, highlight: str | None = None) 
         f'  edge [fontname="{_FONT}", fontsize=10, color="#33506b", arrowsize=0.8];',
     ]
     for name, number in numbers.items():
-        fill = "#ffe2b0" if name == highlight else None if name in joined else "#ffffff"
-        style = f', fillcolor="{fill}"' if fill else ""
+        style = ""
+        if name == highlight:
+            style = ', fillcolor="#ffe2b0"'
+        elif name not in joined:
+            style = ', fillcolor="#ffffff"'
         lines.append(f"  n{number} [label={_label(name)}{style}];")
     for parent, child, compelled, strength in zip(
         arcs["from"], arcs["to"], arcs["compelled"], strengths, strict=True

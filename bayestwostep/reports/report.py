@@ -5,77 +5,95 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bayestwostep import __version__
 from bayestwostep.arrays import Ints
-from bayestwostep.biomarkers.pipeline import Study
-from bayestwostep.biomarkers.selection import select_panel
-from bayestwostep.errors import require
+from bayestwostep.data.columns import Columns, columns_of
+from bayestwostep.data.dataset import Dataset
+from bayestwostep.errors import option, require
 from bayestwostep.evaluation import curves
-from bayestwostep.evaluation.replay import OWN_METHOD
+from bayestwostep.evaluation.methods import OWN_METHOD
 from bayestwostep.evaluation.results import Evaluation
+from bayestwostep.io.output import write_bytes
+from bayestwostep.io.recipes import Recipe
+from bayestwostep.io.results import write_results
+from bayestwostep.panels.study import Study
 from bayestwostep.reports import figures
 from bayestwostep.reports.canvas import rendered, save_picture
-from bayestwostep.tables.grid import spelt
-from bayestwostep.tables.output import columns_of, output_file, write_results
 
-_MOST_MARKERS_DRAWN = 40
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_MOST_MARKERS_DRAWN = 40  # about a page of them
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """How to run the evaluation again."""
+
+    invocation: str
+    recipe: Recipe | None  # of its input
+    spelt: Callable[[str], str]  # gives options the spelling of the invocation
+
+    @property
+    def recipe_options(self) -> str:
+        if self.recipe is None:
+            return ""
+        written = self.recipe.to_json()
+        options = {**self.recipe.read.specified(), **written["options"]}
+        mentions = (option(name, value) for name, value in options.items() if value)
+        return self.spelt(" ".join(mentions))
 
 
 @dataclass(frozen=True)
 class _Exhibit:
-    table: figures.Columns
-    draw: Callable[[figures.Columns], Any]
+    table: Columns
+    draw: Callable[[Columns], "Figure"]
 
     @cached_property
-    def figure(self) -> Any:
+    def figure(self) -> "Figure":
         return self.draw(self.table)
 
     @property
     def address(self) -> str:
-        return (
-            "data:image/svg+xml;base64," + base64.b64encode(rendered(self.figure, "svg")).decode()
-        )
+        encoded = base64.b64encode(rendered(self.figure, "svg")).decode()
+        return f"data:image/svg+xml;base64,{encoded}"
 
 
-def _marker_values(study: Study, markers: Ints) -> figures.Columns:
-    data, rows = study.data, []
-    for feature, values in zip(markers.tolist(), data.matrix.take(markers)):
-        levels = study.table.levels.get(feature)
+def _marker_values(data: Dataset, markers: Ints) -> Columns:
+    ids, outcome, rows = data.ids, data.outcome, []
+    for marker, values in zip(markers.tolist(), data.matrix.take(markers)):
+        feature = data.features.describe(marker)
         for sample in np.flatnonzero(np.isfinite(values)).tolist():
-            value: Any = float(values[sample])
-            if data.levels[feature]:
-                value = levels[int(value)] if levels else spelt(value)
-            name = study.table.samples[data.rows[sample]]
-            rows.append((data.features[feature], name, data.classes[data.labels[sample]], value))
+            value = float(values[sample])
+            shown = value if feature.kind == "numeric" else feature.levels[int(value)]
+            rows.append((feature.name, ids[sample], outcome.names[outcome.labels[sample]], shown))
     return columns_of("feature sample class value", rows)
 
 
-def _exhibits(study: Study, result: Evaluation, markers: Ints) -> dict[str, _Exhibit]:
+def _exhibits(data: Dataset, result: Evaluation, markers: Ints) -> dict[str, _Exhibit]:
+    drawn = markers[:_MOST_MARKERS_DRAWN]
     found = {
-        "markers": _Exhibit(
-            _marker_values(study, markers[:_MOST_MARKERS_DRAWN]), figures.marker_figure
-        ),
+        "markers": _Exhibit(_marker_values(data, drawn), figures.marker_figure),
         "roc": _Exhibit(curves.threshold_table(result), figures.threshold_figure),
         "size": _Exhibit(curves.size_table(result), figures.size_figure),
         "confusion": _Exhibit(curves.confusion_table(result), figures.confusion_figure),
         "calibration": _Exhibit(curves.calibration_table(result), figures.calibration_figure),
     }
-    if (test := result.permutation) is not None:
-        rows = [("real", test.observed), *(("shuffled", value) for value in test.null.tolist())]
-        table = columns_of("labels balanced_accuracy", rows)
+    if result.permutation is not None:
+        table = curves.permutation_table(result.permutation)
         found["permutations"] = _Exhibit(table, figures.permutation_figure)
     return {name: exhibit for name, exhibit in found.items() if any(exhibit.table.values())}
 
 
 def write_report(
-    study: Study, result: Evaluation, command: str, page: str | None, folder: str | None
+    study: Study, result: Evaluation, provenance: Provenance, page: str | None, folder: str | None
 ) -> None:
-    markers = select_panel(study.data, study.settings).panel.features
-    exhibits = _exhibits(study, result, markers)
+    selection = study.procedure.select(study.data)
+    exhibits = _exhibits(study.data, result, selection.markers)
     if folder is not None:
         os.makedirs(folder, exist_ok=True)
         for name, exhibit in exhibits.items():
@@ -91,18 +109,19 @@ def write_report(
         undefined=jinja.StrictUndefined,
         trim_blocks=True,
     )
+    outcome = study.data.outcome
     content = templates.get_template("report.html").render(
         study=study,
-        settings=study.settings,
+        settings=selection.panel.options,
         result=result,
         own=result.estimates[OWN_METHOD],
-        chance=1 / len(np.unique(result.labels)),
-        class_sizes=dict(zip(study.data.classes, np.bincount(study.data.labels).tolist())),
-        markers=[study.data.features[feature] for feature in markers.tolist()],
-        shares=dict(zip(*result.stability_table().values())),
+        chance=1 / len(np.unique(result.outcome.labels)),
+        class_sizes=dict(zip(outcome.names, outcome.sizes.tolist())),
+        markers=selection.panel.inputs.names,
+        shares=result.marker_shares(),
         exhibits=exhibits,
-        command=command,
+        provenance=provenance,
+        spelt=provenance.spelt,
         version=__version__,
     )
-    with output_file(page) as file:
-        file.write(content.encode(errors="replace"))
+    write_bytes(content.encode(errors="replace"), page)

@@ -1,8 +1,9 @@
 """Groups and strata hold in every split, resample and permutation."""
 
 import numpy as np
+import pandas as pd
 import pytest
-from simulate import metric, replicated, save, study
+from simulate import metric, replicated, save, study, turned
 
 
 def test_inner_folds_keep_a_patient_together(sh):
@@ -10,7 +11,7 @@ def test_inner_folds_keep_a_patient_together(sh):
 
     def inner_accuracy(options):
         sh(f"b2s hnb-select d.tsv --curve c.tsv {options}")
-        return np.mean([float(row["apparent_accuracy"]) for row in sh.table("c.tsv")])
+        return float(sh.table("c.tsv")[-1]["apparent_accuracy"])
 
     assert inner_accuracy("") < 0.75 and inner_accuracy("--group none") > 0.9
 
@@ -85,3 +86,28 @@ def test_a_patient_in_both_cohorts_is_refused(sh):
     sh("b2s evaluate train.tsv --test new.tsv")
     save(cohort.replace({"s1x4": "s0x7"}), sh.folder / "new.tsv")
     sh.fails("b2s evaluate train.tsv --test new.tsv", "shares 1", "'patient'", "s0x7")
+
+
+def test_replicated_patients_score_at_chance(sh):
+    grouped, ungrouped = [], []
+    for seed in range(3):
+        patients = study(30, 300, markers=0, seed=seed)
+        frame = pd.concat([patients] * 3, ignore_index=True)
+        frame.iloc[:, 2:] += np.random.default_rng(seed).normal(0, 0.2, (90, 300))
+        names, frame["sample"] = frame["sample"], [f"r{i}" for i in range(90)]
+        values, sheet = turned(frame)
+        save(values, sh.folder / "d.tsv")
+        save(sheet.assign(Patient_ID=names, lane=np.arange(90) // 30), sh.folder / "s.tsv")
+        ran = sh("b2s evaluate d.tsv --samples s.tsv")
+        assert "Patient_ID" in ran.err
+        grouped.append(metric(ran, "balanced_accuracy"))
+        ungrouped.append(metric(sh("b2s evaluate d.tsv --samples s.tsv --group none"), "accuracy"))
+    assert np.mean(grouped) < 0.62 and min(ungrouped) > 0.9
+    sh.fails("b2s evaluate d.tsv --samples s.tsv --fold-by lane", "cuts through")
+
+
+def test_a_second_cohorts_intervals_count_patients(sh):
+    save(study(40, 10, effect=12, seed=1), sh.folder / "train.tsv")
+    save(replicated(12, 8, 10, markers=4, effect=12), sh.folder / "new.tsv")
+    ran = sh("b2s evaluate train.tsv --test new.tsv")
+    assert metric(ran, "accuracy") == 1 and metric(ran, "accuracy", column="low") < 0.8

@@ -1,6 +1,7 @@
 """Nothing that is fitted sees a held-out sample."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from simulate import metric, save, study
 
@@ -36,3 +37,26 @@ def test_the_curve_by_size_is_held_out_too(sh):
     save(study(60, 2000, markers=0), sh.folder / "d.tsv")
     sh("b2s evaluate d.tsv --figures f")
     assert max(float(row["balanced_accuracy"]) for row in sh.table("f/size.tsv")) < 0.7
+
+
+@pytest.mark.parametrize("options", ["", "--preset paper", "--method mdl --per-sample rank"])
+def test_predictions_equal_fitting_each_fold_by_hand(sh, options):
+    frame = study(45, classes=3)
+    frame["site"] = ["rare", *np.random.default_rng(0).choice(["x", "y", "z"], 44)]
+    frame.loc[frame["class"] == "c1", "site"] = np.random.default_rng(0).choice(
+        ["x", "w"], 15, p=[0.2, 0.8]
+    )
+    frame.loc[::7, "g1"] = np.nan
+    save(frame, sh.folder / "d.tsv")
+    sh(f"b2s evaluate d.tsv {options} --folds 3 --repeats 1 --predictions p.tsv")
+    for _, fold in pd.read_csv(sh.folder / "p.tsv", sep="\t").groupby("fold"):
+        held = frame["sample"].isin(fold["sample"])
+        save(frame[~held], sh.folder / "train.tsv")
+        save(frame[held].drop(columns="class"), sh.folder / "test.tsv")
+        sh(
+            f"b2s hnb-select train.tsv {options} --model m.json; b2s predict test.tsv --model m.json -o h.tsv"
+        )
+        by_hand = pd.read_csv(sh.folder / "h.tsv", sep="\t", index_col=0).sort_index()
+        pd.testing.assert_frame_equal(
+            by_hand, fold.set_index("sample").sort_index()[by_hand.columns], atol=1e-7
+        )

@@ -6,12 +6,14 @@ from network_cases import all_dags, random_network, sample, score_of, slow_cost
 
 from bayestwostep.counting import families
 from bayestwostep.counting.information import mutual_information
-from bayestwostep.networks import score as score_module
+from bayestwostep.networks import mdl_score as score_module
 from bayestwostep.networks.constraints import Knowledge
 from bayestwostep.networks.equivalence import edge_marks
 from bayestwostep.networks.graphs import set_of
-from bayestwostep.networks.learning import LearnOptions, learn_structure
+from bayestwostep.networks.learning import learn_structure
+from bayestwostep.networks.score import description_length
 from bayestwostep.networks.variables import Observations, Variable
+from bayestwostep.options.networks import SearchOptions
 
 
 @pytest.mark.parametrize("words_per_key", [0, 10**6], ids=["keys", "bitsets"])
@@ -37,7 +39,7 @@ def test_neighbour_costs_match_the_formula(seed, monkeypatch):
         monkeypatch.setattr(score_module, "_MOST_COUNTS", 50)
     observations = sample(random_network(seed, 6, most_states=4), 200, seed)
     score, parents = score_of(observations), [1, 3, 4][: seed // 2 + 1]
-    costs = score.neighbour_costs(2, parents, score.counter.everything)
+    costs = score.neighbours(2, parents).costs
     for row, dropped in enumerate([None, *parents]):
         kept = [parent for parent in parents if parent != dropped]
         for column, added in [(0, [0]), (5, [5]), (6, [])]:
@@ -57,7 +59,7 @@ def test_all_pairs_information_matches_the_tables():
 def test_equivalent_graphs_tie_exactly():
     score, lengths = score_of(sample(random_network(1, 4), 500)), {}
     for graph in all_dags(4):
-        length = score.description_length(graph)
+        length = description_length(score, graph)
         assert lengths.setdefault(frozenset(edge_marks(graph).items()), length) == length
     assert len(lengths) == 185  # the number of equivalence classes on four nodes
 
@@ -78,7 +80,7 @@ def test_five_parents_of_twenty_states_do_not_allocate_their_product(search):
     observations = Observations(variables, codes)
     knowledge = Knowledge(required=[(parent, "g") for parent in "abcde"])
     tracemalloc.start()
-    structure = learn_structure(observations, LearnOptions(search, knowledge=knowledge))
+    structure = learn_structure(observations, SearchOptions(search=search), knowledge)
     cost, peak = structure.score.cost(6, 0b11111), tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert structure.graph[6] == 0b11111 and peak < 20**5 * 4

@@ -9,9 +9,10 @@ from bayestwostep.networks.bootstrap import Confidence, consensus_graph, resampl
 from bayestwostep.networks.constraints import Knowledge, no_constraints, resolve_knowledge
 from bayestwostep.networks.equivalence import compare_graphs, edge_marks
 from bayestwostep.networks.graphs import arcs_of, find_cycle
-from bayestwostep.networks.learning import LearnOptions, fit_network, learn_structure
+from bayestwostep.networks.learning import fit_network, learn_structure
 from bayestwostep.networks.model import Network
 from bayestwostep.networks.variables import Observations, Variable
+from bayestwostep.options.networks import SearchOptions
 
 
 def chain(size):
@@ -23,13 +24,13 @@ def chain(size):
 @pytest.mark.parametrize("search", ["order", "mi-mdl", "exact"])
 def test_missing_cells_neither_break_a_chain_nor_bridge_it(search):
     network = chain(12)  # 1% of the rows are complete
-    found = learn_structure(sample(network, 5000, missing=0.3), LearnOptions(search))
+    found = learn_structure(sample(network, 5000, missing=0.3), SearchOptions(search=search))
     assert compare_graphs(found.graph, network.graph).shd == 0
 
 
 def test_a_tall_table_with_missing_cells_is_filled_from_a_sample(monkeypatch):
     monkeypatch.setattr(missing, "SAMPLE_ROWS", 1000)
-    found = learn_structure(sample(chain(6), 8000, missing=0.3), LearnOptions())
+    found = learn_structure(sample(chain(6), 8000, missing=0.3), SearchOptions())
     assert compare_graphs(found.graph, chain(6).graph).shd == 0
 
 
@@ -41,12 +42,12 @@ def test_cells_that_go_missing_together_make_no_arc():
     observations = Observations(
         tuple(Variable(name, ("a", "b", "c")) for name in "abcdefgh"), codes
     )
-    assert not any(learn_structure(observations, LearnOptions()).graph)
+    assert not any(learn_structure(observations, SearchOptions()).graph)
 
 
 def test_parameters_are_not_diluted_by_missing_cells():
     knowledge = Knowledge(required=[("v00", "v01"), ("v01", "v02")])
-    found = learn_structure(sample(chain(3), 8000, missing=0.4), LearnOptions(knowledge=knowledge))
+    found = learn_structure(sample(chain(3), 8000, missing=0.4), SearchOptions(), knowledge)
     for table, true in zip(fit_network(found).tables, chain(3).tables):
         assert table == pytest.approx(true, abs=0.025)
 
@@ -54,7 +55,7 @@ def test_parameters_are_not_diluted_by_missing_cells():
 def test_row_order_changes_nothing():
     observations = sample(random_network(2, 8), 300, missing=0.1)
     shuffled = Observations(observations.variables, observations.codes[:, ::-1])
-    one, two = (learn_structure(o, LearnOptions(bootstrap=5)) for o in (observations, shuffled))
+    one, two = (learn_structure(o, SearchOptions(bootstrap=5)) for o in (observations, shuffled))
     assert one.graph == two.graph and one.confidence == two.confidence
     assert all(map(np.array_equal, fit_network(one).tables, fit_network(two).tables))
 
@@ -76,7 +77,7 @@ def test_strength_and_direction_count_cpdags():
 
 @pytest.mark.parametrize("search", ["order", "mi-mdl", "exact"])
 def test_bootstrap_of_a_chain_is_sure_of_edges_and_not_of_directions(search):
-    found = learn_structure(sample(chain(5), 2000), LearnOptions(search, bootstrap=20))
+    found = learn_structure(sample(chain(5), 2000), SearchOptions(search=search, bootstrap=20))
     assert compare_graphs(found.graph, chain(5).graph).shd == 0
     for arc in arcs_of(found.graph):
         assert found.confidence.strength(*arc) == 1
@@ -84,10 +85,10 @@ def test_bootstrap_of_a_chain_is_sure_of_edges_and_not_of_directions(search):
 
 
 @pytest.mark.parametrize(
-    "knowledge", [Knowledge(), Knowledge([("a", "b")], [("d", "a")], {"b": 1, "c": 2}, 2)]
+    "knowledge", [Knowledge(), Knowledge([("a", "b")], [("d", "a")], {"b": 1, "c": 2})]
 )
 def test_consensus_is_acyclic_and_permitted_however_replicates_disagree(knowledge):
-    constraints, chooser = resolve_knowledge(knowledge, "abcd", [2] * 4), random.Random(0)
+    constraints, chooser = resolve_knowledge(knowledge, "abcd", [2] * 4, 2), random.Random(0)
     graphs = [g for g in all_dags(4) if all(map(constraints.permits, range(4), g))]
     for _ in range(500):
         confidence = Confidence.of(edge_marks(g, constraints) for g in chooser.sample(graphs, 4))

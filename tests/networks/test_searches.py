@@ -12,23 +12,27 @@ from bayestwostep.networks.candidates import Candidates
 from bayestwostep.networks.constraints import Knowledge, no_constraints, resolve_knowledge
 from bayestwostep.networks.exact_search import search_exactly
 from bayestwostep.networks.graphs import arcs_of, find_cycle, graph_of
-from bayestwostep.networks.learning import LearnOptions, learn_structure
+from bayestwostep.networks.learning import learn_structure
 from bayestwostep.networks.ordering import Ordering
+from bayestwostep.networks.score import description_length
 from bayestwostep.networks.variables import Observations, Variable
+from bayestwostep.options.networks import SearchOptions
 
 DAGS = all_dags(4)
-KNOWLEDGE = Knowledge([("v03", "v00")], [("v01", "v02"), ("v02", "v01")], {"v01": 1, "v03": 2}, 2)
+KNOWLEDGE = Knowledge([("v03", "v00")], [("v01", "v02"), ("v02", "v01")], {"v01": 1, "v03": 2})
 
 
 def permitted(constraints, graph):
     return not find_cycle(graph) and all(map(constraints.permits, range(len(graph)), graph))
 
 
-@pytest.mark.parametrize("knowledge", [Knowledge(), KNOWLEDGE, Knowledge(max_parents=1)])
+@pytest.mark.parametrize(
+    ("knowledge", "most"), [(Knowledge(), None), (KNOWLEDGE, 2), (Knowledge(), 1)]
+)
 @pytest.mark.parametrize("seed", range(6))
-def test_exact_search_matches_enumeration(seed, knowledge):
+def test_exact_search_matches_enumeration(seed, knowledge, most):
     observations = sample(random_network(seed, 4, 3), [30, 400][seed % 2], seed)
-    constraints = resolve_knowledge(knowledge, observations.names, observations.levels)
+    constraints = resolve_knowledge(knowledge, observations.names, observations.levels, most)
     cost = functools.cache(functools.partial(slow_cost, observations))
     lengths = {tuple(g): sum(map(cost, range(4), g)) for g in DAGS if permitted(constraints, g)}
     found = search_exactly(score_of(observations), constraints)
@@ -36,14 +40,16 @@ def test_exact_search_matches_enumeration(seed, knowledge):
     assert lengths[tuple(found)] == pytest.approx(min(lengths.values()), abs=1e-6)
 
 
-@pytest.mark.parametrize("knowledge", [Knowledge(), KNOWLEDGE])
+@pytest.mark.parametrize(("knowledge", "most"), [(Knowledge(), None), (KNOWLEDGE, 2)])
 @pytest.mark.parametrize("seed", range(6))
-def test_order_search_reaches_the_optimum_and_mi_mdl_never_beats_it(seed, knowledge):
+def test_order_search_reaches_the_optimum_and_mi_mdl_never_beats_it(seed, knowledge, most):
     observations, lengths = sample(random_network(seed, 10, 3), 1000, seed), {}
     for search in ("exact", "order", "mi-mdl"):
-        found = learn_structure(observations, LearnOptions(search, knowledge=knowledge))
+        found = learn_structure(
+            observations, SearchOptions(search=search, max_parents=most), knowledge
+        )
         assert permitted(found.constraints, found.graph)
-        lengths[search] = found.score.description_length(found.graph)
+        lengths[search] = description_length(found.score, found.graph)
     assert lengths["exact"] == lengths["order"] <= lengths["mi-mdl"]
 
 
@@ -68,7 +74,7 @@ def test_parents_that_matter_only_together_are_found():
     codes = np.random.default_rng(0).integers(0, 2, (6, 2000), np.uint8)
     codes[5] = codes[0] ^ codes[1]
     observations = Observations(tuple(Variable(name, ("0", "1")) for name in "abcdef"), codes)
-    arcs = arcs_of(learn_structure(observations, LearnOptions()).graph)
+    arcs = arcs_of(learn_structure(observations, SearchOptions()).graph)
     assert len(arcs) == 2 and {end for arc in arcs for end in arc} == {0, 1, 5}
 
 
@@ -78,13 +84,13 @@ def test_a_tall_table_is_finished_on_all_its_rows(monkeypatch):
     free = no_constraints(score.levels)
     assert len(score.weights) > 200
     found, best = order_search.search_orders(score, free), search_exactly(score, free)
-    assert score.description_length(found) == score.description_length(best)
+    assert description_length(score, found) == description_length(score, best)
 
 
 def test_a_wide_table_scores_at_least_as_well_as_its_true_network():
     network = random_network(0, 150)
-    found = learn_structure(sample(network, 4000), LearnOptions())
-    length = found.score.description_length
+    found = learn_structure(sample(network, 4000), SearchOptions())
+    length = functools.partial(description_length, found.score)
     assert length(found.graph) <= length(network.graph)
 
 
@@ -131,11 +137,11 @@ def test_separate_edges_tie_without_being_listed_and_a_cap_is_reported(monkeypat
             if i // 2 != j // 2
         ]
     )
-    observations, options = Observations(variables, codes), LearnOptions("mi-mdl", knowledge=pairs)
-    survivors = learn_structure(observations, options).survivors
+    observations, options = Observations(variables, codes), SearchOptions(search="mi-mdl")
+    survivors = learn_structure(observations, options, pairs).survivors
     assert survivors.count == 2**30 and not survivors.capped
     monkeypatch.setattr(mi_mdl_search, "MOST_TIES", 1)
-    assert learn_structure(observations, options).survivors.capped
+    assert learn_structure(observations, options, pairs).survivors.capped
 
 
 @pytest.mark.parametrize(
@@ -148,9 +154,9 @@ def test_separate_edges_tie_without_being_listed_and_a_cap_is_reported(monkeypat
         (Knowledge([("v00", "v00")]), "cycle: v00 -> v00"),
         (Knowledge([("v00", "v01")], [("v00", "v01")]), "v00 -> v01 is also forbidden"),
         (Knowledge([("v00", "v01")], tiers={"v00": 2, "v01": 1}), "later tier"),
-        (Knowledge([("v00", "v01")], max_parents=0), "v01 has 1 required parents"),
+        (Knowledge([("v00", "v01"), ("v02", "v01")]), "v01 has 2 required parents"),
     ],
 )
 def test_contradictions_are_refused_by_name(knowledge, message):
     with pytest.raises(DataError, match=message):
-        resolve_knowledge(knowledge, ["v00", "v01", "v02"], [2, 2, 2])
+        resolve_knowledge(knowledge, ["v00", "v01", "v02"], [2, 2, 2], max_parents=1)

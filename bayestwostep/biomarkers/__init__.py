@@ -1,1 +1,0 @@
-"""Binning, ranking, Hidden Naive Bayes, elimination and the saved panel."""

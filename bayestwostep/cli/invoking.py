@@ -1,0 +1,33 @@
+"""From the values that click has parsed to a checked request, and the terminal to run it on."""
+
+import sys
+from typing import TypeVar
+
+import click
+
+from bayestwostep.cli.display import Display
+from bayestwostep.cli.options import LISTS_READ
+from bayestwostep.options.rules import Options
+from bayestwostep.options.tables import STANDARD_STREAM
+from bayestwostep.tasks.cores import thread_count
+
+Request = TypeVar("Request", bound=Options)
+
+
+def parsed(kind: type[Request]) -> tuple[Request, Display]:
+    context = click.get_current_context()
+    keywords = dict(context.params)
+    display = Display(keywords.pop("quiet"), context.meta.get(LISTS_READ, ()))
+    request = kind.from_keywords(keywords)
+    if "input" in keywords:
+        _prepare_arrow(thread_count(keywords["threads"]))
+        if keywords["input"] == STANDARD_STREAM and sys.stdin.isatty():
+            display.warn("Waiting for a table on standard input. Give a file, or see --help.")
+    return request, display
+
+
+def _prepare_arrow(threads: int) -> None:
+    import pyarrow as pa
+
+    pa.enable_signal_handlers(False)  # it would start a thread, and swallow SIGTERM
+    pa.set_cpu_count(threads)

@@ -1,0 +1,144 @@
+"""What each command says of its result."""
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from bayestwostep.cli.display import Display
+from bayestwostep.errors import some
+
+if TYPE_CHECKING:
+    from bayestwostep.data.columns import Columns
+    from bayestwostep.data.table import Table
+    from bayestwostep.evaluation.results import Evaluation
+    from bayestwostep.panels.procedure import Selection
+    from bayestwostep.panels.study import Study
+    from bayestwostep.workflows.learn_structure import Learned, Request
+    from bayestwostep.workflows.predict import Predicted
+
+_MAIN_METRICS = (
+    "accuracy",
+    "balanced_accuracy",
+    "auc",
+    "sensitivity",
+    "specificity",
+    "brier",
+    "brier_uncalibrated",
+    "panel_size",
+    "stability",
+    "balanced_accuracy_difference",
+    "permutation_p",
+)
+_MOST_CLASSES_IN_A_LINE, _MOST_CLASSES_IN_A_TABLE = 6, 20
+
+
+def _described(study: "Study") -> str:
+    data, outcome = study.data, study.data.outcome
+    shape = f"{len(data):,} samples x {len(data.features):,} features"
+    if study.table.label is None:
+        return shape
+    if outcome.count > _MOST_CLASSES_IN_A_LINE:
+        return f"{shape} ({outcome.count} classes)"
+    sizes = ", ".join(f"{name} {size:,}" for name, size in zip(outcome.names, outcome.sizes))
+    return f"{shape} ({sizes})"
+
+
+def of_bins(study: "Study", display: Display) -> None:
+    binning, is_categorical = study.procedure.binning, study.data.features.level_counts > 0
+    parts = []
+    if not is_categorical.all():
+        parts.append(f"up to {binning.bins} {binning.method} bins")
+    if is_categorical.any():
+        parts.append(f"{is_categorical.sum():,} kept as categories")
+    display.say(f"discretize: {_described(study)}; {', '.join(parts)}.")
+
+
+def of_ranking(study: "Study", kept: "Table", display: Display) -> None:
+    score = study.procedure.ranker.score
+    display.say(f"rank: {_described(study)}; by {score} score, kept {some(kept.features.names)}.")
+
+
+def of_selection(selection: "Selection", display: Display) -> None:
+    panel, curve = selection.panel, selection.choice.curve
+    display.say(f"hnb-select: {len(panel)} markers: {', '.join(panel.inputs.names)}")
+    if curve is not None:
+        (apparent,) = curve.accuracy[curve.sizes == len(panel)]
+        display.say(
+            f"  apparent_accuracy {apparent:.3f} is optimistic; evaluate gives the honest one."
+        )
+
+
+def of_evaluation(study: "Study", result: "Evaluation", display: Display) -> None:
+    from bayestwostep.evaluation.metrics import Key
+
+    display.say(f"evaluate: {_described(study)}; {result.splitting}.")
+    by_method, classes = result.estimates, result.outcome.names
+    rows = (
+        [name, *(str(own.get(Key(name), "")) for own in by_method.values())]
+        for name in _MAIN_METRICS
+    )
+    display.table(["held out (95% interval)", *by_method], (row for row in rows if any(row[1:])))
+    if result.positive is not None:
+        display.say(f"  Sensitivity is for {classes[result.positive]!r}; --positive chooses.")
+    if len(classes) <= _MOST_CLASSES_IN_A_TABLE:
+        counts = (
+            [name, *(f"{round(count, 1):g}" for count in row)]
+            for name, row in zip(classes, result.confusion())
+        )
+        display.table(["confusion: class \\ called", *classes], counts)
+
+
+def of_random_panels(table: "Columns", display: Display) -> None:
+    draws: Counter[str] = Counter()
+    totals: Counter[str] = Counter()
+    for pool, accuracy, count in zip(table["pool"], table["apparent_accuracy"], table["count"]):
+        draws[pool] += count
+        totals[pool] += accuracy * count
+    for pool, count in draws.items():
+        mean = totals[pool] / count
+        display.say(f"random-panels: {count:,} from the {pool}: mean apparent_accuracy {mean:.3f}")
+
+
+def of_predictions(predicted: "Predicted", display: Display) -> None:
+    calls = predicted.columns["predicted"]
+    counts = sorted(Counter(filter(None, calls)).items())
+    shown = ", ".join(f"{name} {count:,}" for name, count in counts)
+    display.say(f"predict: {predicted.target} for {len(calls):,} samples: {shown}.")
+    if predicted.some_calls_are_less_likely:
+        display.notes(
+            ["Calls weigh classes equally, so a rarer class can be called at a lower probability."]
+        )
+
+
+def of_network(learned: "Learned", request: "Request", display: Display) -> None:
+    from bayestwostep.networks.results import isolated_names
+    from bayestwostep.networks.score import description_length
+
+    if display.quiet:
+        return
+    structure, compelled = learned.structure, learned.arcs["compelled"]
+    score = structure.score
+    length = description_length(score, structure.graph)
+    display.say(
+        f"learn-structure: {score.rows:,} rows x {score.size:,} variables; {len(compelled):,} "
+        f"arcs, {sum(compelled):,} compelled; MDL {length:,.2f} "
+        f"nats ({request.searching.search} search)."
+    )
+    if isolated := isolated_names(structure):
+        display.say(f"Isolated: {some(isolated, 20)}.")
+    if structure.survivors and (tied := structure.survivors.count) > 1:
+        display.say(
+            f"{tied:,} networks tied; the first by name is used, and --ties writes them all."
+        )
+    elif structure.survivors:
+        display.say("One network survived, with no ties.")
+    if structure.confidence:
+        display.say(
+            f"Consensus of {structure.confidence.replicates:,} bootstrap replicates: "
+            f"the edges of strength {structure.threshold:g} or more (see --threshold)."
+        )
+    if found := learned.comparison:
+        display.say(
+            f"Against {request.reference}: SHD {found.shd}; precision {found.precision:.3f}, "
+            f"recall {found.recall:.3f} ({found.shared} edges shared, {found.extra} extra, "
+            f"{found.missing} missing)."
+        )

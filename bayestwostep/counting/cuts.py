@@ -1,0 +1,103 @@
+"""Cut points that use no label. Values are (features, samples), and cuts (features, bins - 1).
+
+A row of cuts rises, and is padded with +inf where a feature has fewer than the most.
+A rank counts from 1, in a feature's sorted values.
+"""
+
+import numpy as np
+
+from bayestwostep.arrays import Floats, Ints
+
+
+def width_cuts(values: Floats, bins: int) -> Floats:
+    """cut_k = min + k (max - min) / bins, over the finite values. A constant has no cut."""
+    finite = np.where(np.isfinite(values), values, np.nan)
+    low = np.fmin.reduce(finite, axis=1, keepdims=True).astype(float)
+    width = (np.fmax.reduce(finite, axis=1, keepdims=True) - low) / bins
+    return np.where(width > 0, low + width * np.arange(1, bins), np.inf)
+
+
+def quantile_cuts(values: Floats, bins: int) -> Floats:
+    """Cuts halfway between `bins` equally full bins. Tied values share a bin.
+
+    A tie that overfills a bin (the zeros of a count table) gets a bin of its own, and the
+    other values share the remaining bins. Its upper cut is the tied value itself, so that a new
+    count of 1 never joins the zeros.
+    """
+    fillable = min(bins, max(values.shape[1], 2))
+    if fillable < bins:
+        padding = ((0, 0), (0, bins - fillable))
+        return np.pad(quantile_cuts(values, fillable), padding, constant_values=np.inf)
+
+    ordered = np.sort(values, axis=1)  # NaN comes last
+    present, below, above = _around_even_cuts(ordered, bins)
+    highest = _at_ranks(ordered, present)
+    bin_tops = np.concatenate([below, highest], axis=1)
+    tied = np.flatnonzero(~(bin_tops[:, :-1] < bin_tops[:, 1:]).all(axis=1))
+    if len(tied):
+        tied_below, above[tied] = _around_cuts_beside_tie(ordered[tied], present[tied], bins)
+        repeated = tied_below[:, :-1] == tied_below[:, 1:]
+        tied_below[:, :-1][repeated] = np.inf
+        tied_below[~(tied_below < highest[tied])] = np.inf  # nothing would lie above such a cut
+        below[tied] = tied_below
+
+    with np.errstate(invalid="ignore"):
+        halfway = below / 2 + above / 2
+    cuts = below
+    np.copyto(cuts, halfway, where=halfway < above)  # which neighbouring floats may not allow
+    cuts[tied] = np.sort(cuts[tied], axis=1)
+    return cuts
+
+
+def _around_even_cuts(ordered: Floats, bins: int) -> tuple[Ints, Floats, Floats]:
+    """How many values are present, (features, 1), and those just below and above each cut."""
+    present = np.full((len(ordered), 1), ordered.shape[1])
+    if not np.isnan(ordered[:, -1]).any():  # then all features are cut at the same ranks
+        ranks = _cut_ranks(present[:1], bins, bins - 1)[0]
+        return present, ordered[:, ranks - 1], ordered.take(ranks, axis=1, mode="clip")
+    present -= np.isnan(ordered).sum(axis=1, keepdims=True)
+    ranks = _cut_ranks(present, bins, bins - 1)
+    return present, _at_ranks(ordered, ranks), _at_ranks(ordered, np.minimum(ranks + 1, present))
+
+
+def _around_cuts_beside_tie(ordered: Floats, present: Ints, bins: int) -> tuple[Floats, Floats]:
+    """Isolate the largest tie, and split the rest evenly.
+
+    Returns the values just below and above each cut, which are both the tie's at its upper end.
+    """
+    before, through = _largest_tie(ordered, present)
+    tie_size = through - before
+    has_lower, has_higher = before > 0, through < present
+    tie_cuts = has_lower.astype(int) + has_higher
+    among_rest = _cut_ranks(present - tie_size, np.maximum(bins - tie_cuts, 1), bins - 1)
+    ranks = np.where(among_rest > before, among_rest + tie_size, among_rest)
+    # The cuts on either side of the tie replace the last ones, which end no bin.
+    ranks[:, -1:] = np.where(has_higher, through, before)
+    if bins > 2:
+        ranks[:, -2:-1] = np.where(has_lower & has_higher, before, ranks[:, -2:-1])
+    ranks.sort(axis=1)
+    following = np.where(ranks == through, ranks, ranks + 1)
+    return _at_ranks(ordered, ranks), _at_ranks(ordered, np.minimum(following, present))
+
+
+def _largest_tie(ordered: Floats, present: Ints) -> tuple[Ints, Ints]:
+    """Of the ties at the minimum and the median, the larger: the values before it, and up to it."""
+    median = _at_ranks(ordered, (present + 1) // 2)
+    before = (ordered < median).sum(axis=1, keepdims=True)
+    through = (ordered <= median).sum(axis=1, keepdims=True)
+    lowest = (ordered == ordered[:, :1]).sum(axis=1, keepdims=True)
+    at_minimum = lowest >= through - before
+    return np.where(at_minimum, 0, before), np.where(at_minimum, lowest, through)
+
+
+def _cut_ranks(count: Ints, bins: Ints | int, cuts: int) -> Ints:
+    """How many values lie at or below each cut: ceil(count k / bins)."""
+    steps = np.arange(1, cuts + 1, dtype=np.int32)
+    ranks: Ints = np.ceil(count * steps / bins).astype(np.int32)
+    return ranks
+
+
+def _at_ranks(ordered: Floats, ranks: Ints) -> Floats:
+    row_starts = np.arange(len(ordered))[:, None] * ordered.shape[1]
+    values: Floats = ordered.take(row_starts - 1 + np.clip(ranks, 1, ordered.shape[1]))
+    return values

@@ -1,0 +1,12 @@
+"""Tidy results, as a mapping from each column's name to its cells."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeAlias
+
+Columns: TypeAlias = dict[str, list[Any]]
+
+
+def columns_of(header: str, rows: Iterable[Sequence[object]]) -> Columns:
+    """Turn rows into columns, named by the words of `header`."""
+    listed = list(rows)
+    return {name: [row[i] for row in listed] for i, name in enumerate(header.split())}

@@ -1,0 +1,103 @@
+"""Columns that merely repeat the label, and would pass for perfect markers."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from bayestwostep.arrays import Bools, Floats, Ints
+from bayestwostep.data.samples import numbered
+from bayestwostep.data.table import Table
+from bayestwostep.errors import option, some
+
+_FEWEST_SAMPLES = 12  # with fewer, a feature may follow the label by chance
+_SCREENED_PER_CLASS = 4  # samples that rule out nearly every feature
+_SCREENED_CELLS = 1 << 22  # at a time
+_FEWEST_SAMPLES_PER_LEVEL = 6  # rarer levels may each lie in one class by chance
+
+
+def without_label_copies(table: Table, kept: Collection[str] = ()) -> Table:
+    """Leave them out of measurements. Among categories they may be real: only point them out."""
+    if table.label is None or len(table.samples) < _FEWEST_SAMPLES:
+        return table
+    features = table.features
+    class_names, labels = numbered(table.labels)
+    if not 2 <= len(class_names) <= (len(labels) + 1) // 2:
+        return table
+    copies = _constant_within_classes(table, labels)
+    is_measured = not features.genotypes and len(features.levels) < len(features) / 2
+    if is_measured:
+        categorical = (feature for feature in features.levels if feature not in copies)
+        copies += [f for f in categorical if _gives_label_away(table.matrix.row(f), labels)]
+    copies = [feature for feature in copies if features.names[feature] not in kept]
+    if not copies:
+        return table
+    named = some(features.names[feature] for feature in copies)
+    if not is_measured or len(copies) == len(features):
+        return table.noting(
+            f"Repeats the label: {named}. If it is no marker, {option('ignore')} it."
+        )
+    return table.without_features(copies).noting(
+        f"Left out, as it repeats the label: {named}. "
+        f"{option('categorical')} or {option('numeric')} keeps it."
+    )
+
+
+@dataclass(frozen=True)
+class _ClassRanges:
+    """Each feature's least and greatest value in each class, (classes, features); NaN for none."""
+
+    low: Floats
+    high: Floats
+
+    @staticmethod
+    def of(values: Floats, labels: Ints) -> "_ClassRanges":
+        by_class = [np.ascontiguousarray(values.T[labels == c]) for c in range(labels.max() + 1)]
+        return _ClassRanges(
+            np.stack([np.fmin.reduce(part) for part in by_class]),
+            np.stack([np.fmax.reduce(part) for part in by_class]),
+        )
+
+    @property
+    def vary_within(self) -> Bools:
+        return np.asarray((self.low < self.high).any(axis=0))
+
+    @property
+    def vary_overall(self) -> Bools:
+        return np.asarray(np.fmin.reduce(self.low) < np.fmax.reduce(self.high))
+
+
+def _constant_within_classes(table: Table, labels: Ints) -> list[int]:
+    """The features that have one value per class, and not the same one in all."""
+    suspects = _suspects(table, labels)
+    copies: list[int] = []
+    for span, values in table.matrix.subset(suspects).blocks():
+        ranges = _ClassRanges.of(values, labels)
+        present = ~np.isnan(values)
+        counts = np.stack([present[:, labels == c].sum(1) for c in range(labels.max() + 1)])
+        well_observed = (counts.sum(0) >= _FEWEST_SAMPLES) & (counts != 1).all(0)
+        copies += suspects[span][well_observed & ranges.vary_overall & ~ranges.vary_within].tolist()
+    return copies
+
+
+def _suspects(table: Table, labels: Ints) -> Ints:
+    """The features that a few samples of each class do not rule out."""
+    few = np.concatenate(
+        [np.flatnonzero(labels == c)[:_SCREENED_PER_CLASS] for c in range(labels.max() + 1)]
+    )
+    suspected = []
+    for _, values in table.matrix.subset(samples=few).blocks(_SCREENED_CELLS):
+        ranges = _ClassRanges.of(values, labels[few])
+        unseen_in_a_class = np.isnan(ranges.low).any(axis=0)
+        suspected.append(~ranges.vary_within & (ranges.vary_overall | unseen_in_a_class))
+    return np.flatnonzero(np.concatenate(suspected))
+
+
+def _gives_label_away(codes: Floats, labels: Ints) -> bool:
+    """Whether each of a few categories, such as subtypes of the diagnosis, lies in one class."""
+    present = ~np.isnan(codes)
+    pairs = set(zip(codes[present].tolist(), labels[present].tolist()))
+    levels = {level for level, _ in pairs}
+    classes = {label for _, label in pairs}
+    common = bool(present.sum() >= _FEWEST_SAMPLES_PER_LEVEL * len(levels))
+    return common and len(classes) > 1 and len(pairs) == len(levels)

@@ -1,0 +1,63 @@
+"""What the names of columns and classes say about them."""
+
+import re
+
+_SUFFIX = r"[ _.-]?(ids?|no|nr|num|number|code|names?)?\.?"
+_GROUP = re.compile(rf"(patient|subject|donor|family|individual|participant){_SUFFIX}", re.I)
+_COHORT = re.compile(r"(cohort|batch|site|study|cent(er|re))([ _.-]?(id|name))?", re.I)
+_SAMPLE = re.compile(rf"#?(sample|specimen|barcode|cell[ _.-]?id|iid|instance){_SUFFIX}", re.I)
+_FEATURE = re.compile(
+    r"#?(gene|probe|probe[ _]?set|feature|snp|rs|marker|variant|protein|peptide|metabolite|mirna"
+    r"|compound|transcript|otu|asv|taxon|cpg|symbol|entrez|ensembl[ _]?(gene)?|id_ref|hugo)"
+    rf"([ _.-]?symbol)?{_SUFFIX}",
+    re.I,
+)
+_INDEX = re.compile(
+    r"(?i:|#|id|idx|index|row[ _.]?(names?|id|number)?|no\.|unnamed: \d+|__index_level_\d+__"
+    r"|\.\.\.1|.*[ _.-]id)|.*[a-z](ID|Id)"
+)
+_TOTAL = re.compile(
+    r"(?i:(grand )?totals?|sum):?|N_(unmapped|multimapping|noFeature|ambiguous)"
+    r"|__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
+)
+_FEATURE_ANNOTATION = re.compile(
+    r"description|chr|chrom|chromosome|start|end|strand|length|pos|position|biotype|taxonomy", re.I
+)
+_CONTROL = re.compile(
+    r"controls?|ctrl|normal|healthy|benign|neg(ative)?|no|non.*|not.*|false|0|rest|others?|wt"
+    r"|unaffected|untreated|.* control|no[ _-].*",
+    re.I,
+)
+
+
+def names_controls(name: str) -> bool:
+    return bool(_CONTROL.fullmatch(name))
+
+
+def names_cohorts(name: str) -> bool:
+    return bool(_COHORT.fullmatch(name))
+
+
+def names_groups(name: str) -> bool:
+    return bool(_GROUP.fullmatch(name))
+
+
+def names_samples(name: str) -> bool:
+    return bool(_SAMPLE.fullmatch(name)) or names_groups(name)
+
+
+def names_features(name: str) -> bool:
+    return bool(_FEATURE.fullmatch(name))
+
+
+def names_identifier(name: str) -> bool:
+    return bool(_INDEX.fullmatch(name)) or names_samples(name)
+
+
+def names_total(name: str) -> bool:
+    """A spreadsheet's sum, or the read tallies of HTSeq and STAR."""
+    return bool(_TOTAL.fullmatch(name))
+
+
+def describes_features(name: str) -> bool:
+    return bool(_FEATURE_ANNOTATION.fullmatch(name)) or names_features(name)

@@ -1,0 +1,84 @@
+"""When two pieces of text mean the same: numbers, letter case and repeated names."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+_NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)", re.I | re.A)
+_DIPLOID_GENOTYPE = re.compile(r"([a-z])/?\1", re.I)  # AA, Aa and aa differ only in case
+_LARGEST_EXACT_WHOLE = 1e15  # a double holds every whole number below this
+
+
+def is_number(text: str) -> bool:
+    return bool(_NUMBER.fullmatch(text))
+
+
+def spelt(value: object) -> str:
+    """A typed value as a text file would hold it: 7.0 is 7."""
+    if value is None or value != value:
+        return ""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float) and value.is_integer() and abs(value) < _LARGEST_EXACT_WHOLE:
+        return str(int(value))
+    return str(value).strip()
+
+
+@lru_cache(maxsize=1024)
+def level_key(level: str) -> str:
+    """One spelling for a level that is a number: 1, 01 and 1.0 are the same."""
+    return spelt(float(level)) if is_number(level) else level
+
+
+def find(name: str, names: Iterable[str]) -> str | None:
+    """The name as it is spelt among `names`: exactly, or else in just one other letter case."""
+    wanted = name.strip().casefold()
+    alike = {other for other in names if other.casefold() == wanted}
+    if name in alike:
+        return name
+    return alike.pop() if len(alike) == 1 else None
+
+
+def find_level(text: str, levels: Sequence[str]) -> int | None:
+    """The position of the level that a cell stands for, if any."""
+    if text in levels:
+        return levels.index(text)
+    key, keys = level_key(text), list(map(level_key, levels))
+    found = key if is_diploid_genotype(key) else find(key, keys)
+    return keys.index(found) if found in keys else None
+
+
+def is_diploid_genotype(word: str) -> bool:
+    return bool(_DIPLOID_GENOTYPE.fullmatch(word))
+
+
+def made_distinct(names: Sequence[str]) -> tuple[list[str], dict[str, int]]:
+    """Number the later copies of a name (TP53, TP53#2), and count each name that repeats."""
+    taken = set(names)
+    if len(taken) == len(names) and "" not in taken:
+        return list(names), {}
+    seen: Counter[str] = Counter()
+    distinct = []
+    for name in (name or "unnamed" for name in names):
+        seen[name] += 1
+        number = seen[name]
+        while number > 1 and f"{name}#{number}" in taken:
+            number += 1
+        distinct.append(name if number == 1 else f"{name}#{number}")
+        taken.add(distinct[-1])
+    return distinct, {name: count for name, count in seen.items() if count > 1}
+
+
+def folded(word: str) -> str:
+    """The same for words that differ only in letter case, or in how an accent is encoded."""
+    return unicodedata.normalize("NFC", word).casefold()
+
+
+def one_spelling(counts: Counter[str]) -> dict[str, str]:
+    """Map words that fold alike to their commonest spelling."""
+    chosen: dict[str, str] = {}
+    for word in sorted(counts, key=lambda word: (-counts[word], word)):
+        chosen.setdefault(folded(word), word)
+    return {word: chosen[folded(word)] for word in counts}

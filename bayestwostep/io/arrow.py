@@ -1,0 +1,55 @@
+"""Arrow arrays to and from numpy. Pyarrow's own conversions import pandas, which takes 0.4 s."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from bayestwostep.arrays import MISSING, Ints, Numbers
+
+Bytes = NDArray[np.uint8]
+
+
+def to_numpy(array: pa.Array, fill: float = np.nan) -> NDArray[Any]:
+    """A numeric array's values, in its own type, with `fill` for nulls."""
+    dtype = _dtype_of(array.type)
+    if not len(array):
+        return np.empty(0, dtype)
+    validity, data = array.buffers()
+    span = slice(array.offset, array.offset + len(array))
+    values = np.frombuffer(data, dtype, span.stop)[span]
+    if not array.null_count:
+        return values
+    valid = np.unpackbits(np.frombuffer(validity, np.uint8), bitorder="little")[span]
+    return np.where(valid, values, fill)
+
+
+def _dtype_of(kind: pa.DataType) -> str:
+    if pa.types.is_floating(kind):
+        return f"f{kind.byte_width}"
+    return f"{'i' if pa.types.is_signed_integer(kind) else 'u'}{kind.byte_width}"
+
+
+def from_codes(codes: Numbers) -> pa.Array:
+    validity = np.packbits(codes != MISSING, bitorder="little")
+    buffers = [pa.py_buffer(validity), pa.py_buffer(np.ascontiguousarray(codes))]
+    return pa.Array.from_buffers(pa.uint8(), len(codes), buffers)
+
+
+def from_texts(texts: Sequence[str]) -> pa.Array:
+    encoded = [text.encode() for text in texts]
+    return _strings(b"".join(encoded), np.cumsum(list(map(len, encoded))))
+
+
+def _strings(content: bytes | Bytes, ends: Ints) -> pa.Array:
+    offsets = np.concatenate([[0], ends], dtype=np.int32, casting="unsafe")
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(content)]
+    return pa.Array.from_buffers(pa.string(), len(ends), buffers)
+
+
+def distinct_texts(content: Bytes, ends: Ints) -> tuple[list[str], Ints]:
+    """The different pieces of UTF-8 `content`, cut at `ends`, and which of them each piece is."""
+    encoded = _strings(content, ends).dictionary_encode()
+    return encoded.dictionary.to_pylist(), to_numpy(encoded.indices)

@@ -1,0 +1,103 @@
+"""What a cell holds: a number, a word or nothing."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bayestwostep.arrays import Ints, Numbers
+from bayestwostep.data import names
+from bayestwostep.data.matrix import as_floats
+from bayestwostep.data.spelling import is_number
+from bayestwostep.data.storage import narrowed
+from bayestwostep.options.tables import ReadOptions
+
+WordCodes = NDArray[np.unsignedinteger]  # an index into Cells.words; 0 for a number or nothing
+
+MISSING_WORDS = ("", "NA", "N/A", "NaN", "NULL", "?", "#N/A", "<NA>", ".", "./.")
+_COLUMNS_SEARCHED_FOR_IDS = 30  # at each end; nobody puts an ID in the midst of the genes
+
+
+@dataclass(frozen=True)
+class Roles:
+    """What the reader's caller knows of the columns."""
+
+    has_outcome: bool = True  # if not, every column but an ID is a variable, the label too
+    annotations: tuple[str, ...] = ()  # columns that describe samples: groups and folds
+    wanted: tuple[str, ...] = ()  # a model's features: they show the layout, and no others are read
+
+
+class Cells:
+    """Tells numbers, words and missing cells apart, and numbers the words from 1."""
+
+    def __init__(self, options: ReadOptions, roles: Roles) -> None:
+        self.options, self.roles = options, roles
+        self._missing = {word.casefold() for word in (*MISSING_WORDS, *options.missing)}
+        self._missing_numbers = [float(word) for word in options.missing if is_number(word)]
+        self._codes = {"": 0}
+        self._annotation_names = {name.casefold() for name in roles.annotations}
+        if roles.has_outcome:
+            self._annotation_names.add(options.label_column.casefold())
+
+    @property
+    def words(self) -> list[str]:
+        return list(self._codes)
+
+    def text(self, cells: Iterable[str]) -> list[str]:
+        """Labels and other annotations, with "" for missing."""
+        return ["" if cell.casefold() in self._missing else cell for cell in cells]
+
+    def without_missing(self, numbers: Numbers) -> Numbers:
+        if not self._missing_numbers:
+            return numbers
+        floats = as_floats(numbers)
+        missing = np.array(self._missing_numbers, floats.dtype)
+        return np.where(np.isin(floats, missing), np.nan, floats)
+
+    def interpret(self, texts: Sequence[str], index: Ints) -> tuple[Numbers, WordCodes]:
+        """The numbers and the word codes of the cells `texts[index]`."""
+        numbers, codes = np.full(len(texts), np.nan), np.zeros(len(texts), np.uint32)
+        for position, text in enumerate(map(str.strip, texts)):
+            if is_number(signed := text.replace("\N{MINUS SIGN}", "-")):
+                numbers[position] = float(signed)
+            elif text.casefold() not in self._missing:
+                codes[position] = self._codes.setdefault(text, len(self._codes))
+        small = codes.astype(np.min_scalar_type(len(self._codes)))
+        return narrowed(self.without_missing(numbers)).take(index), small.take(index)
+
+    def annotating(self, headings: Sequence[str]) -> list[int]:
+        """Where the label, groups and folds are among these headings."""
+        if not self._annotation_names:
+            return []
+        return [i for i, name in enumerate(headings) if name.casefold() in self._annotation_names]
+
+    def kept_as_text(self, header: Sequence[str]) -> set[int]:
+        """Columns whose spelling may matter: 007 is not 7."""
+        columns = range(len(header))
+        ends = {*columns[:_COLUMNS_SEARCHED_FOR_IDS], *columns[-_COLUMNS_SEARCHED_FOR_IDS:]}
+        identifiers = (i for i in ends if names.names_identifier(header[i]))
+        return {0, *identifiers, *self.annotating(header)}
+
+
+class WordStore:
+    """Collects the word codes of a matrix, which most tables have none of."""
+
+    def __init__(self) -> None:
+        self._pieces: list[tuple[int, WordCodes]] = []
+
+    def __bool__(self) -> bool:
+        return bool(self._pieces)
+
+    def put(self, first_row: int, codes: WordCodes | None) -> None:
+        if codes is not None and codes.any():
+            self._pieces.append((first_row, codes))
+
+    def finish(self, rows: int, width: int) -> WordCodes | None:
+        if not self._pieces:
+            return None
+        words = np.zeros((rows, width), np.result_type(*{c.dtype for _, c in self._pieces}))
+        while self._pieces:  # each is freed once it is copied
+            first_row, codes = self._pieces.pop()
+            words[first_row : first_row + len(codes)] = codes
+        return words

@@ -1,0 +1,64 @@
+"""Delimited text with any separator and quoting, as tab-separated lines."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+
+from bayestwostep.errors import DataError
+from bayestwostep.io.lines import Batch, batched, numbered
+
+OWN_HEADER = b"#bayestwostep "
+_LONGEST_CELL = 1 << 26  # the default, 128 kB, is less than a GO annotation can take
+
+
+def find_delimiter(sample: list[bytes]) -> str:
+    """The separator that splits the most lines into the same number of cells."""
+    if sample and (hint := re.fullmatch(rb'"?sep=(.)"?', sample[0])):  # as Excel reads it
+        return hint[1].decode()
+    lines = [re.sub(rb'"[^"]*"', b"x", line) for line in sample if not line.startswith(b"#")]
+    half = len(lines) / 2
+    if sum(b"\t" in line for line in lines) >= half:
+        return "\t"
+
+    def agreeing_lines(delimiter: str) -> int:
+        by_count = Counter(line.count(delimiter.encode()) for line in lines)
+        return max((agreeing for count, agreeing in by_count.items() if count), default=0)
+
+    best = max("\t;,|", key=agreeing_lines)
+    if agreeing_lines(best) < half < sum(b" " in line.strip() for line in lines):
+        return " "
+    return best
+
+
+def tab_separated(batches: Iterator[Batch], delimiter: str) -> Iterator[Batch]:
+    swap = bytes.maketrans(b"\t" + delimiter.encode(), b" \t")
+    for batch in batches:
+        quoted = (b'"' in line and line[:1] != b"#" for line in batch.lines)
+        if delimiter == " " or (b'"' in batch.text and any(quoted)):
+            yield from batched(_unquoted(chain([batch], batches), batch.numbers, delimiter))
+        elif delimiter == "\t":
+            yield batch
+        else:
+            yield Batch(batch.text.translate(swap).split(b"\n")[:-1], batch.numbers)
+
+
+def _unquoted(
+    batches: Iterable[Batch], numbers: Sequence[int], delimiter: str
+) -> Iterator[tuple[int, list[str]]]:
+    def prepared(line: bytes) -> str:
+        if line.startswith(b"#"):  # a comment's quotes need not pair up
+            line = line if line.startswith(OWN_HEADER) else line.replace(b'"', b"")
+        return (line.strip() if delimiter == " " else line).decode() + "\n"
+
+    csv.field_size_limit(_LONGEST_CELL)
+    lines = (prepared(line) for _, line in numbered(batches))
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    start = first = numbers[0] if numbers else 1
+    try:
+        for cells in reader:
+            yield start, cells
+            start = first + reader.line_num
+    except csv.Error:
+        raise DataError(f"line {start}: a quoted cell is not closed properly. Mend it.") from None

@@ -1,0 +1,53 @@
+"""Saved models as versioned JSON documents."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from bayestwostep.arrays import Floats
+from bayestwostep.errors import DataError
+from bayestwostep.io.output import text_output
+from bayestwostep.io.source import naming_errors, open_source
+
+_NUMBER_LIST = re.compile(r"\[\n[\s\d.,eE+-]+\]")
+
+
+def write_document(document: Mapping[str, Any], path: str) -> None:
+    text = json.dumps(document, indent=1, ensure_ascii=False, allow_nan=False)
+    # Each list of numbers on one line, which keeps a model short enough to read.
+    readable = _NUMBER_LIST.sub(lambda found: "[" + " ".join(found[0][1:-1].split()) + "]", text)
+    with text_output(path) as file:
+        file.write(readable.encode() + b"\n")
+
+
+def read_document(path: str) -> dict[str, Any]:
+    """A model file's content, which has at least a `format` and a `version`."""
+    with open_source(path) as source, naming_errors(source.name):
+        try:
+            document = json.load(source.stream())
+        except (ValueError, RecursionError) as error:
+            raise DataError(f"damaged, or not a model ({error}). Save it again.") from None
+        return as_document(document)
+
+
+def as_document(content: object) -> dict[str, Any]:
+    if not isinstance(content, Mapping) or not {"format", "version"} <= content.keys():
+        raise DataError("not a bayestwostep model: it has no format and version.")
+    return dict(content)
+
+
+def expect(holds: object, part: str) -> None:
+    """Name the part of a document that is damaged."""
+    if not holds:
+        raise ValueError(part)
+
+
+def checked_array(listed: Any, shape: tuple[int, ...], part: str, least: float = -np.inf) -> Floats:
+    values = np.array(listed, float)
+    both_empty = values.size == 0 and 0 in shape  # an empty list does not show its other axes
+    expect(values.shape == shape or both_empty, part)
+    expect(np.isfinite(values).all() and (values >= least).all(), part)
+    return values.reshape(shape)

@@ -1,0 +1,108 @@
+"""What every reader returns: a file's cells, before anyone knows which way round they lie."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from bayestwostep.arrays import Floats, Ints, Numbers
+from bayestwostep.data.features import Alleles
+from bayestwostep.data.matrix import Matrix
+from bayestwostep.data.spelling import spelt
+from bayestwostep.data.storage import RowStore, narrowed
+from bayestwostep.io.cells import Cells, WordCodes, WordStore
+from bayestwostep.options.tables import Layout
+
+
+@dataclass
+class Grid:
+    header: list[str]
+    numbers: Numbers  # (rows, columns); missing for words, and in text columns and text rows
+    cells: Cells
+    text_columns: dict[int, list[str]]  # always has the first
+    text_rows: dict[int, list[str]] = field(default_factory=dict)
+    words: WordCodes | None = None  # (rows, columns)
+    lines: Ints | None = None  # where each row is in the file
+    notes: list[str] = field(default_factory=list)
+    metadata: str | None = None  # the header of one of our own tables
+
+    # What some formats declare. A list runs along the rows or columns that the layout implies.
+    layout: Layout | None = None
+    label: str | None = None
+    first_sample: int = 1  # column, where samples are columns
+    annotations: dict[str, list[str]] = field(default_factory=dict)
+    levels: dict[int, tuple[str, ...]] = field(default_factory=dict)  # by column
+    alleles: list[Alleles] = field(default_factory=list)
+
+    @cached_property
+    def first_column_values(self) -> set[str]:
+        return set(self.text_columns[0])
+
+    def column_text(self, column: int) -> list[str]:
+        if column in self.text_columns:
+            return self.text_columns[column]
+        words = None if self.words is None else self.words[:, column]
+        return self._spelt(Matrix.of(self.numbers.T).row(column), words)
+
+    def row_text(self, row: int) -> list[str]:
+        if row in self.text_rows:
+            return self.text_rows[row]
+        words = None if self.words is None else self.words[row]
+        cells = self._spelt(Matrix.of(self.numbers).row(row), words)
+        for column, texts in self.text_columns.items():
+            cells[column] = texts[row]
+        return cells
+
+    def _spelt(self, numbers: Floats, codes: WordCodes | None) -> list[str]:
+        texts = list(map(spelt, numbers.tolist()))
+        if codes is None:
+            return texts
+        words = self.cells.words
+        return [words[code] or text for code, text in zip(codes.tolist(), texts)]
+
+    def interpret_column(self, column: int) -> None:
+        """Read a column that was kept as text, now that it has turned out to hold values."""
+        texts = self.text_columns[column]
+        distinct = {text: i for i, text in enumerate(dict.fromkeys(["", *texts]))}
+        index = np.fromiter(map(distinct.__getitem__, texts), np.intp, len(texts))
+        index[list(self.text_rows)] = distinct[""]
+        numbers, codes = self.cells.interpret(list(distinct), index)
+        numbers = narrowed(numbers, self.numbers.dtype)
+        if numbers.dtype != self.numbers.dtype:
+            self.numbers = narrowed(self.numbers, numbers.dtype)
+        self.numbers[:, column] = numbers
+        if codes.any():
+            words = np.zeros(self.numbers.shape, np.uint8) if self.words is None else self.words
+            self.words = words.astype(np.promote_types(words.dtype, codes.dtype), copy=False)
+            self.words[:, column] = codes
+
+    def place(self, row: int, column: int) -> str:
+        where = f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
+        return f"{where}, column {self.header[column]!r}"
+
+
+class ColumnCollector:
+    """Builds the grid of a typed format from runs of its columns, left to right."""
+
+    def __init__(
+        self,
+        header: list[str],
+        cells: Cells,
+        text_columns: dict[int, list[str]],
+        text_rows: dict[int, list[str]],
+    ) -> None:
+        self._grid = Grid(header, np.empty(0), cells, text_columns, text_rows)
+        self._numbers, self._words = RowStore(len(text_columns[0]), len(header)), WordStore()
+
+    def append(self, numbers: Numbers, words: WordCodes | None = None) -> None:
+        """Both are (columns, rows)."""
+        if words is not None:
+            words[:, list(self._grid.text_rows)] = 0
+        self._words.put(self._numbers.rows, words)
+        self._numbers.append(numbers)
+
+    def finish(self) -> Grid:
+        words = self._words.finish(self._numbers.rows, self._numbers.width)
+        self._grid.numbers = self._numbers.finish().T
+        self._grid.words = None if words is None else words.T
+        return self._grid

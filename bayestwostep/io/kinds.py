@@ -1,0 +1,186 @@
+"""Which features are numbers and which are categories."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from bayestwostep.arrays import MISSING, Bools, Codes, Floats
+from bayestwostep.data.matrix import Matrix, as_floats, as_slice
+from bayestwostep.data.spelling import folded, is_diploid_genotype, level_key, one_spelling, spelt
+from bayestwostep.errors import DataError, option, some
+from bayestwostep.io.cells import Cells, WordCodes
+from bayestwostep.options.steps import MOST_LEVELS
+
+_MOST_NUMBERS_AMONG_WORDS = 12  # as in "1, 2 ... 12, more"
+_FEW_WORDS = 8  # so few are categories, even if they hardly repeat
+_DISTINCT_SHARE_OF_FREE_TEXT = 0.8
+_SPOILT_NUMBER = re.compile(r"[-+\u2212($€£]*\d[\d.,' \u00a0\u202f]*([eE][-+]?\d+)?[ %€)]*")
+_STANDS_FOR_NO_VALUE = re.compile(r"\W+|<.*[a-z].*|n\.?d\.?|#.*[!?]", re.I)
+_BLOCK_BYTES = 1 << 26
+
+
+@dataclass
+class Kinds:
+    levels: dict[int, tuple[str, ...]] = field(default_factory=dict)
+    free_text: list[int] = field(default_factory=list)  # a new value in most samples
+
+
+@dataclass(frozen=True)
+class _Column:
+    """The cells of one feature, each a word, a number or neither."""
+
+    name: str
+    word_codes: WordCodes  # (samples,)
+    words: dict[int, str]  # by code, of those that occur
+    word_counts: Counter[str]
+    numbers: Floats | None  # (samples,)
+    distinct_numbers: Floats
+
+    @property
+    def has_spoilt_numbers(self) -> bool:
+        """Whether its words are numbers with units or thousands marks."""
+        return len(self.words) > 2 and all(map(_SPOILT_NUMBER.fullmatch, self.word_counts))
+
+    @property
+    def is_free_text(self) -> bool:
+        most = max(_DISTINCT_SHARE_OF_FREE_TEXT * len(self.word_codes), _FEW_WORDS)
+        return len(self.words) > min(most, MOST_LEVELS) and not self.has_spoilt_numbers
+
+    def should_be_numbers(self, table_is_numeric: bool) -> bool:
+        if self.has_spoilt_numbers and len(self.words) > _FEW_WORDS:
+            return True
+        numbers = self.distinct_numbers
+        if not len(numbers):
+            return False
+        all_whole = (numbers == numbers.round()).all()
+        few_and_whole = all_whole and len(numbers) <= _MOST_NUMBERS_AMONG_WORDS
+        words_mean_no_value = any(map(_STANDS_FOR_NO_VALUE.fullmatch, self.word_counts))
+        return table_is_numeric or words_mean_no_value or not few_and_whole
+
+
+def code_categories(
+    cells: Cells,
+    matrix: Matrix,
+    words: Matrix | None,
+    names: Sequence[str],
+    declared: dict[int, tuple[str, ...]],
+    place: Callable[[int, int], str],
+) -> Kinds:
+    """Find the categorical features, and overwrite their cells with the numbers of their levels.
+
+    `words` holds the word codes of the cells of `matrix`, and `place` describes one of them.
+    """
+    has_words, has_numbers = _contents(matrix, words)
+    categorical = {*positions(names, cells.options.categorical), *declared}
+    numeric = set(positions(names, cells.options.numeric))
+    table_is_numeric = bool((has_numbers & ~has_words).sum() > (has_words & ~has_numbers).sum())
+    kinds, vocabulary, samples = Kinds(), cells.words, as_slice(matrix.columns)
+    for feature in sorted({*np.flatnonzero(has_words).tolist(), *categorical}):
+        word_codes: WordCodes = np.zeros(matrix.shape[1], np.uint8)
+        if words is not None:
+            stored = words.stored[words.rows[feature], samples]
+            word_codes = np.ascontiguousarray(stored, stored.dtype)
+        numbers = matrix.row(feature) if has_numbers[feature] else None
+        column = _column_of(names[feature], word_codes, vocabulary, numbers)
+        if feature not in categorical:
+            if feature not in numeric and column.is_free_text:
+                kinds.free_text.append(feature)
+                continue
+            if feature in numeric or column.should_be_numbers(table_is_numeric):
+                sample = int(np.flatnonzero(word_codes)[0])
+                raise _stray_word(
+                    place(feature, sample), vocabulary[word_codes[sample]], column.name
+                )
+        kinds.levels[feature], codes = _as_levels(column, declared.get(feature))
+        is_byte = matrix.stored.dtype == np.uint8
+        matrix.stored[matrix.rows[feature], samples] = codes if is_byte else as_floats(codes)
+    return kinds
+
+
+def positions(names: Sequence[str], wanted: Collection[str]) -> list[int]:
+    chosen = set(wanted)
+    return [i for i, name in enumerate(names) if name in chosen] if chosen else []
+
+
+def _contents(matrix: Matrix, words: Matrix | None) -> tuple[Bools, Bools]:
+    """Whether each feature has any word, and whether it may have any number."""
+    has_words, has_numbers = np.zeros(matrix.shape[0], bool), np.ones(matrix.shape[0], bool)
+    if words is not None:
+        for span in matrix.spans(_BLOCK_BYTES):
+            has_words[span] = words.take_stored(span).any(axis=1)
+            stored = matrix.take_stored(span)
+            missing = stored == MISSING if stored.dtype == np.uint8 else np.isnan(stored)
+            has_numbers[span] = ~missing.all(axis=1)
+    return has_words, has_numbers
+
+
+def _column_of(
+    name: str, word_codes: WordCodes, vocabulary: list[str], numbers: Floats | None
+) -> _Column:
+    if word_codes.dtype == np.uint8:
+        tally = dict(enumerate(np.bincount(word_codes).tolist()))
+    else:  # the vocabulary may be far larger than one feature
+        codes, counts = np.unique(word_codes, return_counts=True)
+        tally = dict(zip(codes.tolist(), counts.tolist()))
+    words = {code: vocabulary[code] for code, count in tally.items() if code and count}
+    word_counts = Counter({word: tally[code] for code, word in words.items()})
+    distinct = np.empty(0) if numbers is None else np.unique(numbers[~np.isnan(numbers)])
+    return _Column(name, word_codes, words, word_counts, numbers, distinct)
+
+
+def _as_levels(column: _Column, declared: tuple[str, ...] | None) -> tuple[tuple[str, ...], Codes]:
+    """The levels, with numbers before words unless they are declared; and each cell's level."""
+    spelling = {} if declared else _merged_spellings(column.word_counts)
+    words = {code: spelling.get(word, word) for code, word in column.words.items()}
+    numbers = [spelt(number) for number in column.distinct_numbers.tolist()]
+    levels = declared or (*numbers, *sorted(set(words.values())))
+    if len(levels) > MOST_LEVELS:
+        raise DataError(
+            f"{column.name!r} has {len(levels):,} categories; the limit is {MOST_LEVELS}. "
+            f"Leave it out with {option('ignore')}, or merge some."
+        )
+    level_of = {level_key(level): i for i, level in enumerate(levels)}
+    by_word_code = np.full(max(words, default=0) + 1, MISSING, np.uint8)
+    by_word_code[list(words)] = [level_of[level_key(word)] for word in words.values()]
+    codes = by_word_code.take(column.word_codes)
+    if column.numbers is not None:
+        by_number = np.array([level_of[number] for number in numbers], np.uint8)
+        present = ~np.isnan(column.numbers)
+        codes[present] = by_number[
+            np.searchsorted(column.distinct_numbers, column.numbers[present])
+        ]
+    return levels, codes
+
+
+def _merged_spellings(counts: Counter[str]) -> dict[str, str]:
+    """The commonest spelling of each word, unless its case may name an allele."""
+    if len(set(map(folded, counts))) == len(counts):
+        return {}
+    merged = one_spelling(counts)
+    return {word: merged[word] for word in counts if not _may_be_alleles(word)}
+
+
+def _may_be_alleles(word: str) -> bool:
+    return is_diploid_genotype(word) or (len(word) == 1 and word.isascii())
+
+
+def _stray_word(place: str, word: str, feature: str) -> DataError:
+    if _SPOILT_NUMBER.fullmatch(word):
+        remedy = "Write plain numbers, with one decimal mark and no thousands mark or unit."
+    else:
+        remedy = (
+            f"If it stands for no value, add {option('missing', word[:60])}; "
+            f"if the feature is categories, add {option('categorical', feature)}."
+        )
+    return DataError(f"{place}: {some([word])} is not a number. {remedy}")
+
+
+def holds_genotypes(matrix: Matrix) -> bool:
+    """Whether every value is 0, 1, 2 or missing."""
+    if matrix.stored.dtype == np.uint8:
+        # Adding one wraps MISSING round to 0.
+        return all((matrix.take_stored(span) + 1).max() <= 3 for span in matrix.spans(1 << 22))
+    return all(np.isin(block[~np.isnan(block)], (0, 1, 2)).all() for _, block in matrix.blocks())

@@ -1,0 +1,87 @@
+"""Saved networks: a versioned JSON document, or BIF."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from bayestwostep.data.features import Alleles
+from bayestwostep.errors import DataError
+from bayestwostep.io.documents import write_document
+from bayestwostep.io.output import text_output
+from bayestwostep.io.source import naming_errors, open_source
+from bayestwostep.networks.graphs import members
+from bayestwostep.networks.model import Network, build_network
+from bayestwostep.networks.variables import Variable
+
+FORMAT, VERSION = "bayestwostep-network", 1
+
+
+def is_bif(path: str) -> bool:
+    return path.lower().removesuffix(".gz").endswith(".bif")
+
+
+def save_network(network: Network, path: str) -> None:
+    if not is_bif(path):
+        write_document(network_document(network), path)
+        return
+    from bayestwostep.io.formats.bif import bif_lines
+
+    with text_output(path) as file:
+        file.writelines(line.encode() for line in bif_lines(network))
+
+
+def read_bif(path: str) -> Network:
+    from bayestwostep.io.formats.bif import parse_bif
+
+    with open_source(path) as source, naming_errors(path):
+        return parse_bif(source.stream().read().decode("utf-8-sig"))
+
+
+def network_document(network: Network) -> dict[str, Any]:
+    """The network as JSON values."""
+    names = network.names
+    nodes = [
+        {
+            "name": variable.name,
+            "states": list(variable.states),
+            **({} if variable.cuts is None else {"cuts": list(variable.cuts)}),
+            **({} if variable.alleles is None else {"alleles": list(variable.alleles)}),
+            "parents": [names[parent] for parent in members(parents)],
+            "probabilities": table.reshape(-1, len(variable.states)).tolist(),
+        }
+        for variable, parents, table in zip(
+            network.variables, network.graph, network.tables, strict=True
+        )
+    ]
+    return {"format": FORMAT, "version": VERSION, "nodes": nodes}
+
+
+def network_from_document(document: Mapping[str, Any]) -> Network:
+    """The network in a document that has a `format` and a `version`."""
+    if document["format"] != FORMAT:
+        raise DataError("this is not a network. Save one with learn-structure.")
+    if document["version"] != VERSION:
+        raise DataError(f"it has network format {document['version']!r}. Upgrade bayestwostep.")
+    try:
+        nodes = document["nodes"]
+        variables = [
+            Variable(
+                node["name"],
+                tuple(_list(node["states"])),
+                tuple(map(float, _list(node["cuts"]))) if "cuts" in node else None,
+                Alleles(*_list(node["alleles"])) if "alleles" in node else None,
+            )
+            for node in nodes
+        ]
+        parents = [_list(node["parents"]) for node in nodes]
+        return build_network(variables, parents, [node["probabilities"] for node in nodes])
+    except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
+        cause = (
+            f"it has no {error}" if isinstance(error, KeyError) else "a field has the wrong type"
+        )
+        raise DataError(f"the model is damaged: {cause}. Save it again.") from None
+
+
+def _list(value: object) -> list[Any]:
+    if not isinstance(value, list):
+        raise TypeError
+    return value

@@ -1,0 +1,60 @@
+"""Where a later command finds the original of a table. A piped one is kept in a private folder."""
+
+import hashlib
+import os
+import shutil
+import stat
+import tempfile
+import time
+from contextlib import suppress
+from io import BufferedIOBase
+from pathlib import Path
+from typing import cast
+
+from bayestwostep.errors import DataError, option
+from bayestwostep.io.output import output_file
+from bayestwostep.io.source import Source
+
+KEEP_SECONDS = 24 * 3600  # longer than a pipe takes, and short for patient data
+_KEPT_PREFIX = "$TMPDIR/"
+
+
+def lasting_path(source: Source) -> str:
+    """The path to record for an input."""
+    if source.path is not None:
+        return source.path
+    folder = _private_folder()
+    for old in folder.iterdir():
+        with suppress(FileNotFoundError):
+            if old.stat().st_mtime < time.time() - KEEP_SECONDS:
+                old.unlink()
+    source.raw.seek(0)
+    name = hashlib.file_digest(cast(BufferedIOBase, source.raw), "sha256").hexdigest()[:32]
+    source.raw.seek(0)
+    with output_file(str(folder / name), mode=0o600) as copy:
+        shutil.copyfileobj(source.raw, copy)
+    return _KEPT_PREFIX + name
+
+
+def locate(recorded: str, table_path: str, table_name: str, option_name: str) -> list[str]:
+    """The places where a recorded path exists: from here, and from the table's own folder."""
+    if recorded.startswith(_KEPT_PREFIX):
+        places = [str(_private_folder() / Path(recorded).name)]
+        lost = "piped data, which is kept under $TMPDIR for a day and is gone"
+    else:
+        folder, name = os.path.dirname(table_path), os.path.basename(recorded)
+        places = [recorded, os.path.join(folder, recorded), os.path.join(folder, name)]
+        lost = f"{recorded}, which is gone"
+    if found := [place for place in dict.fromkeys(places) if os.path.isfile(place)]:
+        return found
+    raise DataError(f"{table_name} was made from {lost}. Give its path with {option(option_name)}.")
+
+
+def _private_folder() -> Path:
+    folder = Path(tempfile.gettempdir()) / f"bayestwostep-{os.getuid()}"
+    folder.mkdir(mode=0o700, exist_ok=True)
+    status = folder.lstat()
+    open_to_others = status.st_mode & (stat.S_IRWXG | stat.S_IRWXO)
+    if not stat.S_ISDIR(status.st_mode) or status.st_uid != os.getuid() or open_to_others:
+        raise DataError(f"{folder} is not private to you. Set TMPDIR to a folder of your own.")
+    return folder

@@ -1,0 +1,86 @@
+"""Files that appear whole or not at all, and never replace an input."""
+
+import errno
+import os
+import stat
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import IO, cast
+
+from bayestwostep.errors import UsageError
+from bayestwostep.options.tables import STANDARD_STREAM, OutputFormat
+
+
+def refuse_overwriting(inputs: Iterable[str | None], outputs: Iterable[str | None]) -> None:
+    """Stop before any work if an output would replace an input or another output."""
+    read = [path for path in inputs if path and path != STANDARD_STREAM and os.path.isfile(path)]
+    seen = set()
+    for path in (path for path in outputs if path and path != STANDARD_STREAM):
+        if os.path.exists(path) and not os.path.isfile(path):
+            continue
+        if os.path.exists(path) and any(os.path.samefile(path, other) for other in read):
+            raise UsageError(f"{path} is an input, and would be overwritten. Name another output.")
+        real = os.path.realpath(path)
+        if real in seen:
+            raise UsageError(f"{path} is named for two outputs.")
+        if not os.path.isdir(os.path.dirname(real)):
+            raise FileNotFoundError(errno.ENOENT, "its folder does not exist", path)
+        seen.add(real)
+
+
+def files_in(folder: str | None, names: Iterable[str]) -> list[str]:
+    """The paths to guard in an output folder. One that is yet to be made holds no input."""
+    if folder is None or not os.path.isdir(folder):
+        return []
+    return [os.path.join(folder, name) for name in names]
+
+
+@contextmanager
+def output_file(path: str, mode: int = 0o666) -> Iterator[IO[bytes]]:
+    """Write beside the path and rename. Standard output, devices and FIFOs are written directly."""
+    if path in (STANDARD_STREAM, "/dev/stdout"):
+        # sys.stdout may be unbuffered, and would then drop the rest of a partial write.
+        with open(sys.stdout.fileno(), "wb", closefd=False) as stdout:
+            yield stdout
+        return
+    if os.path.exists(path) and not os.path.isfile(path):
+        with open(path, "wb") as device:
+            yield device
+        return
+    target = os.path.realpath(path)
+    partial = os.path.join(os.path.dirname(target), f".bayestwostep-{os.urandom(6).hex()}.partial")
+    try:
+        with open(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+            with suppress(OSError):
+                os.chmod(partial, stat.S_IMODE(os.stat(target).st_mode))
+            yield file
+        os.replace(partial, target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), path) from None
+    finally:
+        with suppress(OSError):
+            os.unlink(partial)
+
+
+def is_parquet(path: str, to: OutputFormat | None) -> bool:
+    return to == "parquet" if to else path.lower().endswith((".parquet", ".pq"))
+
+
+@contextmanager
+def text_output(path: str) -> Iterator[IO[bytes]]:
+    """An output file, gzipped if its name says so."""
+    with output_file(path) as file:
+        if not path.lower().endswith(".gz"):
+            yield file
+            return
+        import gzip
+
+        # With no name or time in it, so that the same content gives the same bytes.
+        with gzip.GzipFile("", "wb", compresslevel=3, fileobj=file, mtime=0) as packed:
+            yield cast(IO[bytes], packed)
+
+
+def write_bytes(content: bytes, path: str) -> None:
+    with output_file(path) as file:
+        file.write(content)

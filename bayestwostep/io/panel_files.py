@@ -1,0 +1,120 @@
+"""The saved panel: everything that classifying a new sample needs, as a JSON document."""
+
+from collections.abc import Mapping
+from typing import Any, get_args
+
+import numpy as np
+
+from bayestwostep.arrays import Floats
+from bayestwostep.data.features import Alleles, Feature, Kind
+from bayestwostep.errors import DataError, UsageError
+from bayestwostep.io.classifier_files import classifier_from_json, classifier_to_json
+from bayestwostep.io.documents import checked_array, expect
+from bayestwostep.io.recipes import options_to_json
+from bayestwostep.options.steps import MOST_LEVELS, SelectOptions
+from bayestwostep.panels.binning import Binning, Bins
+from bayestwostep.panels.normalisation import Normalisation
+from bayestwostep.panels.panel import Panel
+from bayestwostep.panels.prediction import Inputs
+
+FORMAT = "bayestwostep-panel"
+VERSION = 1
+
+
+def panel_document(panel: Panel) -> dict[str, Any]:
+    normalisation = panel.inputs.normalisation
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "label": panel.label,
+        "classes": list(panel.classes),
+        "options": options_to_json(panel.options),
+        "features": [_marker_to_json(panel, marker) for marker in range(len(panel))],
+        "calibration": {"sharpness": panel.slope},
+        "classifier": classifier_to_json(panel.classifier, panel.bins),
+        "normalised_over": sorted(normalisation.over) if normalisation else [],
+    }
+
+
+def _marker_to_json(panel: Panel, marker: int) -> dict[str, Any]:
+    feature = panel.inputs.features[marker]
+    saved: dict[str, Any] = {"name": feature.name, "kind": feature.kind}
+    if feature.kind == "numeric":
+        saved["cuts"] = panel.bins.listed_cuts(marker)
+        if not np.isnan(panel.ranges[marker]).any():
+            saved["range"] = [float(f"{end:.7g}") for end in panel.ranges[marker]]
+    else:
+        saved["levels"] = list(feature.levels)
+    if feature.alleles:
+        saved["alleles"] = list(feature.alleles)
+    return saved | {"copies": feature.copies}
+
+
+def panel_from_document(document: Mapping[str, Any]) -> Panel:
+    """The panel in a document that has a `format` and a `version`."""
+    if document["format"] != FORMAT:
+        raise DataError("not a panel. Save one with hnb-select.")
+    if document["version"] != VERSION:
+        raise DataError(f"model format {document['version']} needs a newer bayestwostep.")
+    try:
+        return _panel(document)
+    except UsageError:
+        part = "options"
+    except (KeyError, TypeError, ValueError, IndexError, AttributeError, OverflowError) as error:
+        part = str(error)
+    raise DataError(f"the model is damaged (at {part}). Save it again.")
+
+
+def _panel(document: Mapping[str, Any]) -> Panel:
+    classes, markers = list(map(str, document["classes"])), document["features"]
+    expect(len(set(classes)) == len(classes) > 1, "classes")
+    options = SelectOptions(**document["options"])
+    features = tuple(map(_feature, markers))
+    expect(len({feature.name for feature in features}) == len(features) > 0, "features")
+    over = list(map(str, document["normalised_over"]))
+    expect(bool(options.per_sample) == bool(over), "normalised_over")
+    bins = _bins(markers, features, options)
+    slope = checked_array(document["calibration"]["sharpness"], (), "sharpness", least=1e-9)
+    return Panel(
+        label=str(document["label"]),
+        classes=classes,
+        options=options,
+        inputs=Inputs(features, options.per_sample and Normalisation(options.per_sample, over)),
+        bins=bins,
+        ranges=np.array(list(map(_range, markers))),
+        classifier=classifier_from_json(document["classifier"], options, bins, len(classes)),
+        slope=float(slope),
+    )
+
+
+def _feature(marker: Mapping[str, Any]) -> Feature:
+    name, kind, copies = marker["name"], marker["kind"], marker.get("copies", 1)
+    levels = [] if kind == "numeric" else marker["levels"]
+    alleles = Alleles(*marker["alleles"]) if "alleles" in marker else None
+    expect(kind in get_args(Kind), "kind")
+    expect(isinstance(levels, list) and isinstance(copies, int), "features")
+    expect(all(isinstance(text, str) for text in (name, *levels, *(alleles or ()))), "features")
+    return Feature(name, kind, tuple(levels), alleles, copies)
+
+
+def _range(marker: Mapping[str, Any]) -> Floats:
+    if "range" not in marker:
+        return np.full(2, np.nan)
+    return checked_array(marker["range"], (2,), "range")
+
+
+def _bins(markers: list[Any], features: tuple[Feature, ...], options: SelectOptions) -> Bins:
+    categorical = np.array([feature.kind != "numeric" for feature in features])
+    listed: list[list[float]] = [
+        [] if is_coded else m["cuts"] for m, is_coded in zip(markers, categorical)
+    ]
+    level_counts = [len(feature.levels) for feature in features]
+    counts = np.where(categorical, level_counts, [len(cuts) + 1 for cuts in listed])
+    expect(counts.max() <= MOST_LEVELS, "cuts or levels")
+    width = max(int(counts.max()), 1)
+    precision = Binning(options.method or "quantile").precision
+    cuts = np.full((len(markers), width - 1), np.inf, precision)
+    for row, own in zip(cuts, listed):
+        row[: len(own)] = checked_array(own, (len(own),), "cuts")
+        expect(own == sorted(own), "cuts")
+    return Bins(cuts, categorical, np.arange(width) < counts[:, None])

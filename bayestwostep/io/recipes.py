@@ -1,0 +1,102 @@
+"""The recipe that a binned table carries: its original, and the steps applied to that."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, get_args
+
+from bayestwostep import __version__
+from bayestwostep.errors import DataError, UsageError, option
+from bayestwostep.options.steps import STEP_OPTIONS, DiscretizeOptions, SelectOptions, Step
+from bayestwostep.options.tables import ReadOptions
+
+_STEPS: tuple[Step, ...] = get_args(Step)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    source: str  # as typed
+    digest: str  # of the table that `read` and `annotations` make of the source
+    read: ReadOptions
+    annotations: tuple[str, ...]  # the columns that were set aside as groups or folds
+    step: Step  # the last one applied; the earlier ones were too
+    options: SelectOptions  # of those steps, with defaults filled in
+    seed: int | None = None
+    release: str | None = __version__  # that wrote it, if that is known
+
+    def has_applied(self, step: Step) -> bool:
+        return _STEPS.index(step) <= _STEPS.index(self.step)
+
+    @property
+    def used_labels(self) -> bool:
+        return self.has_applied("rank") or self.options.method == "mdl"
+
+    def to_json(self) -> dict[str, Any]:
+        read = self.read.specified()
+        if self.annotations:
+            read["annotations"] = self.annotations
+        options = options_to_json(self.options, self.step)
+        if self.seed is not None:
+            options["seed"] = self.seed
+        fields = {"source": self.source, "digest": self.digest, "read": read, "step": self.step}
+        return {**fields, "options": options, "release": self.release}
+
+    @staticmethod
+    def from_json(fields: Mapping[str, Any], table_name: str) -> "Recipe":
+        read, options = dict(fields["read"]), dict(fields["options"])
+        annotations, seed = read.pop("annotations", ()), options.pop("seed", None)
+        try:
+            return Recipe(
+                source=fields["source"],
+                digest=fields["digest"],
+                read=ReadOptions(**read),
+                annotations=tuple(annotations),
+                step=fields["step"],
+                options=SelectOptions(**options),
+                seed=seed,
+                release=fields.get("release"),
+            )
+        except (TypeError, UsageError):
+            raise DataError(
+                f"{table_name}: its recipe has options that are unknown here. Upgrade bayestwostep."
+            ) from None
+
+    def options_with(self, later: DiscretizeOptions) -> SelectOptions:
+        """Add a later command's options, which may repeat those applied but not change them."""
+        added = later.specified()
+        if "features" in added and self.step == "rank":
+            raise UsageError(
+                f"{option('features')} cannot follow rank: it needs the table before ranking."
+            )
+        for name in added.keys() & STEP_OPTIONS[self.step].keywords():
+            applied, asked = getattr(self.options, name), added.pop(name)
+            if applied != asked and not (name == "group" and _alike(applied, asked)):
+                raise self.contradiction(name, applied)
+        return replace(self.options, **added)
+
+    def reading_with(self, later: ReadOptions) -> ReadOptions:
+        """The same for the options of reading. The sheet may have moved."""
+        applied, added = self.read.specified(), later.specified()
+        for name in (added.keys() & applied.keys()) - {"samples"}:
+            if not _alike(applied[name], added.pop(name)):
+                raise self.contradiction(name, applied[name])
+        return replace(self.read, **added)
+
+    def contradiction(self, name: str, applied: str | float | tuple[str, ...] | None) -> UsageError:
+        shown = list(applied) if isinstance(applied, tuple) else applied
+        used = "without it" if shown in (None, []) else f"with {option(name, shown)}"
+        return UsageError(
+            f"{option(name)} contradicts this table, which went through {self.step} {used}. "
+            "Give the option to the earlier command, or start from the original."
+        )
+
+
+def options_to_json(options: SelectOptions, step: Step = "hnb-select") -> dict[str, Any]:
+    """Every option of this step and those before it."""
+    values = {name: getattr(options, name) for name in STEP_OPTIONS[step].keywords()}
+    return {name: list(v) if isinstance(v, tuple) else v for name, v in values.items()}
+
+
+def _alike(first: str | tuple[str, ...], second: str | tuple[str, ...]) -> bool:
+    """Whether they are the same names, in any order and letter case."""
+    ours, theirs = ((names,) if isinstance(names, str) else names for names in (first, second))
+    return set(map(str.casefold, ours)) == set(map(str.casefold, theirs))

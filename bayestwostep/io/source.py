@@ -1,0 +1,106 @@
+"""Inputs as bytes: files, pipes and compression."""
+
+import io
+import os
+import shutil
+import stat
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from typing import IO, cast
+
+from bayestwostep.errors import DataError, errors_at
+from bayestwostep.options.tables import STANDARD_STREAM
+
+_BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
+_PIPES_WITH_PATHS = ("/dev/fd/", "/dev/stdin", "/proc/")
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str  # for messages
+    path: str | None  # as typed; None for a pipe, which cannot be opened again
+    raw: IO[bytes]
+
+    def stream(self) -> IO[bytes]:
+        """The content from its start, decompressed."""
+        self.raw.seek(0)
+        magic = self.raw.read(16)
+        if magic[:4] == _BGZF_END[:4] and magic[12:14] == b"BC":
+            self.raw.seek(max(0, self.raw.seek(0, os.SEEK_END) - len(_BGZF_END)))
+            if self.raw.read() != _BGZF_END:
+                raise EOFError("its last bgzip block is missing")
+        self.raw.seek(0)
+        return _decompressed(self.raw, magic)
+
+    @contextmanager
+    def plain_path(self) -> Iterator[str]:
+        """The same under a path, for libraries that open files themselves."""
+        stream = self.stream()
+        with nullcontext(stream) if stream is self.raw else _spooled(stream) as file:
+            yield f"/dev/fd/{file.fileno()}"
+
+
+def _decompressed(raw: IO[bytes], magic: bytes) -> IO[bytes]:
+    if magic.startswith(b"\x1f\x8b"):
+        import gzip
+
+        return cast(IO[bytes], gzip.open(raw))
+    if magic.startswith(b"BZh") and magic[4:10] == b"1AY&SY":
+        import bz2
+
+        return bz2.open(raw)
+    if magic.startswith(b"\xfd7zXZ"):
+        import lzma
+
+        return lzma.open(raw)
+    if magic.startswith(b"\x28\xb5\x2f\xfd"):
+        import pyarrow as pa
+
+        return io.BufferedReader(pa.input_stream(f"/dev/fd/{raw.fileno()}", "zstd"))
+    return raw
+
+
+@contextmanager
+def _spooled(stream: IO[bytes]) -> Iterator[IO[bytes]]:
+    with tempfile.TemporaryFile() as copy:
+        shutil.copyfileobj(stream, copy, 1 << 20)
+        copy.seek(0)
+        yield copy
+
+
+@contextmanager
+def open_source(path: str) -> Iterator[Source]:
+    """Open a path, or standard input for `-`."""
+    if path == STANDARD_STREAM:
+        with _spooled(sys.stdin.buffer) as copy:
+            yield Source("standard input", None, copy)
+        return
+    with open(path, "rb") as file:
+        is_regular = stat.S_ISREG(os.fstat(file.fileno()).st_mode)
+        if is_regular and not path.startswith(_PIPES_WITH_PATHS):
+            yield Source(path, path, file)
+        else:
+            with _spooled(file) as copy:
+                yield Source(path, None, copy)
+
+
+@contextmanager
+def naming_errors(name: str) -> Iterator[None]:
+    """Put the file's name before whatever goes wrong while it is read."""
+    import csv
+    import lzma
+    import zlib
+
+    with errors_at(name):
+        try:
+            yield
+        except UnicodeError:
+            raise DataError("its text is in no one encoding. Save it as UTF-8.") from None
+        except (EOFError, OSError, zlib.error, lzma.LZMAError, csv.Error) as error:
+            if isinstance(error, OSError) and error.errno:  # of the system, and not of the content
+                raise
+            cause = str(error).strip().partition("\n")[0]
+            raise DataError(f"truncated or damaged ({cause}). Make it again.") from None

@@ -1,0 +1,201 @@
+"""Frozen dataclasses of options. Each field is annotated with the rule that checks its value."""
+
+import math
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import MISSING, Field, dataclass, fields
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Annotated, Any, Self, TypeAlias, get_args
+
+from bayestwostep.errors import UsageError, option, some
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """Checks and tidies its fields when it is made. A field may itself be a set of options."""
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if _holds_options(field) or value is field.default:
+                continue
+            is_blank = value is None or (isinstance(value, str) and not value)
+            if is_blank and field.default is not MISSING:
+                object.__setattr__(self, field.name, field.default)
+                continue
+            _, rule = get_args(field.type)
+            try:
+                object.__setattr__(self, field.name, rule(value))
+            except ValueError as expected:
+                message = f"{option(field.name)} must be {expected}, not {_shown(value)}."
+                raise UsageError(message) from None
+        self.check_together()
+
+    def check_together(self) -> None:
+        """Refuse values that are each valid, but cannot be combined."""
+
+    @classmethod
+    def keywords(cls) -> list[str]:
+        """The name of every option, those of nested sets included."""
+        names = []
+        for field in fields(cls):
+            nested = _holds_options(field)
+            names += nested.keywords() if nested else [field.name]
+        return names
+
+    @classmethod
+    def from_keywords(cls, given: Mapping[str, Any]) -> Self:
+        """Deal flat keywords, as both doors receive them, out to the nested sets."""
+        if unknown := sorted(given.keys() - cls.keywords()):
+            raise TypeError(f"unknown option {unknown[0]!r}; there are {some(cls.keywords(), 99)}")
+        values = {}
+        for field in fields(cls):
+            if nested := _holds_options(field):
+                own = given.keys() & nested.keywords()
+                values[field.name] = nested.from_keywords({name: given[name] for name in own})
+            elif field.name in given:
+                values[field.name] = given[field.name]
+        return cls(**values)
+
+    def specified(self) -> dict[str, Any]:
+        """The options that differ from their defaults."""
+        values = ((field, getattr(self, field.name)) for field in fields(self))
+        return {field.name: value for field, value in values if value != field.default}
+
+
+def _holds_options(field: "Field[Any]") -> type[Options] | None:
+    if isinstance(field.type, type) and issubclass(field.type, Options):
+        return field.type
+    return None
+
+
+def _shown(value: object) -> str:
+    return repr(value) if isinstance(value, str | Real | None) else f"this {type(value).__name__}"
+
+
+# A rule returns the value in its one form, or raises a ValueError that says what it takes.
+
+
+@dataclass(frozen=True)
+class WholeNumber:
+    least: int
+    most: float = math.inf
+
+    def __call__(self, value: object) -> int:
+        if isinstance(value, Integral) and not isinstance(value, bool):
+            number = int(value)
+            if self.least <= number <= self.most:
+                return number
+        if self.most == math.inf:
+            raise ValueError(f"a whole number, {self.least} or more")
+        raise ValueError(f"a whole number from {self.least} to {self.most:,}")
+
+
+@dataclass(frozen=True)
+class Number:
+    least: float
+    most: float
+    excluded: tuple[float, ...] = ()
+
+    def __call__(self, value: object) -> float:
+        if isinstance(value, Real) and not isinstance(value, bool):
+            number = float(value)
+            if self.least <= number <= self.most and number not in self.excluded:
+                return number
+        lower = "above" if self.least in self.excluded else "at least"
+        upper = "below" if self.most in self.excluded else "at most"
+        raise ValueError(f"a number {lower} {self.least:g} and {upper} {self.most:g}")
+
+
+@dataclass(frozen=True)
+class OneOf:
+    literal: object  # the Literal type that lists the choices
+
+    def __call__(self, value: object) -> str:
+        choices = get_args(self.literal)
+        if isinstance(value, str) and value.lower() in choices:
+            return value.lower()
+        raise ValueError(f"one of {', '.join(choices)}")
+
+
+@dataclass(frozen=True)
+class SeveralOf:
+    literal: object
+
+    def __call__(self, value: object) -> tuple[str, ...]:
+        return tuple(map(OneOf(self.literal), texts(value)))
+
+
+def text(value: object) -> str:
+    """A name or a class. A number is spelt as a table would hold it, so that 1.0 is 1."""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        return str(value)
+    raise ValueError("one name")
+
+
+def texts(value: object) -> tuple[str, ...]:
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        return (text(value),)
+    try:
+        return tuple(map(text, value))
+    except ValueError:
+        raise ValueError("a list of names") from None
+
+
+def switch(value: object) -> bool:
+    if isinstance(value, Iterable) or value not in (True, False):
+        raise ValueError("True or False")
+    return bool(value)
+
+
+def path(value: object) -> str:
+    if isinstance(value, str | os.PathLike) and value:
+        return os.fsdecode(value)
+    raise ValueError("a path")
+
+
+@dataclass(frozen=True, eq=False)
+class InMemory:
+    """A DataFrame in place of a file."""
+
+    frame: "pd.DataFrame"
+
+
+TableSource: TypeAlias = str | InMemory
+
+
+def table_source(value: object) -> TableSource:
+    if isinstance(value, InMemory):
+        return value
+    if isinstance(value, str | os.PathLike):
+        return path(value)
+    import pandas as pd
+
+    if isinstance(value, pd.Series):
+        return InMemory(value.to_frame())
+    if isinstance(value, pd.DataFrame):
+        return InMemory(value)
+    raise ValueError("a path or a DataFrame")
+
+
+ModelSource: TypeAlias = str | Mapping[str, Any]
+
+
+def model_source(value: object) -> ModelSource:
+    if isinstance(value, Mapping):
+        return value
+    if isinstance(value, str | os.PathLike):
+        return path(value)
+    raise ValueError("a path, or a model as a dict")
+
+
+Text: TypeAlias = Annotated[str | None, text]
+Texts: TypeAlias = Annotated[tuple[str, ...], texts]
+Switch: TypeAlias = Annotated[bool, switch]
+File: TypeAlias = Annotated[str | None, path]
+TableInput: TypeAlias = Annotated[TableSource | None, table_source]

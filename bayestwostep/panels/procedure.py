@@ -1,0 +1,241 @@
+"""The one fitting path: normalise, bin, rank, choose a size, fit. A preset is a value of it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Protocol, Self
+
+import numpy as np
+
+from bayestwostep.arrays import Bools, Floats, Index, Ints, small_buffers
+from bayestwostep.data.columns import Columns
+from bayestwostep.data.dataset import Dataset
+from bayestwostep.data.features import Feature
+from bayestwostep.errors import DataError, option, some
+from bayestwostep.options.steps import (
+    MOST_CANDIDATES,
+    MOST_LEVELS,
+    NO_COLUMN,
+    PerSample,
+    Preset,
+    SelectOptions,
+)
+from bayestwostep.panels.binning import Binned, Binning
+from bayestwostep.panels.normalisation import Normalisation
+from bayestwostep.panels.panel import Classifier, Panel
+from bayestwostep.panels.prediction import Inputs
+from bayestwostep.panels.published import PublishedLearner
+from bayestwostep.panels.ranking import DEFAULT_TOP, Ranker
+from bayestwostep.panels.sizing import Choice, candidate_sizes, cross_validate, eliminate_backwards
+from bayestwostep.panels.weighted import WeightedLearner
+from bayestwostep.tasks.runner import SERIAL, Runner
+
+WIDTH_BINS = 10  # the paper's; more bins of equal width would mostly be empty
+
+
+class Learner(Protocol):
+    """Fits a classifier to binned markers, whose bins are numbered without gaps."""
+
+    @property
+    def hidden(self) -> bool:
+        """Whether markers have hidden parents."""
+
+    @property
+    def description(self) -> str:
+        """For the methods paragraph."""
+
+    def without_parents(self) -> Self: ...
+
+    def fit(self, binned: Binned, data: Dataset) -> Classifier: ...
+
+    def held_out_scores(
+        self, binned: Binned, data: Dataset, training: Bools, sizes: Ints
+    ) -> Floats:
+        """Fit each prefix to the training samples, and score the rest: (sizes, classes, rest)."""
+
+
+@dataclass(frozen=True)
+class Selection:
+    panel: Panel
+    choice: Choice
+
+    @property
+    def markers(self) -> Ints:
+        """Their positions in the dataset."""
+        return self.choice.order[: self.choice.size]
+
+    @property
+    def warnings(self) -> list[str]:
+        warnings = []
+        if len(self.panel) < (self.panel.options.size or 0):
+            warnings.append(
+                f"There are only {len(self.panel)} candidates, fewer than {option('size')}."
+            )
+        if self.choice.curve is None:
+            warnings.append(
+                "No inner fold had every class, so the panel is neither tuned nor calibrated."
+            )
+        return warnings
+
+    def curve_table(self) -> Columns:
+        curve = self.choice.curve
+        sizes = curve.sizes.tolist() if curve else []
+        return {
+            "size": sizes,
+            "apparent_accuracy": curve.accuracy.tolist() if curve else [],
+            "apparent_balanced_accuracy": curve.balanced_accuracy.tolist() if curve else [],
+            "chosen": [size == self.choice.size for size in sizes],
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class Procedure:
+    preset: Preset = "default"  # only a name: the fields below say what runs
+    per_sample: PerSample | None = None
+    binning: Binning = field(default_factory=Binning)
+    ranker: Ranker = field(default_factory=Ranker)
+    features: tuple[str, ...] = ()  # in place of a ranking
+    size: int | None = None  # in place of a choice
+    sizing: Callable[["Procedure", Dataset, Runner], Choice] = cross_validate
+    learner: Learner = field(default_factory=WeightedLearner)
+
+    @staticmethod
+    def from_options(options: SelectOptions) -> "Procedure":
+        """A preset, with the options that are given in place of its own."""
+        preset = PRESETS[options.preset or "default"]
+        method = options.method or preset.binning.method
+        bins = options.bins or (WIDTH_BINS if method == "width" else preset.binning.bins)
+        top = options.top
+        if top is None and options.min_accuracy is None and not options.features:
+            top = max(DEFAULT_TOP, options.size or 0)
+        score = options.score or preset.ranker.score
+        return replace(
+            preset,
+            per_sample=options.per_sample,
+            binning=Binning(method, bins),
+            ranker=replace(preset.ranker, score=score, top=top, min_accuracy=options.min_accuracy),
+            features=options.features,
+            size=options.size,
+            learner=preset.learner.without_parents()
+            if options.classifier == "nb"
+            else preset.learner,
+        )
+
+    def to_options(self, data: Dataset) -> SelectOptions:
+        """The options that make this procedure again, with every default filled in."""
+        groups = data.design.groups
+        options = SelectOptions(
+            preset=self.preset,
+            per_sample=self.per_sample,
+            method=self.binning.method,
+            bins=self.binning.bins,
+            size=self.size,
+            classifier="hnb" if self.learner.hidden else "nb",
+            group=groups.column if groups else NO_COLUMN,
+        )
+        if self.features:
+            return replace(options, features=self.features)
+        ranker = self.ranker
+        return replace(
+            options, score=ranker.score, top=ranker.top, min_accuracy=ranker.min_accuracy
+        )
+
+    @property
+    def counted_binning(self) -> Binning:
+        """Bins that are few enough for a table of counts."""
+        return self.binning.coarsened(self.ranker.counted_bins)
+
+    def normalisation(self, data: Dataset) -> Normalisation | None:
+        return Normalisation.fit(self.per_sample, data) if self.per_sample else None
+
+    def normalised(self, data: Dataset) -> Dataset:
+        """`fit` does this itself. Doing it first spares each fold the work."""
+        normalisation = self.normalisation(data)
+        return normalisation.apply(data) if normalisation else data
+
+    def fit(self, data: Dataset, runner: Runner = SERIAL) -> Panel:
+        return self.select(data, runner).panel
+
+    @small_buffers()
+    def select(self, data: Dataset, runner: Runner = SERIAL) -> Selection:
+        """The panel, and how it was chosen."""
+        data = self.normalised(data)
+        choice = self.sizing(self, data, runner)
+        return Selection(self.fit_markers(data, choice.order[: choice.size], choice.slope), choice)
+
+    def fit_sizes(self, data: Dataset) -> tuple[Panel, dict[int, Panel]]:
+        """The panel, and one of each size from the same ranking."""
+        data = self.normalised(data)
+        selection = self.select(data)
+        order = selection.choice.order
+        sizes = candidate_sizes(len(order)).tolist()
+        return selection.panel, {size: self.fit_markers(data, order[:size]) for size in sizes}
+
+    def candidates(
+        self, data: Dataset, trainings: Bools, fitted_on: Index, runner: Runner
+    ) -> list[Ints]:
+        """For each set of training samples, the features that may enter the panel, best first."""
+        if self.features:
+            orders = [self._listed(data)] * len(trainings)
+        else:
+            rankings = self.ranker.rank_each(data, self.binning, trainings, fitted_on, runner)
+            orders = [ranking.order for ranking in rankings]
+        if trainings[0].all() and len(orders[0]) > MOST_CANDIDATES:
+            raise DataError(
+                f"{len(orders[0]):,} candidates are too many to eliminate from; the limit is "
+                f"{MOST_CANDIDATES}. Use a smaller {option('top')} or a higher "
+                f"{option('min_accuracy')}."
+            )
+        return orders
+
+    def _listed(self, data: Dataset) -> Ints:
+        positions = data.features.positions
+        if absent := [name for name in self.features if name not in positions]:
+            raise DataError(
+                f"{option('features')} names {some(absent)}, which the table does not have."
+            )
+        return np.array([positions[name] for name in dict.fromkeys(self.features)])
+
+    def fit_markers(self, data: Dataset, markers: Ints, slope: float = 1.0) -> Panel:
+        """The panel of just these features, from normalised data."""
+        binned = self.binning.apply(data, markers)
+        features = tuple(
+            _with_known_levels(data.features.describe(marker), known)
+            for marker, known in zip(markers.tolist(), binned.bins.known)
+        )
+        ranges = _finite_ranges(data.matrix.take(markers))
+        ranges[binned.bins.categorical] = np.nan
+        binned = binned.without_gaps()
+        return Panel(
+            label=data.outcome.column,
+            classes=data.outcome.names,
+            options=self.to_options(data),
+            inputs=Inputs(features, self.normalisation(data)),
+            bins=binned.bins,
+            ranges=ranges,
+            classifier=self.learner.fit(binned, data),
+            slope=slope,
+        )
+
+
+def _with_known_levels(feature: Feature, known: Bools) -> Feature:
+    if feature.kind == "numeric":
+        return feature
+    return replace(
+        feature, levels=tuple(level for level, seen in zip(feature.levels, known) if seen)
+    )
+
+
+def _finite_ranges(values: Floats) -> Floats:
+    finite = np.where(np.isfinite(values), values, np.nan)
+    return np.stack([np.fmin.reduce(finite, axis=1), np.fmax.reduce(finite, axis=1)], axis=1)
+
+
+DEFAULT = Procedure()
+PAPER = Procedure(
+    preset="paper",
+    binning=Binning("width", WIDTH_BINS),
+    ranker=Ranker("accuracy", counted_bins=MOST_LEVELS),
+    sizing=eliminate_backwards,
+    learner=PublishedLearner(),
+)
+PRESETS: dict[Preset, Procedure] = {"default": DEFAULT, "paper": PAPER}

@@ -1,0 +1,65 @@
+"""How well each feature separates the classes on its own.
+
+`members` says which samples are in each class of each training set: (trainings, classes, samples).
+"""
+
+import numpy as np
+
+from bayestwostep.arrays import Bools, Floats, Ints
+from bayestwostep.panels.bin_scores import UNIT
+
+VARIANCE_FLOOR = 0.2  # keeps a feature that is nearly constant from looking precise
+_RELATIVE_ROUNDING = 1e-12
+
+
+def _class_sums(values: Floats, members: Bools) -> Floats:
+    """(trainings, classes, features), from values (features, samples)."""
+    flat = members.reshape(-1, members.shape[2]).astype(values.dtype)
+    sums: Floats = flat @ values.T
+    return sums.reshape(*members.shape[:2], -1)
+
+
+def separation(cells: Floats, members: Bools) -> Floats:
+    """The share of a row's variance that lies between equally weighted classes: (trainings, rows).
+
+    Naive Bayes log-odds that are linear in the bin score separate the classes by this much.
+    """
+    sizes = members.sum(axis=2, keepdims=True).astype(np.float32)
+    means = _class_sums(cells, members) / sizes
+    mean_squares = _class_sums(cells * cells, members) / sizes
+    centre = means.mean(axis=1, keepdims=True)
+    variance = mean_squares.mean(axis=1) - centre[:, 0] ** 2
+    between = ((means - centre) ** 2).mean(axis=1)
+    share: Floats = between / (variance + VARIANCE_FLOOR * UNIT**2)
+    return share
+
+
+def fisher_ratio(values: Floats, members: Bools) -> Floats:
+    """sum_c N_c (mean_c - mean)^2 / sum_c N_c variance_c, of the values: (trainings, features)."""
+    present = np.isfinite(values)
+    least = np.fmin.reduce(np.where(present, values, np.nan), axis=1, keepdims=True)
+    shifted = np.where(present, values - least.astype(float), 0)  # for precision
+    sizes = _class_sums(present.astype(float), members)
+    sums = _class_sums(shifted, members)
+    squares = _class_sums(shifted**2, members).sum(axis=1)
+    explained = (sums**2 / np.maximum(sizes, 1)).sum(axis=1)
+    between = explained - sums.sum(axis=1) ** 2 / np.maximum(sizes.sum(axis=1), 1)
+    within = np.maximum(squares - explained, _RELATIVE_ROUNDING * squares + np.finfo(float).tiny)
+    ratio: Floats = np.maximum(between / within, 0)
+    return ratio.astype(np.float32)  # so that rounding error breaks no tie
+
+
+def accuracy_alone(counts: Floats, level_counts: Ints, class_sizes: Ints) -> Floats:
+    """The training accuracy of argmax_c P(c) P(a | c), with add-one smoothing: (features,).
+
+    counts is N(a, c), (features, bins, classes). A missing cell is given the commonest class.
+    """
+    present = counts.sum(axis=1)
+    smoothed_totals = present + np.maximum(level_counts, 1)[:, None]
+    # One division of whole numbers, so that equal fractions tie, and the first class wins.
+    joint = (counts + 1) * (class_sizes + 1) / smoothed_totals[:, None]
+    calls = joint.argmax(axis=2, keepdims=True)
+    right = np.take_along_axis(counts, calls, axis=2).sum(axis=(1, 2))
+    right_by_default = (class_sizes - present)[:, class_sizes.argmax()]
+    accuracy: Floats = (right + right_by_default) / class_sizes.sum()
+    return accuracy

@@ -1,1 +1,0 @@
-"""The table type, its recipe, and one reader or writer per format."""

@@ -1,0 +1,1 @@
+"""The one place that runs independent tasks: serially, on local cores, or on a Dask cluster."""

@@ -1,0 +1,76 @@
+"""A `map` that gives the same results wherever its tasks run."""
+
+from collections.abc import Callable, Generator, Iterable
+from contextlib import AbstractContextManager, closing, nullcontext
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+Shared = TypeVar("Shared")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Opens a progress display for (description, total) and yields the function that ticks it.
+Progress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
+
+_FEWEST_SPANS_TO_SHARE = 4  # with fewer, starting workers costs more than it saves
+
+
+def no_progress(description: str, total: int) -> AbstractContextManager[Callable[[], None]]:
+    return nullcontext(lambda: None)
+
+
+@dataclass(frozen=True)
+class Runner:
+    """Where tasks run. Results come back in the order of the items, wherever that is."""
+
+    threads: int = 1
+    scheduler: str | None = None
+    progress: Progress = no_progress
+
+    def map(
+        self,
+        function: Callable[[Shared, Item], Result],
+        shared: Shared,
+        items: Iterable[Item],
+        description: str = "",
+    ) -> list[Result]:
+        """Call the module-level `function(shared, item)` for each item."""
+        tasks = list(items)
+        results = []
+        with (
+            closing(self._started(function, shared, tasks)) as pending,
+            self.progress(description, len(tasks)) as tick,
+        ):
+            for result in pending:
+                results.append(result)
+                tick()
+        return results
+
+    def for_spans(
+        self,
+        function: Callable[[Shared, slice], Result],
+        shared: Shared,
+        spans: list[slice],
+        description: str = "Reading",
+    ) -> list[Result]:
+        """Map over parts of one table: never on the cluster, and serially if it is small."""
+        threads = self.threads if len(spans) >= _FEWEST_SPANS_TO_SHARE else 1
+        local = replace(self, threads=threads, scheduler=None)
+        return local.map(function, shared, spans, description)
+
+    def _started(
+        self, function: Callable[[Shared, Item], Result], shared: Shared, tasks: list[Item]
+    ) -> Generator[Result, None, None]:
+        if self.scheduler:
+            from bayestwostep.tasks.cluster import on_cluster
+
+            return on_cluster(self.scheduler, function, shared, tasks)
+        if (wanted := min(self.threads, len(tasks))) > 1:
+            from bayestwostep.tasks.processes import on_processes, workers_allowed
+
+            if (workers := workers_allowed(wanted)) > 1:
+                return on_processes(workers, function, shared, tasks)
+        return (function(shared, task) for task in tasks)
+
+
+SERIAL = Runner()

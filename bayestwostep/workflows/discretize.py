@@ -1,0 +1,30 @@
+"""The options and the work of `discretize`."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from bayestwostep.data.table import Table
+from bayestwostep.io.results import write_results
+from bayestwostep.options.rules import File
+from bayestwostep.panels.binned_tables import cut_table
+from bayestwostep.panels.study import Study
+from bayestwostep.workflows.door import Door
+from bayestwostep.workflows.steps import StepRequest, hand_on, open_study
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request(StepRequest):
+    cuts: File = None
+
+    @property
+    def side_outputs(self) -> Iterable[str | None]:
+        return (self.cuts,)
+
+
+def run(request: Request, door: Door) -> tuple[Study, Table]:
+    opened = open_study(request, door, "discretize")
+    binned = opened.study.binned(with_cuts=request.cuts is not None)
+    if request.cuts:
+        write_results(cut_table(binned), request.cuts)
+    hand_on(opened, "discretize", binned, request.out, door)
+    return opened.study, binned

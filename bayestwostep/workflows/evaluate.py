@@ -1,0 +1,98 @@
+"""The options and the work of `evaluate`."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from bayestwostep.errors import UsageError, option
+from bayestwostep.evaluation.methods import methods_of
+from bayestwostep.evaluation.results import Evaluation
+from bayestwostep.evaluation.validation import Comparison, validate
+from bayestwostep.io.output import files_in
+from bayestwostep.io.results import write_results
+from bayestwostep.options.evaluation import Plan
+from bayestwostep.options.rules import File, Switch, TableInput
+from bayestwostep.options.running import ClusterOptions
+from bayestwostep.options.steps import SelectOptions
+from bayestwostep.panels.study import Study
+from bayestwostep.reports.canvas import FIGURE_FILES, require_plotting
+from bayestwostep.workflows.door import Door
+from bayestwostep.workflows.steps import StudyRequest, open_study
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request(StudyRequest):
+    steps: SelectOptions
+    running: ClusterOptions
+    plan: Plan
+    test: TableInput = None
+    test_samples: TableInput = None
+    chosen_elsewhere: Switch = False
+    predictions: File = None
+    stability: File = None
+    report: File = None
+    figures: File = None
+
+    def check_together(self) -> None:
+        if self.test is not None:
+            self.plan.refuse_splits("test", ("folds", "fold_by", "holdout", "repeats"))
+        elif self.test_samples is not None:
+            raise UsageError(f"{option('test_samples')} is the sheet of {option('test')}.")
+        if self.figures and os.path.isfile(self.figures):
+            raise UsageError(f"{option('figures', self.figures)}: that is a file. Name a folder.")
+
+    @property
+    def draws(self) -> bool:
+        return bool(self.report or self.figures)
+
+    @property
+    def side_outputs(self) -> Iterable[str | None]:
+        in_folder = files_in(self.figures, FIGURE_FILES)
+        return self.predictions, self.stability, self.report, *in_folder
+
+    @property
+    def side_inputs(self) -> Iterable[object]:
+        return self.test, self.test_samples
+
+    @property
+    def describing_columns(self) -> Sequence[str | None]:
+        return self.steps.group, self.plan.permute_within, *self.plan.fold_by
+
+
+def run(request: Request, door: Door) -> tuple[Study, Evaluation]:
+    if request.draws:
+        require_plotting()
+    opened = open_study(request, door)
+    study, plan = opened.study, request.plan
+    comparison = Comparison(
+        methods_of(study.procedure, plan.baseline),
+        study.data,
+        replace(plan, positive=plan.positive or opened.original.read.one_vs_rest),
+        opened.seed or 0,
+        with_sizes=request.draws,
+    )
+    if request.test is not None:
+        from bayestwostep.workflows.second_cohort import evaluate_on_cohort
+
+        result = evaluate_on_cohort(opened, comparison, request.test, request.test_samples)
+    elif study.procedure.features and not request.chosen_elsewhere:
+        raise UsageError(
+            f"a fixed {option('features')} list may have been picked from these very samples, "
+            f"which would leak. Score it on {option('test')}, or add "
+            f"{option('chosen_elsewhere', True)} if other data chose it."
+        )
+    else:
+        result = validate(comparison, opened.runner)
+
+    if request.predictions:
+        write_results(result.prediction_table(), request.predictions)
+    write_results(result.stability_table(), request.stability)
+    write_results(result.metric_table(), request.out.output, request.out.to)
+    door.notes(result.notes)
+    door.warn(*result.warnings)
+    if request.draws:
+        from bayestwostep.reports.report import Provenance, write_report
+
+        provenance = Provenance(door.invocation, opened.recipe, door.spelt)
+        write_report(study, result, provenance, request.report, request.figures)
+    return study, result

@@ -1,0 +1,41 @@
+"""The options and the work of `hnb-select`."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from bayestwostep.io.documents import write_document
+from bayestwostep.io.panel_files import panel_document
+from bayestwostep.io.results import write_results
+from bayestwostep.options.rules import File
+from bayestwostep.options.steps import SelectOptions
+from bayestwostep.panels.procedure import Selection
+from bayestwostep.panels.substitutes import substitute_table
+from bayestwostep.workflows.door import Door
+from bayestwostep.workflows.steps import StepRequest, hand_on, open_study
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request(StepRequest):
+    steps: SelectOptions
+    model: File = None
+    curve: File = None
+    substitutes: File = None
+
+    @property
+    def side_outputs(self) -> Iterable[str | None]:
+        return self.model, self.curve, self.substitutes
+
+
+def run(request: Request, door: Door) -> Selection:
+    opened = open_study(request, door, "hnb-select")
+    study = opened.study
+    selection = study.select(opened.runner)
+    if request.model:
+        write_document(panel_document(selection.panel), request.model)
+    write_results(selection.curve_table(), request.curve)
+    if request.substitutes:
+        substitutes = substitute_table(study.data, study.procedure.binning, selection.markers)
+        write_results(substitutes, request.substitutes)
+    door.warn(*selection.warnings)
+    hand_on(opened, "hnb-select", study.binned(selection.markers), request.out, door)
+    return selection

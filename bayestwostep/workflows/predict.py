@@ -1,0 +1,101 @@
+"""The options and the work of `predict`."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Annotated
+
+from bayestwostep.data.columns import Columns
+from bayestwostep.data.table import Table
+from bayestwostep.errors import UsageError, option, some
+from bayestwostep.io.cells import Roles
+from bayestwostep.io.models import load_model
+from bayestwostep.io.reading import read_features
+from bayestwostep.io.results import write_results
+from bayestwostep.networks.model import Network
+from bayestwostep.options.rules import ModelSource, Options, Switch, Text, model_source
+from bayestwostep.options.running import RunOptions
+from bayestwostep.options.tables import InputOptions, OutputOptions, ReadOptions
+from bayestwostep.workflows.door import Door, guard_files
+
+if TYPE_CHECKING:
+    from bayestwostep.panels.panel import Panel
+
+_ONLY_FOR_FITTING = ("classes", "one_vs_rest", "categorical", "numeric", "source")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request(Options):
+    given: InputOptions
+    out: OutputOptions
+    running: RunOptions
+    model: Annotated[ModelSource, model_source]
+    target: Text = None
+    allow_absent: Switch = False
+
+    def check_together(self) -> None:
+        specified = self.given.specified() | self.given.read.specified()
+        for name in _ONLY_FOR_FITTING:
+            if name in specified:
+                raise UsageError(f"{option(name)} is for fitting a model, not for predicting.")
+
+
+@dataclass(frozen=True)
+class Predicted:
+    target: str
+    columns: Columns  # sample, predicted, and each class's probability
+    is_row_by_row: bool  # whether the samples are all the rows of the input
+    some_calls_are_less_likely: bool = False  # than another class
+
+
+def run(request: Request, door: Door) -> Predicted:
+    guard_files(door, request.given, [request.out.output], [request.model])
+    model = load_model(request.model)
+    if isinstance(model, Network):
+        predicted = _with_network(model, request, door)
+    else:
+        predicted = _with_panel(model, request, door)
+    write_results(predicted.columns, request.out.output, request.out.to)
+    return predicted
+
+
+def _with_panel(panel: "Panel", request: Request, door: Door) -> Predicted:
+    from bayestwostep.panels.cohort import predict_cohort
+
+    if request.target is not None:
+        raise UsageError(f"{option('target')} is for a network. A panel predicts its own label.")
+    read = replace(request.given.read, label=request.given.read.label or panel.label)
+    table = read_features(request.given.input, read, Roles(), panel.inputs.needed)
+    prediction, warnings = predict_cohort(panel, table, request.allow_absent)
+    door.notes(table.notes)
+    door.warn(*warnings)
+    columns = {"sample": list(table.samples.ids), **prediction.table(panel.classes)}
+    likeliest = prediction.probabilities.argmax(axis=0)
+    return Predicted(
+        panel.label,
+        columns,
+        _is_row_by_row(table, read),
+        bool((prediction.calls != likeliest).any()),
+    )
+
+
+def _with_network(network: Network, request: Request, door: Door) -> Predicted:
+    from bayestwostep.networks.constraints import number_names
+    from bayestwostep.networks.queries import predict_node
+    from bayestwostep.networks.variables import features_of
+
+    given, names = request.given, network.names
+    name = request.target or given.read.label_column
+    if request.target is None and name not in names:
+        raise UsageError(f"say which node to predict with {option('target')}: {some(names, 8)}.")
+    (target,) = number_names([name], names, option("target"))
+    features = features_of(network.variables)
+    table = read_features(given.input, given.read, Roles(has_outcome=False), features)
+    columns, warnings = predict_node(network, target, table, request.allow_absent)
+    door.notes(table.notes)
+    door.warn(*warnings)
+    return Predicted(
+        name, {"sample": list(table.samples.ids), **columns}, _is_row_by_row(table, given.read)
+    )
+
+
+def _is_row_by_row(table: Table, read: ReadOptions) -> bool:
+    return table.layout == "samples" and read.samples is None  # a sheet may leave rows out

@@ -1,0 +1,35 @@
+"""The options and the work of `rank`."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from bayestwostep.data.table import Table
+from bayestwostep.io.results import write_results
+from bayestwostep.options.rules import File
+from bayestwostep.options.steps import RankOptions
+from bayestwostep.panels.score_table import score_table
+from bayestwostep.panels.study import Study
+from bayestwostep.workflows.door import Door
+from bayestwostep.workflows.steps import StepRequest, hand_on, open_study
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request(StepRequest):
+    steps: RankOptions
+    scores: File = None
+
+    @property
+    def side_outputs(self) -> Iterable[str | None]:
+        return (self.scores,)
+
+
+def run(request: Request, door: Door) -> tuple[Study, Table]:
+    opened = open_study(request, door, "rank")
+    data, procedure = opened.study.data, opened.study.procedure
+    ranking = procedure.ranker.rank(data, procedure.binning, opened.runner)
+    procedure.ranker.refuse_unmet_cutoff(data, procedure.binning, ranking.order)
+    if request.scores:
+        write_results(score_table(data, procedure, ranking), request.scores)
+    binned = opened.study.binned(ranking.order)
+    hand_on(opened, "rank", binned, request.out, door)
+    return opened.study, binned

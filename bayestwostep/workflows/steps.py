@@ -1,0 +1,155 @@
+"""What the panel commands share: opening a study, and handing its table on with a recipe."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from bayestwostep import __version__
+from bayestwostep.data.table import Table
+from bayestwostep.errors import UsageError, option, some
+from bayestwostep.io.cells import Roles
+from bayestwostep.io.digest import digest_of
+from bayestwostep.io.recipes import Recipe
+from bayestwostep.io.writing import write_table
+from bayestwostep.options.rules import InMemory, Options
+from bayestwostep.options.running import RunOptions
+from bayestwostep.options.steps import DiscretizeOptions, SelectOptions, Step, means_none
+from bayestwostep.options.tables import BinnedOutputOptions, InputOptions, OutputOptions
+from bayestwostep.panels.procedure import Procedure
+from bayestwostep.panels.study import Study
+from bayestwostep.tasks.runner import Runner
+from bayestwostep.workflows.door import Door, guard_files, runner_for
+from bayestwostep.workflows.opening import Original, follow_recipe, read_input
+
+
+@dataclass(frozen=True, kw_only=True)
+class StudyRequest(Options):
+    given: InputOptions
+    steps: DiscretizeOptions
+    out: OutputOptions
+    running: RunOptions
+
+    @property
+    def side_outputs(self) -> Iterable[str | None]:
+        return ()
+
+    @property
+    def side_inputs(self) -> Iterable[object]:
+        return ()
+
+    @property
+    def step_options(self) -> SelectOptions:
+        return SelectOptions(**self.steps.specified())
+
+    @property
+    def describing_columns(self) -> Sequence[str | None]:
+        """Those that options name as groups, strata or folds."""
+        return (self.step_options.group,)
+
+
+@dataclass(frozen=True, kw_only=True)
+class StepRequest(StudyRequest):
+    """Of a command that writes a binned table."""
+
+    out: BinnedOutputOptions
+
+    @property
+    def writes_recipe(self) -> bool:
+        return self.out.output is not None and not self.out.plain
+
+    def check_together(self) -> None:
+        sources = self.given.input, self.given.read.samples
+        if self.writes_recipe and any(isinstance(source, InMemory) for source in sources):
+            raise UsageError(
+                f"a DataFrame has no path for the recipe of {option('output')} to lead back to. "
+                f"Give paths, or add {option('plain', True)}."
+            )
+
+
+@dataclass(frozen=True)
+class Opened:
+    study: Study
+    original: Original
+    recipe: Recipe | None  # of the input
+    group: str | None  # as it was asked for
+    seed: int | None
+    runner: Runner
+
+
+def open_study(request: StudyRequest, door: Door, step: Step | None = None) -> Opened:
+    """`step` is the one that is about to be applied, if any."""
+    given, options, seed = request.given, request.step_options, request.running.seed
+    outputs = [request.out.output, *request.side_outputs]
+    guard_files(door, given, outputs, request.side_inputs)
+    columns = tuple(name for name in request.describing_columns if name and not means_none(name))
+    keep = isinstance(request, StepRequest) and request.writes_recipe
+    original = read_input(given, Roles(annotations=columns), keep)
+    handed, recipe = original.table, None
+    if handed.recipe is not None:
+        recipe = Recipe.from_json(handed.recipe, handed.name)
+        if step is not None and recipe.has_applied(step):
+            raise UsageError(
+                f"{handed.name} has been through {step} already. Start from the original."
+            )
+        options, seed = recipe.options_with(options), recipe.seed if seed is None else seed
+        original = follow_recipe(recipe, original, given)
+        guard_files(door, given, outputs, original.files)
+
+    study = Study.of(original.table, original.read, options, needs_labels=step != "discretize")
+    runner = runner_for(request.running, door)
+    if recipe is None or given.read.samples is not None:  # or an earlier command has shown them
+        door.notes(study.table.notes)
+    if recipe is not None:
+        warn_if_outdated(recipe, handed, study, door, runner)
+    groups = study.data.design.groups
+    if groups and options.group is None and step not in ("discretize", "rank"):
+        stops = f"{option('group', 'none')} stops that"
+        door.notes([f"Samples with the same {some([groups.column])} stay together; {stops}."])
+    return Opened(study, original, recipe, options.group, seed, runner)
+
+
+def warn_if_outdated(
+    recipe: Recipe, handed: Table, study: Study, door: Door, runner: Runner
+) -> None:
+    """Another release may have chosen other features by the same recipe."""
+    if recipe.release == __version__ or not recipe.has_applied("rank"):
+        return
+    data, procedure = study.data, study.procedure
+    if recipe.has_applied("hnb-select"):
+        chosen = procedure.select(data, runner).markers
+    else:
+        ranker = Procedure.from_options(recipe.options).ranker
+        chosen = ranker.rank(data, procedure.binning, runner).order
+    held, now = handed.features.names, data.features.names_of(chosen)
+    if set(held) != set(now):
+        door.warn(
+            f"{handed.name} was made by another release, and holds {len(held):,} features: "
+            f"{some(held)}. Its recipe now chooses {len(now):,}: {some(now)}. Results are for the "
+            "procedure as it is now; a model saved with the table still predicts as it did."
+        )
+
+
+def hand_on(
+    opened: Opened, step: Step, binned: Table, out: BinnedOutputOptions, door: Door
+) -> None:
+    """Write a step's table, if it has somewhere to go."""
+    if out.output is None:
+        return
+    study, original = opened.study, opened.original
+    if not out.plain:
+        assert original.source is not None
+        recipe = Recipe(
+            source=original.source,
+            digest=original.digest or digest_of(original.table, opened.runner),
+            read=replace(original.read, label=original.read.label or study.table.label),
+            annotations=original.annotations,
+            step=step,
+            options=study.procedure.to_options(study.data),
+            seed=opened.seed,
+        )
+        binned = replace(binned, recipe=recipe.to_json())
+    elif step != "discretize" or study.procedure.binning.uses_labels:
+        door.warn(
+            f"This table was made with all the labels, and {option('plain', True)} drops the "
+            "recipe that says so. Any accuracy cross-validated from it is optimistic."
+        )
+    write_table(binned, out.output, out.to)

@@ -1,0 +1,56 @@
+"""A procedure is a value, and its panel can predict, explain and be saved."""
+
+import json
+
+import numpy as np
+import pytest
+from simulate import dataset
+
+from bayestwostep.io.panel_files import panel_document, panel_from_document
+from bayestwostep.options.steps import SelectOptions
+from bayestwostep.panels.calibration import softmax
+from bayestwostep.panels.procedure import DEFAULT, PAPER, Procedure
+
+OPTIONS = [
+    {},
+    {"preset": "paper"},
+    {"preset": "paper", "classifier": "nb", "method": "mdl", "size": 3},
+    {"classifier": "nb", "per_sample": "rank", "score": "mi", "min_accuracy": 0.3},
+    {"features": ["g3", "g1"], "method": "width"},
+]
+
+
+@pytest.fixture
+def cohorts():
+    rng, labels = np.random.default_rng(0), np.arange(90) % 3
+    values = rng.normal(size=(12, 90)) + 2 * (labels == np.arange(12)[:, None])
+    values[rng.random(values.shape) < 0.05] = np.nan
+    return dataset(values[:, :60], labels[:60]), dataset(values[:, 60:], labels[60:])
+
+
+def test_presets_are_values():
+    assert Procedure.from_options(SelectOptions()) == DEFAULT
+    assert Procedure.from_options(SelectOptions(preset="Paper")) == PAPER
+
+
+@pytest.mark.parametrize("options", OPTIONS)
+def test_a_recipe_and_a_saved_panel_lose_nothing(cohorts, options):
+    training, new = cohorts
+    procedure = Procedure.from_options(SelectOptions(**options))
+    assert Procedure.from_options(procedure.to_options(training)) == procedure
+    panel = procedure.fit(training)
+    opened = panel_from_document(json.loads(json.dumps(panel_document(panel))))
+    assert panel_document(opened) == panel_document(panel)
+    found, expected = opened.predict(new), panel.predict(new)
+    np.testing.assert_allclose(found.probabilities, expected.probabilities, atol=1e-9)
+
+
+@pytest.mark.parametrize("options", OPTIONS)
+def test_points_add_up_to_the_prediction(cohorts, options):
+    training, new = cohorts
+    panel = Procedure.from_options(SelectOptions(**options)).fit(training)
+    points, classifier = panel.explain(new), panel.classifier
+    scores = points.sum(axis=1) + (classifier.intercepts + classifier.log_prevalence)[:, None]
+    np.testing.assert_allclose(softmax(scores), panel.predict(new).uncalibrated)
+    missing = np.isnan(panel.inputs.read(new).values)
+    assert missing.any() and not points[:, missing].any()
