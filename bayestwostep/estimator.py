@@ -71,6 +71,7 @@ class TwoStepClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
         ranking: str | None = None,
         top: int | None = None,
         min_accuracy: float | None = None,
+        pairs: bool = False,
         size: int | None = None,
         features: Sequence[str] | None = None,
         classifier: str | None = None,
@@ -85,6 +86,7 @@ class TwoStepClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
         self.ranking = ranking  # the command's `score`, which scikit-learn needs for a method
         self.top = top
         self.min_accuracy = min_accuracy
+        self.pairs = pairs
         self.size = size
         self.features = features
         self.classifier = classifier

@@ -8,6 +8,7 @@ from bayestwostep.cli.invoking import parsed
 @click.command()
 @shared.selecting
 @shared.file("--model", help="Save the panel as JSON, for predict.")
+@shared.file("--markers", help="Write each marker's direction, effect and q-value.")
 @shared.file("--curve", help="Write the apparent accuracy of each size.")
 @shared.file("--substitutes", help="Write each marker's closest substitutes.")
 @shared.ranking
@@ -16,8 +17,10 @@ from bayestwostep.cli.invoking import parsed
 @shared.table_output
 @shared.running
 def command(**_: object) -> None:
-    """Choose a small panel by backward elimination with Hidden Naive Bayes.
+    """Choose a small panel, and fit its classifier.
 
+    The panel is as many of the ranked features as the evidence supports. Its classifier gives
+    points for each bin, and adds Hidden Naive Bayes where inner cross-validation shows a gain.
     The accuracy seen here chose the panel, so it is optimistic. Quote evaluate's.
 
     \b

@@ -95,6 +95,9 @@ ranking = together(
         metavar="A",
         help="Keep features whose training accuracy alone is at least A.",
     ),
+    click.option(
+        "--pairs", is_flag=True, help="Also search for features that matter only in pairs."
+    ),
 )
 group = click.option(
     "--group",

@@ -42,3 +42,20 @@ def class_counts(codes: Codes, levels: int, labels: Ints, classes: int) -> Float
     keys = cell_keys(codes, levels) * classes + labels
     counts = np.bincount(keys.ravel(), minlength=len(codes) * (levels + 1) * classes)
     return counts.reshape(len(codes), levels + 1, classes)[:, :levels].astype(float)
+
+
+def bin_counts(keys: Ints, levels: int, weights: Floats | None = None) -> Floats:
+    """N(bin) for each feature, from `cell_keys`: (features, levels + 1), with 0 for missing."""
+    of_cells = None if weights is None else np.tile(weights, len(keys))
+    counts = np.bincount(keys.ravel(), of_cells, minlength=len(keys) * (levels + 1))
+    table = counts.reshape(len(keys), levels + 1).astype(np.float32)
+    table[:, levels] = 0
+    return table
+
+
+def recoded(codes: Codes, new_codes: Ints) -> Codes:
+    """new_codes[feature, code] for each cell that is not missing."""
+    features, width = new_codes.shape
+    lookup = np.full((features, width + 1), MISSING, np.uint8)
+    lookup[:, :width] = new_codes
+    return lookup.take(cell_keys(codes, width))

@@ -42,6 +42,7 @@ class Features:
     genotypes: bool = False  # every value is 0, 1, 2 or missing
     alleles: Mapping[str, Alleles] = field(default_factory=dict)
     copies: Mapping[str, int] = field(default_factory=dict)  # of each name that repeats
+    annotations: Mapping[str, Sequence[str]] = field(default_factory=dict)  # such as gene symbols
 
     def __len__(self) -> int:
         return len(self.names)
@@ -98,4 +99,8 @@ class Features:
             self,
             names=[self.names[position] for position in chosen],
             levels={new: self.levels[old] for new, old in enumerate(chosen) if old in self.levels},
+            annotations={
+                column: [cells[position] for position in chosen]
+                for column, cells in self.annotations.items()
+            },
         )

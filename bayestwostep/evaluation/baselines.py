@@ -12,7 +12,7 @@ from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.table import Measurements
 from bayestwostep.errors import DataError, require
 from bayestwostep.evaluation.standardising import Standardiser
-from bayestwostep.panels.calibration import balanced_mean, fit_slopes, softmax
+from bayestwostep.panels.calibration import HeldOut, softmax
 from bayestwostep.panels.folds import inner_trainings
 from bayestwostep.panels.prediction import Inputs, Model, Prediction
 from bayestwostep.panels.procedure import Procedure
@@ -168,9 +168,12 @@ class LinearBaseline:
             held_out = design[~training]
             by_fold.append([m.scores(held_out[:, m.columns]) for row in models for m in row])
         scores = np.concatenate(by_fold, axis=2)
-        truth = np.concatenate([labels[~training] for training in trainings])
-        accuracy = balanced_mean(scores.argmax(axis=1) == truth, truth).round(9)
-        return accuracy.reshape(shape), fit_slopes(scores, truth).reshape(shape)
+        tested = np.concatenate([np.flatnonzero(~training) for training in trainings])
+        samples = HeldOut(labels[tested], data.outcome.sizes, data.units[tested])
+        accuracy = samples.mean(samples.are_right(scores)).round(9)
+        return accuracy.reshape(shape), np.reshape(
+            list(map(samples.calibrated_slope, scores)), shape
+        )
 
     def _model(
         self, data: Dataset, standardiser: Standardiser, coefficients: Coefficients, slope: float

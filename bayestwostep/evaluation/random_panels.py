@@ -13,9 +13,9 @@ from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.matrix import spans_of
 from bayestwostep.errors import DataError, option
 from bayestwostep.evaluation.draws import count_correct
+from bayestwostep.panels.elimination import PAPER_FOLDS
 from bayestwostep.panels.folds import stratified_folds
 from bayestwostep.panels.procedure import Procedure
-from bayestwostep.panels.sizing import PAPER_FOLDS
 from bayestwostep.tasks.runner import Runner
 
 MOST_SAMPLES = 10_000  # the bitsets grow with their square

@@ -42,6 +42,7 @@ def assemble(grid: Grid, sheet: Sheet | None, name: str) -> Table:
         genotypes=not found.levels and not options.numeric and kinds.holds_genotypes(matrix),
         alleles={n: grid.alleles[i] for n, i in zip(names, axes.features)} if grid.alleles else {},
         copies=copies,
+        annotations=_feature_annotations(grid, axes),
     )
     label = _label_name(options.label or grid.label or DEFAULT_LABEL, samples.annotations)
     declared_apart = {*grid.annotations, *(sheet.columns if sheet else ())}
@@ -60,6 +61,18 @@ def assemble(grid: Grid, sheet: Sheet | None, name: str) -> Table:
     if copies and not wanted:
         table = table.noting(f"Repeated feature names are numbered, as in NAME#2: {some(copies)}.")
     return _without_free_text(table, found.free_text)
+
+
+def _feature_annotations(grid: Grid, axes: Axes) -> dict[str, list[str]]:
+    """The columns of words beside the samples, such as gene symbols."""
+    annotations = {}
+    for column in axes.describing:
+        has_words = grid.words is not None and grid.words[:, column].any()
+        is_text = has_words or column in grid.text_columns
+        if is_text and grid.header[column] and column not in axes.samples:
+            cells = grid.column_text(column)
+            annotations[grid.header[column]] = [cells[row] for row in axes.features]
+    return annotations
 
 
 def _refuse_unknown(asked: Collection[str], known: Sequence[str]) -> None:

@@ -30,6 +30,7 @@ class Axes:
     ids: list[str] | None  # by position
     corner: str  # the heading over the names of the rows
     annotations: dict[str, list[str]] = field(default_factory=dict)  # by position
+    describing: list[int] = field(default_factory=list)  # columns that may describe features
     notes: list[str] = field(default_factory=list)
 
 
@@ -80,9 +81,10 @@ def _features_in_rows(grid: Grid, sheet: Sheet | None) -> Axes:
     header, feature_names = grid.header, grid.column_text(naming)
     first = 0 if naming and sheet is not None else grid.first_sample
     columns = [column for column in range(first, len(header)) if column != naming]
+    descriptive = _descriptive_columns(grid, columns)
     described = {column for column in columns if not header[column]}
     if sheet is None:  # or else the sheet says which columns are samples
-        described |= _descriptive_columns(grid, columns)
+        described |= descriptive
 
     notes = []
     if left_out := [header[c] for c in sorted({*described, *range(1, grid.first_sample)})]:
@@ -100,6 +102,7 @@ def _features_in_rows(grid: Grid, sheet: Sheet | None) -> Axes:
         ids=header,
         corner=header[naming],
         annotations={cells[0]: cells for cells in grid.text_rows.values()} | grid.annotations,
+        describing=sorted({*descriptive, *range(1, grid.first_sample)} - {naming}),
         notes=notes,
     )
 

@@ -18,7 +18,7 @@ from bayestwostep.panels.panel import Panel
 from bayestwostep.panels.prediction import Inputs
 
 FORMAT = "bayestwostep-panel"
-VERSION = 1
+VERSION = 2
 
 
 def panel_document(panel: Panel) -> dict[str, Any]:
@@ -30,7 +30,8 @@ def panel_document(panel: Panel) -> dict[str, Any]:
         "classes": list(panel.classes),
         "options": options_to_json(panel.options),
         "features": [_marker_to_json(panel, marker) for marker in range(len(panel))],
-        "calibration": {"sharpness": panel.slope},
+        "calibration": {"slope": panel.slope},
+        "beats_chance": panel.beats_chance,
         "classifier": classifier_to_json(panel.classifier, panel.bins),
         "normalised_over": sorted(normalisation.over) if normalisation else [],
     }
@@ -54,7 +55,7 @@ def panel_from_document(document: Mapping[str, Any]) -> Panel:
     """The panel in a document that has a `format` and a `version`."""
     if document["format"] != FORMAT:
         raise DataError("not a panel. Save one with hnb-select.")
-    if document["version"] != VERSION:
+    if document["version"] not in (1, VERSION):
         raise DataError(f"model format {document['version']} needs a newer bayestwostep.")
     try:
         return _panel(document)
@@ -66,6 +67,8 @@ def panel_from_document(document: Mapping[str, Any]) -> Panel:
 
 
 def _panel(document: Mapping[str, Any]) -> Panel:
+    if document["version"] == 1:
+        document = _upgraded(document)
     classes, markers = list(map(str, document["classes"])), document["features"]
     expect(len(set(classes)) == len(classes) > 1, "classes")
     options = SelectOptions(**document["options"])
@@ -74,7 +77,7 @@ def _panel(document: Mapping[str, Any]) -> Panel:
     over = list(map(str, document["normalised_over"]))
     expect(bool(options.per_sample) == bool(over), "normalised_over")
     bins = _bins(markers, features, options)
-    slope = checked_array(document["calibration"]["sharpness"], (), "sharpness", least=1e-9)
+    slope = checked_array(document["calibration"]["slope"], (), "slope", least=1e-9)
     return Panel(
         label=str(document["label"]),
         classes=classes,
@@ -82,9 +85,25 @@ def _panel(document: Mapping[str, Any]) -> Panel:
         inputs=Inputs(features, options.per_sample and Normalisation(options.per_sample, over)),
         bins=bins,
         ranges=np.array(list(map(_range, markers))),
-        classifier=classifier_from_json(document["classifier"], options, bins, len(classes)),
+        classifier=classifier_from_json(document["classifier"], bins, len(classes)),
         slope=float(slope),
+        beats_chance=document["beats_chance"],
     )
+
+
+def _upgraded(document: Mapping[str, Any]) -> dict[str, Any]:
+    """A document of version 1 in the form of version 2."""
+    kind = "published" if document["options"]["preset"] == "paper" else "weighted"
+    expect(
+        ("pair_counts" in document["classifier"]) == (document["options"]["classifier"] == "hnb"),
+        "pair_counts",
+    )
+    return {
+        **document,
+        "calibration": {"slope": document["calibration"]["sharpness"]},
+        "beats_chance": None,
+        "classifier": {"kind": kind, **document["classifier"]},
+    }
 
 
 def _feature(marker: Mapping[str, Any]) -> Feature:

@@ -83,7 +83,11 @@ class Recipe:
 
     def contradiction(self, name: str, applied: str | float | tuple[str, ...] | None) -> UsageError:
         shown = list(applied) if isinstance(applied, tuple) else applied
-        used = "without it" if shown in (None, []) else f"with {option(name, shown)}"
+        used = (
+            "without it"
+            if shown is None or shown is False or shown == []
+            else f"with {option(name, shown)}"
+        )
         return UsageError(
             f"{option(name)} contradicts this table, which went through {self.step} {used}. "
             "Give the option to the earlier command, or start from the original."

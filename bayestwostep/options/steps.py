@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from bayestwostep.errors import UsageError, option
-from bayestwostep.options.rules import Number, OneOf, Options, Text, Texts, WholeNumber
+from bayestwostep.options.rules import Number, OneOf, Options, Switch, Text, Texts, WholeNumber
 
 Step = Literal["discretize", "rank", "hnb-select"]
 Preset = Literal["default", "paper"]
@@ -31,6 +31,7 @@ class RankOptions(DiscretizeOptions):
     score: Annotated[Score | None, OneOf(Score)] = None
     top: Annotated[int | None, WholeNumber(1)] = None
     min_accuracy: Annotated[float | None, Number(0, 1)] = None
+    pairs: Switch = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,8 +42,8 @@ class SelectOptions(RankOptions):
     group: Text = None
 
     def check_together(self) -> None:
-        for name in ("score", "top", "min_accuracy", "size"):
-            if self.features and getattr(self, name) is not None:
+        for name in ("score", "top", "min_accuracy", "pairs", "size"):
+            if self.features and name in self.specified():
                 raise UsageError(
                     f"{option('features')} fixes the panel, so it cannot go with {option(name)}."
                 )

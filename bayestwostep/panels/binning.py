@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bayestwostep.arrays import EVERY, MISSING, Bools, Codes, Floats, Index, Ints, Numbers
-from bayestwostep.counting.bins import assign_bins, cell_keys
+from bayestwostep.counting.bins import assign_bins, recoded
 from bayestwostep.counting.cuts import quantile_cuts, width_cuts
 from bayestwostep.counting.mdl_cuts import mdl_cuts
 from bayestwostep.data.dataset import Dataset
@@ -42,7 +42,7 @@ class Bins:
             codes[numeric] = self[numeric].assign(values[numeric])
         with_gaps = self.categorical & ~self.known.all(axis=1)
         if_known = np.where(self.known[with_gaps], np.arange(self.width), MISSING)
-        codes[with_gaps] = _recoded(codes[with_gaps], if_known)
+        codes[with_gaps] = recoded(codes[with_gaps], if_known)
         return codes
 
     def listed_cuts(self, feature: int) -> list[float]:
@@ -70,7 +70,7 @@ class Binned:
     def without_gaps(self) -> "Binned":
         """The same with the known bins of each feature numbered from 0."""
         bins = self.bins
-        codes = _recoded(self.codes, bins.known.cumsum(axis=1) - 1)
+        codes = recoded(self.codes, bins.known.cumsum(axis=1) - 1)
         known = np.arange(bins.width) < bins.counts[:, None]
         return replace(self, bins=replace(bins, known=known), codes=codes)
 
@@ -141,14 +141,6 @@ def _as_codes(values: Numbers) -> Codes:
     if values.dtype != np.uint8:
         values = np.fmax(np.fmin(values, MISSING), 0)  # fmin passes over NaN
     return values.astype(np.uint8)
-
-
-def _recoded(codes: Codes, new_codes: Ints) -> Codes:
-    """new_codes[feature, code] for each cell that is not missing."""
-    features, width = new_codes.shape
-    lookup = np.full((features, width + 1), MISSING, np.uint8)
-    lookup[:, :width] = new_codes
-    return lookup.take(cell_keys(codes, width))
 
 
 def _in_precision(values: Numbers, precision: type[np.floating]) -> Floats:

@@ -1,11 +1,18 @@
 """Turn scores into probabilities that hold for new samples."""
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 
 from bayestwostep.arrays import Bools, Floats, Ints
+from bayestwostep.panels.prediction import calls_of
 
-SLOPE_RANGE = 1e-3, 4.0
-_BISECTIONS = 12  # narrow that range to a fifth of a percent
+SLOPE_RANGE = 1e-3, 4.0  # from no information to the gap that ranks can hide
+_BISECTIONS = 9  # narrow that range to under 2%
+_SLOPES_TRIED = np.append(2 ** (np.arange(-20, 7) / 3), SLOPE_RANGE[0])
+_PART_OF_AN_ERROR = 0.3  # as in Platt's method; a whole one flattens small classes too much
+CLEAR_DIFFERENCE = 2  # standard errors
 
 
 def softmax(scores: Floats) -> Floats:
@@ -15,27 +22,81 @@ def softmax(scores: Floats) -> Floats:
     return probabilities
 
 
-def balanced_mean(values: Floats | Bools, labels: Ints) -> Floats:
-    """The mean over classes of the mean over their samples, which are the last axis."""
-    weights = 1 / np.bincount(labels)[labels]
-    mean: Floats = values @ weights / weights.sum()
-    return mean
+@dataclass(frozen=True)
+class HeldOut:
+    """The samples that inner folds have scored. Scores are (..., classes, samples)."""
 
+    labels: Ints
+    class_sizes: Ints  # in the whole training set
+    units: Ints  # (samples,) those with the same number are not independent
 
-def fit_slopes(scores: Floats, labels: Ints) -> Floats:
-    """The b that minimises the log loss of softmax(b scores), for (sizes, classes, samples).
+    @cached_property
+    def weights(self) -> Floats:
+        """They sum to one, and give each class the same share."""
+        sizes = np.bincount(self.labels)
+        weights: Floats = 1 / (sizes[self.labels] * np.count_nonzero(sizes))
+        return weights
 
-    As in Platt's method each class is credited with part of an error, so that b stays finite when
-    every sample is right. The loss is convex, and bisection finds where its derivative is zero.
-    """
-    classes = scores.shape[1]
-    error = 0.3 / (np.bincount(labels)[labels] + 2)
-    targets = np.where(labels == np.arange(classes)[:, None], 1 - error, error / (classes - 1))
-    low, high = (np.full(len(scores), np.log(end)) for end in SLOPE_RANGE)
-    for _ in range(_BISECTIONS):
-        middle = (low + high) / 2
-        residuals = softmax(np.exp(middle)[:, None, None] * scores) - targets
-        too_steep = balanced_mean((residuals * scores).sum(axis=1), labels) > 0
-        low, high = np.where(too_steep, low, middle), np.where(too_steep, middle, high)
-    slopes: Floats = np.exp((low + high) / 2)
-    return slopes
+    @cached_property
+    def targets(self) -> Floats:
+        """The truth, with each class credited with part of an error: (classes, samples).
+
+        That keeps probabilities short of certainty when every sample is right.
+        """
+        classes = len(self.class_sizes)
+        error = _PART_OF_AN_ERROR / (self.class_sizes[self.labels] + 2)
+        is_true = self.labels == np.arange(classes)[:, None]
+        return np.where(is_true, 1 - error, error / (classes - 1)).astype(np.float32)
+
+    def mean(self, values: Floats | Bools) -> Floats:
+        """The mean over classes of the mean over their samples, which are the last axis."""
+        mean: Floats = values @ self.weights
+        return mean
+
+    def standard_error(self, values: Floats, weights: Floats | None = None) -> float:
+        """Of that mean, for values (samples,)."""
+        weights = self.weights if weights is None else weights
+        by_unit = np.bincount(self.units, weights * (values - values @ weights))
+        return float(np.linalg.norm(by_unit))
+
+    def are_right(self, scores: Floats) -> Bools:
+        right: Bools = calls_of(scores) == self.labels
+        return right
+
+    def of_true_class(self, probabilities: Floats) -> Floats:
+        return probabilities[..., self.labels, np.arange(len(self.labels))]
+
+    def likeliest_slopes(self, scores: Floats) -> Floats:
+        """The b that minimises the log loss of softmax(b scores), for each leading index.
+
+        The loss is convex, so bisection finds where its derivative is zero.
+        """
+        low, high = (np.full(scores.shape[:-2], np.log(end), scores.dtype) for end in SLOPE_RANGE)
+        below_best = scores - scores.max(axis=-2, keepdims=True)
+        wanted = self.mean((self.targets * below_best).sum(axis=-2))
+        for _ in range(_BISECTIONS):
+            middle = (low + high) / 2
+            powers = np.exp(np.exp(middle)[..., None, None] * below_best)
+            expected = (powers * below_best).sum(axis=-2) / powers.sum(axis=-2)
+            too_steep = self.mean(expected) > wanted
+            low, high = np.where(too_steep, low, middle), np.where(too_steep, middle, high)
+        slopes: Floats = np.exp((low + high) / 2)
+        return slopes
+
+    def calibrated_slope(self, scores: Floats) -> float:
+        """The b with the least Brier score of softmax(b scores + log prevalence).
+
+        Unlike the log loss, that is not ruled by a few mislabelled samples. A few errors would
+        undo a slope above 1, so one is taken only if it is clearly better.
+        """
+        log_prevalence = np.log(self.class_sizes, dtype=np.float32)[:, None]
+        weights = self.weights * self.class_sizes[self.labels]
+        weights /= weights.sum()
+        errors = {
+            slope: ((softmax(slope * scores + log_prevalence) - self.targets) ** 2).sum(axis=0)
+            for slope in _SLOPES_TRIED.tolist()
+        }
+        best = min(errors, key=lambda slope: errors[slope] @ weights)
+        gains = errors[1] - errors[best]
+        is_clear = gains @ weights > CLEAR_DIFFERENCE * self.standard_error(gains, weights)
+        return float(best if best < 1 or is_clear else 1)

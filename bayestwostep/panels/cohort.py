@@ -18,7 +18,7 @@ def predict_cohort(
     panel: Panel, table: Table, allow_absent: bool = False
 ) -> tuple[Prediction, list[str]]:
     """The prediction for each sample, and warnings about the cohort."""
-    warnings = check_cohort(panel.inputs.features, table, allow_absent)
+    warnings = panel.warnings + check_cohort(panel.inputs.features, table, allow_absent)
     matched = panel.inputs.read(table)
     warnings += matched.warnings
     blank = np.flatnonzero(np.isnan(matched.values).all(axis=0))

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayestwostep.arrays import Bools, Codes, Floats, Ints, Numbers
-from bayestwostep.counting.bins import cell_keys
+from bayestwostep.counting.bins import class_counts
 from bayestwostep.counting.information import n_log_n
 from bayestwostep.data.matrix import spans_of
 from bayestwostep.data.outcome import Classes
@@ -21,8 +21,9 @@ from bayestwostep.errors import DataError, option
 MOST_PAIR_CELLS = 100_000_000  # 0.8 GB a copy
 _INFORMATION_TOLERANCE = 1e-10  # less is rounding error
 _ORPHAN_WEIGHT = 2.0**-80  # invisible beside any weight above that tolerance, and exact
-_BLOCK_CELLS = 1 << 19
-_FEW_LEVELS = 3
+_COUNTED_CELLS = 1 << 22  # at a time, so that single precision counts exactly
+_MIXED_CELLS = 1 << 19  # at a time, which stay in the processor's cache
+_FEW_LEVELS = 3  # up to here, it is quicker to weight the tables than the samples' terms
 
 
 @dataclass(frozen=True)
@@ -72,35 +73,36 @@ def log_factor(mixture: Floats, alone: Floats, total_weight: Floats | None = Non
     return np.log(mixture, out=mixture)
 
 
-def evidence_of(codes: Codes, memberships: Floats) -> Floats:
-    """Look up each cell's bin in `memberships`, (features, bins, levels)."""
-    features, bins, levels = memberships.shape
-    padded = np.concatenate([memberships, np.zeros((features, 1, levels))], axis=1)
-    cells = padded.reshape(-1, levels).take(cell_keys(codes, bins), axis=0)
-    return np.ascontiguousarray(cells.transpose(0, 2, 1))
+def one_hot(codes: Codes, levels: int, precision: type[np.floating] = np.float64) -> Floats:
+    """The evidence of plain codes."""
+    evidence: Floats = (codes[:, None] == np.arange(levels, dtype=np.uint8)[:, None]).astype(
+        precision
+    )
+    return evidence
 
 
 def present_in(evidence: Floats) -> Bools:
     return np.asarray(evidence.any(axis=1))
 
 
-def count(evidence: Floats, outcome: Classes, hidden: bool) -> Counts:
-    features, levels, _ = evidence.shape
-    classes = outcome.count
+def count(codes: Codes, levels: int, outcome: Classes, hidden: bool) -> Counts:
+    features, classes = len(codes), outcome.count
     if hidden and classes * (features * levels) ** 2 > MOST_PAIR_CELLS:
         raise DataError(
             f"{features} candidates with up to {levels} bins and {classes} classes need too large "
             f"a table of pairs. Use a smaller {option('top')} or {option('bins')}, "
             f"or {option('classifier', 'nb')}."
         )
-    flat = evidence.reshape(features * levels, -1)
-    by_class = [flat.compress(members, axis=1) for members in outcome.indicators]
-    single = np.stack([part.sum(axis=1) for part in by_class]).reshape(classes, features, levels)
+    single = class_counts(codes, levels, outcome.labels, classes).transpose(2, 0, 1)
     if not hidden:
         return Counts(outcome.sizes.astype(float), single, None)
-    pairs = np.empty((classes, len(flat), len(flat)))
-    for part, out in zip(by_class, pairs):
-        np.matmul(part, part.T.copy(), out=out)  # the copy avoids numpy's slow mirroring
+    cells = features * levels
+    pairs = np.zeros((classes, cells, cells))
+    for members, of_class in zip(outcome.indicators, pairs):
+        own = codes.compress(members, axis=1)
+        for block in spans_of(own.shape[1], _COUNTED_CELLS // cells):
+            flat = one_hot(own[:, block], levels, np.float32).reshape(cells, -1)
+            of_class += flat @ flat.T.copy()  # the copy avoids numpy's slow mirroring
     shape = classes, features, levels, features, levels
     return Counts(outcome.sizes.astype(float), single, pairs.reshape(shape))
 
@@ -143,21 +145,35 @@ def log_factors(tables: Tables, evidence: Floats, sizes: Ints) -> Floats:
     return factors
 
 
-def _mixtures(pairs: Floats, weights: Floats, evidence: Floats) -> Floats:
-    """Weight x table x evidence, summed over j and both features' levels in the cheaper order."""
-    classes, features, levels = pairs.shape[:3]
-    flat = evidence.reshape(features * levels, -1)
-    pairs = pairs.reshape(classes, features, levels, -1)
+def _mixtures(given: Floats, weights: Floats, evidence: Floats) -> Floats:
+    """sum_j weight_ij P(a_i | a_j, c) for each size's weights: (sizes, classes, i, samples)."""
+    classes, features, levels = given.shape[:3]
+    given = given.reshape(classes, features, levels, features * levels)
     if levels <= _FEW_LEVELS:
-        weighted = pairs * weights.repeat(levels, 2)[:, None, :, None]
-        given = weighted.reshape(-1, len(flat)) @ flat
-        given = given.reshape(len(weights), classes, *evidence.shape)
-        mixtures: Floats = np.einsum("zcils,ils->zcis", given, evidence)
-        return mixtures
-    mixtures = np.empty((len(weights), classes, features, flat.shape[1]), flat.dtype)
-    for block in spans_of(flat.shape[1], max(4, _BLOCK_CELLS // (classes * features * len(flat)))):
-        part = evidence[:, :, block]
-        given = (part.swapaxes(1, 2) @ pairs).reshape(classes, features, -1, features, levels)
-        terms = np.einsum("cisjl,sjl->cijs", given, np.ascontiguousarray(part.transpose(2, 0, 1)))
+        return _by_weighted_tables(given, weights, evidence)
+    samples = evidence.shape[2]
+    mixtures = np.empty((len(weights), classes, features, samples), evidence.dtype)
+    block_samples = max(4, _MIXED_CELLS // (classes * features * features * levels))
+    for block in spans_of(samples, block_samples):
+        terms = _parent_terms(given, evidence[:, :, block])
         mixtures[..., block] = (weights.swapaxes(0, 1) @ terms).transpose(2, 0, 1, 3)
     return mixtures
+
+
+def _by_weighted_tables(given: Floats, weights: Floats, evidence: Floats) -> Floats:
+    features, levels, samples = evidence.shape
+    weighted = given * weights.repeat(levels, axis=2)[:, None, :, None]
+    of_each_level = weighted.reshape(-1, features * levels) @ evidence.reshape(-1, samples)
+    of_each_level = of_each_level.reshape(len(weights), len(given), *evidence.shape)
+    mixtures: Floats = np.einsum("zcils,ils->zcis", of_each_level, evidence)
+    return mixtures
+
+
+def _parent_terms(given: Floats, evidence: Floats) -> Floats:
+    """P(a_i | a_j, c) at each sample's own levels: (classes, i, j, samples)."""
+    features, levels, samples = evidence.shape
+    at_own_level = evidence.swapaxes(1, 2) @ given
+    at_own_level = at_own_level.reshape(len(given), features, samples, features, levels)
+    by_sample = np.ascontiguousarray(evidence.transpose(2, 0, 1))
+    terms: Floats = np.einsum("cisjl,sjl->cijs", at_own_level, by_sample)
+    return terms

@@ -1,60 +1,33 @@
-"""The classifier's levels, and how much each bin counts towards each."""
-
-from dataclasses import dataclass
+"""Bins merged into the few levels that a table of two features can afford."""
 
 import numpy as np
 
-from bayestwostep.arrays import Bools, Codes, Floats, Index, Ints
-from bayestwostep.counting.bins import class_counts
-from bayestwostep.data.dataset import Dataset
-from bayestwostep.panels.bin_scores import UNIT, bin_scores
+from bayestwostep.arrays import Floats, Ints
+from bayestwostep.counting.bins import bin_counts, cell_keys
 from bayestwostep.panels.binning import Binned
-
-BANDWIDTH = 0.3  # in standard deviations of the bin scores
-
-
-@dataclass(frozen=True)
-class Levels:
-    """A smoothed feature has a low and a high level. In any other, each bin is a level."""
-
-    codes: Codes  # (features, samples)
-    known: Bools  # (features, bins)
-    smoothed: Bools  # (features,)
-    scores: Floats  # (features, bins)
-
-    @staticmethod
-    def of(binned: Binned, data: Dataset) -> "Levels":
-        known = binned.bins.known
-        scores = bin_scores(binned, data)[0] / UNIT
-        return Levels(binned.codes, known, ~data.features.nominal[binned.features], scores)
-
-    def memberships(self, labels: Ints, training: Index) -> Floats:
-        """(features, bins, levels), where a bin's memberships sum to one."""
-        known, smoothed = self.known, self.smoothed
-        levels = np.arange(max(2, known[~smoothed].sum(1).max(initial=0)))
-        own_level = known.cumsum(1)[:, :, None] - 1 == levels
-        if not smoothed.any():
-            return np.asarray(own_level & known[:, :, None], float)
-        counts = class_counts(
-            self.codes[:, training], known.shape[1], labels[training], labels.max() + 1
-        )
-        heights = _stretched(self.scores.astype(float), counts)
-        low = np.where(known, heights, 1e6).min(1, keepdims=True)
-        high = np.where(known, heights, -1e6).max(1, keepdims=True)
-        share = ((heights - low) / np.maximum(high - low, 1e-6)).round(4)[:, :, None]
-        split = ((levels == 0) * (1 - share) + (levels == 1) * share).round(4)
-        shares: Floats = np.where(smoothed[:, None, None], split, own_level) * known[:, :, None]
-        return shares
+from bayestwostep.panels.contrasts import shares_up_to
 
 
-def _stretched(scores: Floats, counts: Floats) -> Floats:
-    """Add to each bin's score the mean score of the classes found in and near that bin.
+def levels_of(binned: Binned, ordered: int, categorical: int) -> Ints:
+    """The level of each bin, (features, bins), numbered from 0 without gaps.
 
-    Ranks hide the gap between classes that do not overlap, and this puts it back. It hardly
-    changes a weak marker. counts is N(bin, class): (features, bins, classes).
+    Neighbouring bins merge into at most `ordered` levels that are about equally full. Genotypes
+    and categories stay apart, but for the rarest if there are more than `categorical`.
     """
-    class_means = (scores[:, None] @ counts)[:, 0] / np.maximum(counts.sum(1), 1)
-    nearness = np.exp(-0.5 * ((scores[:, :, None] - scores[:, None]) / BANDWIDTH) ** 2)
-    sums = nearness @ (counts @ np.stack([class_means, np.ones(class_means.shape)], axis=2))
-    stretched: Floats = scores + sums[..., 0] / np.maximum(sums[..., 1], 1e-9)
-    return stretched
+    bins = binned.bins
+    counts = bin_counts(cell_keys(binned.codes[:, binned.fitted_on], bins.width), bins.width)
+    counts = counts[:, : bins.width]
+    levels = _equally_full(counts, ordered)
+    few = bins.counts <= ordered
+    levels[few] = np.arange(bins.width)
+    commonest_first = np.argsort(-counts[bins.categorical], axis=1, kind="stable")
+    ranks = np.minimum(np.argsort(commonest_first, axis=1), categorical - 1)
+    levels[bins.categorical] = ranks
+    return np.where(bins.known, levels, 0)
+
+
+def _equally_full(counts: Floats, most: int) -> Ints:
+    parts = np.minimum(shares_up_to(counts, 1 / 2) * most, most - 1).astype(int)
+    starts_a_level = np.diff(parts, axis=1, prepend=parts[:, :1]) > 0
+    levels: Ints = starts_a_level.cumsum(axis=1)
+    return levels

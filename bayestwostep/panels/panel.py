@@ -42,9 +42,19 @@ class Panel:
     ranges: Floats  # (markers, 2) the extremes in training; NaN unless numeric
     classifier: Classifier
     slope: float = 1.0  # the calibration's factor on the log scores
+    beats_chance: bool | None = None  # in the inner folds, if they could tell
 
     def __len__(self) -> int:
         return len(self.inputs.features)
+
+    @property
+    def warnings(self) -> list[str]:
+        if self.beats_chance is False:
+            return [
+                "No panel beat chance in the inner cross-validation, so these markers may well be "
+                "noise."
+            ]
+        return []
 
     def predict(self, samples: Measurements) -> Prediction:
         return self.classify(self.inputs.read(samples).values)

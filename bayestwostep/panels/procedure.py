@@ -1,6 +1,6 @@
 """The one fitting path: normalise, bin, rank, choose a size, fit. A preset is a value of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Protocol, Self
 
@@ -20,13 +20,15 @@ from bayestwostep.options.steps import (
     SelectOptions,
 )
 from bayestwostep.panels.binning import Binned, Binning
+from bayestwostep.panels.choice import Choice
+from bayestwostep.panels.elimination import eliminate_backwards
 from bayestwostep.panels.normalisation import Normalisation
 from bayestwostep.panels.panel import Classifier, Panel
 from bayestwostep.panels.prediction import Inputs
 from bayestwostep.panels.published import PublishedLearner
-from bayestwostep.panels.ranking import DEFAULT_TOP, Ranker
-from bayestwostep.panels.sizing import Choice, candidate_sizes, cross_validate, eliminate_backwards
-from bayestwostep.panels.weighted import WeightedLearner
+from bayestwostep.panels.ranking import DEFAULT_TOP, Candidates, Ranker
+from bayestwostep.panels.scorecard import ScorecardLearner
+from bayestwostep.panels.sizing import candidate_sizes, cross_validate
 from bayestwostep.tasks.runner import SERIAL, Runner
 
 WIDTH_BINS = 10  # the paper's; more bins of equal width would mostly be empty
@@ -43,14 +45,21 @@ class Learner(Protocol):
     def description(self) -> str:
         """For the methods paragraph."""
 
+    @property
+    def variants(self) -> Sequence[Self]:
+        """The settings that inner folds may choose among, the simplest first."""
+
     def without_parents(self) -> Self: ...
 
     def fit(self, binned: Binned, data: Dataset) -> Classifier: ...
 
     def held_out_scores(
-        self, binned: Binned, data: Dataset, training: Bools, sizes: Ints
+        self, binned: Binned, data: Dataset, training: Bools, tested: Index, sizes: Ints
     ) -> Floats:
-        """Fit each prefix to the training samples, and score the rest: (sizes, classes, rest)."""
+        """Fit each prefix to the training samples: (variants, sizes, classes, tested samples).
+
+        Later variants are left out if the data cannot support them.
+        """
 
 
 @dataclass(frozen=True)
@@ -61,14 +70,19 @@ class Selection:
     @property
     def markers(self) -> Ints:
         """Their positions in the dataset."""
-        return self.choice.order[: self.choice.size]
+        return self.choice.candidates.order[: self.choice.size]
 
     @property
     def warnings(self) -> list[str]:
-        warnings = []
+        warnings = self.panel.warnings
         if len(self.panel) < (self.panel.options.size or 0):
             warnings.append(
                 f"There are only {len(self.panel)} candidates, fewer than {option('size')}."
+            )
+        if self.choice.still_climbing:
+            warnings.append(
+                f"Accuracy is still climbing at {len(self.panel)} markers, the most that were "
+                f"allowed. A larger {option('top')} may do better."
             )
         if self.choice.curve is None:
             warnings.append(
@@ -96,7 +110,7 @@ class Procedure:
     features: tuple[str, ...] = ()  # in place of a ranking
     size: int | None = None  # in place of a choice
     sizing: Callable[["Procedure", Dataset, Runner], Choice] = cross_validate
-    learner: Learner = field(default_factory=WeightedLearner)
+    learner: Learner = field(default_factory=ScorecardLearner)
 
     @staticmethod
     def from_options(options: SelectOptions) -> "Procedure":
@@ -112,7 +126,13 @@ class Procedure:
             preset,
             per_sample=options.per_sample,
             binning=Binning(method, bins),
-            ranker=replace(preset.ranker, score=score, top=top, min_accuracy=options.min_accuracy),
+            ranker=replace(
+                preset.ranker,
+                score=score,
+                top=top,
+                min_accuracy=options.min_accuracy,
+                pairs=options.pairs,
+            ),
             features=options.features,
             size=options.size,
             learner=preset.learner.without_parents()
@@ -136,7 +156,11 @@ class Procedure:
             return replace(options, features=self.features)
         ranker = self.ranker
         return replace(
-            options, score=ranker.score, top=ranker.top, min_accuracy=ranker.min_accuracy
+            options,
+            score=ranker.score,
+            top=ranker.top,
+            min_accuracy=ranker.min_accuracy,
+            pairs=ranker.pairs,
         )
 
     @property
@@ -160,32 +184,38 @@ class Procedure:
         """The panel, and how it was chosen."""
         data = self.normalised(data)
         choice = self.sizing(self, data, runner)
-        return Selection(self.fit_markers(data, choice.order[: choice.size], choice.slope), choice)
+        return Selection(self._panel_of(data, choice, choice.size), choice)
 
     def fit_sizes(self, data: Dataset) -> tuple[Panel, dict[int, Panel]]:
         """The panel, and one of each size from the same ranking."""
         data = self.normalised(data)
         selection = self.select(data)
-        order = selection.choice.order
-        sizes = candidate_sizes(len(order)).tolist()
-        return selection.panel, {size: self.fit_markers(data, order[:size]) for size in sizes}
+        sizes = candidate_sizes(len(selection.choice.candidates.order)).tolist()
+        return selection.panel, {
+            size: self._panel_of(data, selection.choice, size) for size in sizes
+        }
+
+    def _panel_of(self, data: Dataset, choice: Choice, size: int) -> Panel:
+        tuned = replace(self, learner=choice.learner)
+        panel = tuned.fit_markers(data, choice.candidates.order[:size])
+        return replace(panel, slope=choice.slope, beats_chance=choice.beats_chance)
 
     def candidates(
         self, data: Dataset, trainings: Bools, fitted_on: Index, runner: Runner
-    ) -> list[Ints]:
-        """For each set of training samples, the features that may enter the panel, best first."""
+    ) -> list[Candidates]:
+        """For each set of training samples, the features that may enter the panel."""
         if self.features:
-            orders = [self._listed(data)] * len(trainings)
+            found = [Candidates(self._listed(data))] * len(trainings)
         else:
             rankings = self.ranker.rank_each(data, self.binning, trainings, fitted_on, runner)
-            orders = [ranking.order for ranking in rankings]
-        if trainings[0].all() and len(orders[0]) > MOST_CANDIDATES:
+            found = [ranking.candidates for ranking in rankings]
+        if trainings[0].all() and len(found[0].order) > MOST_CANDIDATES:
             raise DataError(
-                f"{len(orders[0]):,} candidates are too many to eliminate from; the limit is "
+                f"{len(found[0].order):,} candidates are too many to eliminate from; the limit is "
                 f"{MOST_CANDIDATES}. Use a smaller {option('top')} or a higher "
                 f"{option('min_accuracy')}."
             )
-        return orders
+        return found
 
     def _listed(self, data: Dataset) -> Ints:
         positions = data.features.positions
@@ -195,7 +225,7 @@ class Procedure:
             )
         return np.array([positions[name] for name in dict.fromkeys(self.features)])
 
-    def fit_markers(self, data: Dataset, markers: Ints, slope: float = 1.0) -> Panel:
+    def fit_markers(self, data: Dataset, markers: Ints) -> Panel:
         """The panel of just these features, from normalised data."""
         binned = self.binning.apply(data, markers)
         features = tuple(
@@ -213,7 +243,6 @@ class Procedure:
             bins=binned.bins,
             ranges=ranges,
             classifier=self.learner.fit(binned, data),
-            slope=slope,
         )
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bayestwostep.arrays import Bools, Codes, Floats, Ints
+from bayestwostep.arrays import Bools, Codes, Floats, Index, Ints
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.matrix import spans_of
 from bayestwostep.data.outcome import Classes
@@ -36,8 +36,8 @@ class PublishedBayes:
 
     @staticmethod
     def fit(codes: Codes, level_counts: Ints, outcome: Classes, hidden: bool) -> "PublishedBayes":
-        evidence = _one_hot(codes, max(2, int(level_counts.max())))
-        return PublishedBayes(hnb.count(evidence, outcome, hidden), level_counts)
+        levels = max(2, int(level_counts.max()))
+        return PublishedBayes(hnb.count(codes, levels, outcome, hidden), level_counts)
 
     @property
     def intercepts(self) -> Floats:
@@ -69,21 +69,20 @@ class PublishedBayes:
 
     def prefix_scores(self, codes: Codes, sizes: Ints) -> Floats:
         """The log scores of the panels of the first markers: (sizes, classes, samples)."""
+        scores: Floats = self.intercepts[:, None] + self.prefix_likelihoods(codes, sizes)
+        return scores
+
+    def prefix_likelihoods(self, codes: Codes, sizes: Ints) -> Floats:
+        """The same without the prior."""
         per_sample = len(sizes) * len(self.counts.classes) * len(codes)
         totals = [
             self._prefix_points(codes[:, block], sizes).sum(axis=2)
             for block in spans_of(codes.shape[1], _BLOCK_POINTS // per_sample)
         ]
-        scores: Floats = self.intercepts[:, None] + np.concatenate(totals, axis=2)
-        return scores
+        return np.concatenate(totals, axis=2)
 
     def _prefix_points(self, codes: Codes, sizes: Ints) -> Floats:
-        return hnb.log_factors(self.tables, _one_hot(codes, self.counts.single.shape[2]), sizes)
-
-
-def _one_hot(codes: Codes, levels: int) -> Floats:
-    evidence: Floats = (codes[:, None] == np.arange(levels)[:, None]).astype(float)
-    return evidence
+        return hnb.log_factors(self.tables, hnb.one_hot(codes, self.counts.single.shape[2]), sizes)
 
 
 @dataclass(frozen=True)
@@ -94,6 +93,10 @@ class PublishedLearner:
     def description(self) -> str:
         return "Hidden Naive Bayes" if self.hidden else "Naive Bayes"
 
+    @property
+    def variants(self) -> list["PublishedLearner"]:
+        return [self]
+
     def without_parents(self) -> "PublishedLearner":
         return PublishedLearner(hidden=False)
 
@@ -101,8 +104,8 @@ class PublishedLearner:
         return PublishedBayes.fit(binned.codes, binned.bins.counts, data.outcome, self.hidden)
 
     def held_out_scores(
-        self, binned: Binned, data: Dataset, training: Bools, sizes: Ints
+        self, binned: Binned, data: Dataset, training: Bools, tested: Index, sizes: Ints
     ) -> Floats:
         seen, outcome = binned.codes[:, training], data.outcome.subset(training)
         classifier = PublishedBayes.fit(seen, binned.bins.counts, outcome, self.hidden)
-        return classifier.prefix_scores(binned.codes[:, ~training], np.minimum(sizes, len(binned)))
+        return classifier.prefix_scores(binned.codes[:, tested], sizes)[None]

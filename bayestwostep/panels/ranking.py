@@ -1,21 +1,25 @@
 """Step two: features are put in order. Several training sets share one pass over the table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from bayestwostep.arrays import EVERY, MISSING, Bools, Floats, Index, Ints, small_buffers
 from bayestwostep.counting.bins import class_counts
 from bayestwostep.counting.information import mutual_information
+from bayestwostep.counting.significance import chi_square_tail, q_values
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.features import Features
 from bayestwostep.errors import DataError, option
 from bayestwostep.options.steps import MOST_CANDIDATES, Score
 from bayestwostep.panels import scores
-from bayestwostep.panels.bin_scores import contrasts
+from bayestwostep.panels.association import association
 from bayestwostep.panels.binning import Binned, Binning
-from bayestwostep.panels.conditional import conditional_order
+from bayestwostep.panels.contrasts import contrasts_of
+from bayestwostep.panels.discriminant import Moments, forward_order
+from bayestwostep.panels.pairs import Pair, find_pairs, places_of, with_pairs
 from bayestwostep.tasks.runner import SERIAL, Runner
 
 DEFAULT_TOP = 40  # about what the paper's cutoff kept
@@ -27,10 +31,21 @@ _TIE_DECIMALS = 12
 
 
 @dataclass(frozen=True)
-class Ranking:
+class Candidates:
     order: Ints  # the features kept, best first
+    q_values: Floats | None = None  # of each of them alone, if the score gives a test
+    pairs: Sequence[Pair] = ()  # that were put into the order
+
+
+@dataclass(frozen=True)
+class Ranking:
+    candidates: Candidates
     scores: Floats  # (features,) each feature alone
     tiebreak: Floats  # (features,)
+
+    @property
+    def order(self) -> Ints:
+        return self.candidates.order
 
 
 @dataclass(frozen=True)
@@ -38,6 +53,7 @@ class Ranker:
     score: Score = "conditional"
     top: int | None = DEFAULT_TOP  # None keeps all that reach min_accuracy
     min_accuracy: float | None = None
+    pairs: bool = False
     counted_bins: int = 10  # more quantile bins would starve a table of counts
 
     def rank(self, data: Dataset, binning: Binning, runner: Runner = SERIAL) -> Ranking:
@@ -56,16 +72,25 @@ class Ranker:
             )
         job = _Job(data, self, binning, trainings, fitted_on)
         parts = runner.for_spans(_score_span, job, data.matrix.spans(_TASK_CELLS), "Ranking")
-        alone, tiebreak, eligible = np.concatenate(parts, axis=2)
+        scored = Scored.joined([scored for scored, _ in parts])
+        eligible = np.hstack([eligible for _, eligible in parts])
         top = self.top or len(features)
         shortlisted = max(top, _screened(data)) if self.score == "conditional" else top
         orders = [
-            _shortlist(features, eligible[i] > 0, shortlisted, alone[i], tiebreak[i])
+            _shortlist(features, eligible[i], shortlisted, scored.scores[i], scored.tiebreak[i])
             for i in range(len(trainings))
         ]
         if self.score == "conditional":
             orders = _reordered(job, orders, min(top, MOST_CANDIDATES))
-        return [Ranking(order[:top], alone[i], tiebreak[i]) for i, order in enumerate(orders)]
+        orders = [order[:top] for order in orders]
+        if pairs := find_pairs(data, fitted_on, runner) if self.pairs else []:
+            places = places_of(pairs, orders[0], data, binning, fitted_on)
+            orders = [with_pairs(order, pairs, places)[:top] for order in orders]
+        rates = None if scored.p_values is None else q_values(scored.p_values)
+        return [
+            Ranking(Candidates(order, None if rates is None else rates[order], pairs), *alone)
+            for order, *alone in zip(orders, scored.scores, scored.tiebreak)
+        ]
 
     def refuse_unmet_cutoff(self, data: Dataset, binning: Binning, order: Ints) -> None:
         """Only within a fold may the best feature stand in when none reaches the cutoff."""
@@ -124,39 +149,50 @@ class _Job:
         return self.binning.coarsened(most_bins).apply(self.data, block, self.fitted_on)
 
 
-# A scorer gives a block of features a score and a tie-break, each (trainings, features).
-Scorer = Callable[[_Job, slice], tuple[Floats, Floats]]
+class Scored(NamedTuple):
+    """What a scorer makes of a block of features."""
+
+    scores: Floats  # (trainings, features)
+    tiebreak: Floats
+    p_values: Floats | None = None  # (features,) from the samples that set the bins
+
+    @staticmethod
+    def joined(parts: Sequence["Scored"]) -> "Scored":
+        tested = [part.p_values for part in parts if part.p_values is not None]
+        return Scored(
+            np.hstack([part.scores for part in parts], dtype=float),
+            np.hstack([part.tiebreak for part in parts]),
+            np.concatenate(tested) if tested else None,
+        )
 
 
-def _by_separation(job: _Job, block: slice) -> tuple[Floats, Floats]:
-    binned = job.binned(block, _SCREEN_BINS_PER_CLASS * job.data.outcome.count)
-    cells, owners = contrasts(binned, job.data)
-    by_row = scores.separation(cells, job.members)
-    best = np.zeros((len(job.trainings), len(binned)))
-    if len(owners) == len(binned):
-        return by_row, best
-    np.maximum.at(best.T, owners, by_row.T)  # a category has a row for each level
-    return best, np.zeros(best.shape)
+def _by_separation(job: _Job, block: slice) -> Scored:
+    data, fitted_on = job.data, job.fitted_on
+    contrasts = contrasts_of(job.binned(block, _SCREEN_BINS_PER_CLASS * data.outcome.count), data)
+    separation = contrasts.best_of_each(scores.separation(contrasts.cells, job.members))
+    statistics = contrasts.best_of_each(association(contrasts.cells[:, fitted_on], data, fitted_on))
+    p_values = chi_square_tail(statistics, data.outcome.count - 1) * np.bincount(contrasts.owners)
+    return Scored(separation, np.zeros(separation.shape), p_values)
 
 
-def _by_accuracy(job: _Job, block: slice) -> tuple[Floats, Floats]:
+def _by_accuracy(job: _Job, block: slice) -> Scored:
     binned = job.binned(block, job.ranker.counted_bins)
     counted = [counts_and_accuracy(binned, job.data, training) for training in job.trainings]
     information = np.stack([mutual_information(counts) for counts, _ in counted])
-    return np.stack([accuracy for _, accuracy in counted]), information.round(_TIE_DECIMALS)
+    return Scored(np.stack([accuracy for _, accuracy in counted]), information.round(_TIE_DECIMALS))
 
 
-def _by_information(job: _Job, block: slice) -> tuple[Floats, Floats]:
-    _, information = _by_accuracy(job, block)
-    return information, information
+def _by_information(job: _Job, block: slice) -> Scored:
+    information = _by_accuracy(job, block).tiebreak
+    return Scored(information, information)
 
 
-def _by_fisher_ratio(job: _Job, block: slice) -> tuple[Floats, Floats]:
+def _by_fisher_ratio(job: _Job, block: slice) -> Scored:
     ratio = scores.fisher_ratio(job.data.matrix.take(block), job.members)
-    return ratio, np.zeros(ratio.shape)
+    return Scored(ratio, np.zeros(ratio.shape))
 
 
-SCORERS: dict[Score, Scorer] = {
+SCORERS: dict[Score, Callable[[_Job, slice], Scored]] = {
     "conditional": _by_separation,
     "accuracy": _by_accuracy,
     "mi": _by_information,
@@ -164,19 +200,20 @@ SCORERS: dict[Score, Scorer] = {
 }
 
 
-def _score_span(job: _Job, span: slice) -> Floats:
-    """Score, tie-break and eligibility: (3, trainings, features)."""
-    matrix, ranker, pieces = job.data.matrix, job.ranker, []
+def _score_span(job: _Job, span: slice) -> tuple[Scored, Bools]:
+    """Also whether each feature reaches the least accuracy: (trainings, features)."""
+    matrix, ranker = job.data.matrix, job.ranker
+    parts, eligible = [], []
     for within in matrix.subset(span).spans():
         block = slice(span.start + within.start, span.start + within.stop)
-        score, tiebreak = SCORERS[ranker.score](job, block)
-        eligible = np.ones(score.shape, bool)
-        if ranker.min_accuracy is not None:
-            accuracy = score if ranker.score == "accuracy" else _by_accuracy(job, block)[0]
-            eligible = accuracy >= ranker.min_accuracy
-        pieces.append(np.stack([score, tiebreak, eligible], dtype=float))
+        parts.append(SCORERS[ranker.score](job, block))
+        if ranker.min_accuracy is None:
+            eligible.append(np.ones(parts[-1].scores.shape, bool))
+        else:
+            accuracy = parts[-1] if ranker.score == "accuracy" else _by_accuracy(job, block)
+            eligible.append(accuracy.scores >= ranker.min_accuracy)
     matrix.release()
-    return np.concatenate(pieces, axis=2)
+    return Scored.joined(parts), np.hstack(eligible)
 
 
 def _screened(data: Dataset) -> int:
@@ -188,15 +225,24 @@ def _reordered(job: _Job, shortlists: list[Ints], count: int) -> list[Ints]:
     data, screened = job.data, _screened(job.data)
     features = np.unique(np.concatenate([shortlist[:screened] for shortlist in shortlists]))
     binned = job.binning.apply(data, features, job.fitted_on)
-    cells, owners = contrasts(binned, data)
-    present, owners = (binned.codes != MISSING)[owners], features[owners]
+    contrasts = contrasts_of(binned, data)
+    present, owners = (binned.codes != MISSING)[contrasts.owners], features[contrasts.owners]
     orders = []
     for shortlist, training in zip(shortlists, job.trainings):
-        place = np.full(len(data.features), screened)
-        place[shortlist[:screened]] = np.arange(len(shortlist[:screened]))
-        rows = np.argsort(place[owners], kind="stable")[: (place[owners] < screened).sum()]
-        seen, has = cells[rows].compress(training, 1), present[rows].compress(training, 1)
-        labels = data.outcome.labels[training]
-        first = conditional_order(seen, has, owners[rows], labels, data.outcome.count, count)
-        orders.append(np.r_[first, shortlist[~np.isin(shortlist, first)]].astype(int))
+        rows = _rows_of(shortlist[:screened], owners)
+        cells, has = (
+            contrasts.cells[rows].compress(training, 1),
+            present[rows].compress(training, 1),
+        )
+        moments = Moments.of(cells, has, data.outcome.subset(training))
+        first = np.array(forward_order(moments, owners[rows], count), int)
+        orders.append(np.concatenate([first, shortlist[~np.isin(shortlist, first)]]))
     return orders
+
+
+def _rows_of(features: Ints, owners: Ints) -> Ints:
+    """The contrasts of these features, in their order. `owners` never falls."""
+    starts, stops = np.searchsorted(owners, features), np.searchsorted(owners, features, "right")
+    lengths = stops - starts
+    rows: Ints = np.arange(lengths.sum()) + (starts - (lengths.cumsum() - lengths)).repeat(lengths)
+    return rows

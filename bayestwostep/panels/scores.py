@@ -6,9 +6,8 @@
 import numpy as np
 
 from bayestwostep.arrays import Bools, Floats, Ints
-from bayestwostep.panels.bin_scores import UNIT
+from bayestwostep.panels.discriminant import VARIANCE_FLOOR
 
-VARIANCE_FLOOR = 0.2  # keeps a feature that is nearly constant from looking precise
 _RELATIVE_ROUNDING = 1e-12
 
 
@@ -20,18 +19,16 @@ def _class_sums(values: Floats, members: Bools) -> Floats:
 
 
 def separation(cells: Floats, members: Bools) -> Floats:
-    """The share of a row's variance that lies between equally weighted classes: (trainings, rows).
+    """The variance between equally weighted classes over that within them: (trainings, rows).
 
     Naive Bayes log-odds that are linear in the bin score separate the classes by this much.
     """
     sizes = members.sum(axis=2, keepdims=True).astype(np.float32)
     means = _class_sums(cells, members) / sizes
     mean_squares = _class_sums(cells * cells, members) / sizes
-    centre = means.mean(axis=1, keepdims=True)
-    variance = mean_squares.mean(axis=1) - centre[:, 0] ** 2
-    between = ((means - centre) ** 2).mean(axis=1)
-    share: Floats = between / (variance + VARIANCE_FLOOR * UNIT**2)
-    return share
+    within = (mean_squares - means**2).mean(axis=1)
+    ratio: Floats = means.var(axis=1) / (within + VARIANCE_FLOOR)
+    return ratio
 
 
 def fisher_ratio(values: Floats, members: Bools) -> Floats:

@@ -1,49 +1,35 @@
-"""Step three: how many of the ranked candidates to keep, by inner cross-validation."""
+"""The default's third step. Each inner fold ranks afresh, so that its predictions can choose the
+size and the share of the hidden parents, and calibrate."""
 
 import math
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bayestwostep.arrays import EVERY, Bools, Floats, Ints
 from bayestwostep.data.dataset import Dataset
-from bayestwostep.panels.binning import Binned
-from bayestwostep.panels.calibration import balanced_mean, fit_slopes
+from bayestwostep.panels.calibration import CLEAR_DIFFERENCE, HeldOut, softmax
+from bayestwostep.panels.choice import Choice, Curve, InnerFold, inner_scores
 from bayestwostep.panels.folds import inner_trainings
-from bayestwostep.panels.prediction import calls_of
+from bayestwostep.panels.ranking import Candidates
 from bayestwostep.tasks.runner import Runner
 
 if TYPE_CHECKING:
     from bayestwostep.panels.procedure import Procedure
 
 INNER_FOLDS = 5
-PAPER_FOLDS = 10
-ENOUGH_HELD_OUT = 10_000  # samples, past which more inner folds tell nothing new
-MARKER_PRICE = 0.0007  # the accuracy that one more marker must add
-USUAL_SIZE = 20
-
-
-@dataclass(frozen=True)
-class Curve:
-    """Inner cross-validation by panel size. It chose the size, so its best point is optimistic."""
-
-    sizes: Ints
-    accuracy: Floats
-    balanced_accuracy: Floats
-
-    @staticmethod
-    def of(scores: Floats, labels: Ints, sizes: Ints) -> "Curve":
-        right = calls_of(scores) == labels
-        return Curve(sizes, right.mean(axis=1), balanced_mean(right, labels))
-
-
-@dataclass(frozen=True)
-class Choice:
-    order: Ints  # the candidates, best first
-    size: int
-    slope: float = 1.0  # of the calibration
-    curve: Curve | None = None  # None where no inner fold was possible
+ENOUGH_HELD_OUT = 10_000  # samples, which give an accuracy to within half a point
+# The accuracy that a marker must add, over the root of the number of samples: 25 more markers must
+# add one standard error, which is at most 0.5 / sqrt(N).
+MARKER_PRICE = 0.02
+FALSE_DISCOVERY_RATE = 0.2  # as lenient as for a screen: a false marker costs less than a lost one
+# Calibrated scores are doubled, which makes the true class's probability a smooth count of right
+# calls: 0.94 where the class had 0.8.
+_SHARPENING = 2
+# Standard errors above chance. The best of a dozen sizes needs three; a panel whose first marker
+# is significant by itself needs only the usual one-sided 5%.
+_ABOVE_CHANCE, _ABOVE_CHANCE_WITH_A_MARKER = 3, 1.645
+_SIGNIFICANT = 0.05
 
 
 def candidate_sizes(most: int) -> Ints:
@@ -53,80 +39,110 @@ def candidate_sizes(most: int) -> Ints:
     return np.unique(np.append(sizes[sizes < most], most))
 
 
-def eliminate_backwards(procedure: "Procedure", data: Dataset, runner: Runner) -> Choice:
-    """The paper's way: one ranking from all samples, and the smallest size of best accuracy."""
-    (order,) = procedure.candidates(data, np.ones((1, len(data)), bool), EVERY, runner)
-    largest = min(procedure.size or len(order), len(order))
-    trainings = inner_trainings(data, PAPER_FOLDS)
-    if not len(trainings):
-        return Choice(order, largest)
-    sizes = np.array([len(order)]) if procedure.features else np.arange(1, len(order) + 1)
-    binned = [procedure.binning.apply(data, order).without_gaps()] * len(trainings)
-    curve = Curve.of(*_held_out(procedure, data, binned, trainings, sizes), sizes)
-    size = largest if procedure.size else int(sizes[curve.accuracy.argmax()])
-    return Choice(order, size, curve=curve)
-
-
 def cross_validate(procedure: "Procedure", data: Dataset, runner: Runner) -> Choice:
-    """Each inner fold ranks afresh, so its predictions can choose the size and calibrate."""
     folds_needed = math.ceil(ENOUGH_HELD_OUT * INNER_FOLDS / len(data))
     trainings = inner_trainings(data, INNER_FOLDS)[:folds_needed]
-    order, *inner_orders = _orders(procedure, data, trainings, runner)
-    largest = min(procedure.size or len(order), len(order))
+    candidates, *inner = _candidates(procedure, data, trainings, runner)
+    largest = min(procedure.size or len(candidates.order), len(candidates.order))
     if not len(trainings):
-        return Choice(order, largest)
+        return Choice(candidates, largest, procedure.learner)
     is_fixed = procedure.size is not None or bool(procedure.features)
     sizes = np.array([largest]) if is_fixed else candidate_sizes(largest)
-    binned = _binned(procedure, data, trainings, [inner[:largest] for inner in inner_orders])
-    scores, labels = _held_out(procedure, data, binned, trainings, sizes)
-    slopes = fit_slopes(scores, labels)
-    best = _criterion(slopes[:, None, None] * scores, labels, sizes).round(9).argmax()
-    return Choice(order, int(sizes[best]), float(slopes[best]), Curve.of(scores, labels, sizes))
+    folds = _folds(procedure, data, trainings, [fold.order[:largest] for fold in inner])
+    by_variant, held_out = inner_scores(procedure.learner, data, folds, sizes)
+
+    slopes = held_out.likeliest_slopes(by_variant)[..., None, None]
+    credits = held_out.of_true_class(softmax(_SHARPENING * slopes * by_variant))
+    variants = [_best_variant(of_size, held_out) for of_size in credits.swapaxes(0, 1)]
+    each_size = variants, np.arange(len(sizes))
+    scores, credits = by_variant[each_size], credits[each_size]
+    supported = _supported_markers(candidates)
+    best = _best_size(credits, sizes, supported, held_out)
+    is_at_limit = sizes[best] == procedure.ranker.top and largest < len(data.features)
+    return Choice(
+        candidates,
+        int(sizes[best]),
+        procedure.learner.variants[variants[best]],
+        Curve.of(scores, held_out, sizes),
+        held_out.calibrated_slope(scores[best]),
+        _beats_chance(scores[best], held_out, candidates),
+        still_climbing=is_at_limit and _is_climbing(credits, sizes, held_out),
+    )
 
 
-def _orders(procedure: "Procedure", data: Dataset, trainings: Bools, runner: Runner) -> list[Ints]:
-    """The candidates from all the samples, and then from each inner fold."""
+def _is_climbing(credits: Floats, sizes: Ints, held_out: HeldOut) -> bool:
+    """Whether the largest size is clearly better than half of it."""
+    halves = np.flatnonzero(sizes <= sizes[-1] / 2)
+    return len(halves) > 0 and _is_clearly_better(credits[-1], credits[halves[-1]], held_out)
+
+
+def _is_clearly_better(credits: Floats, other: Floats, held_out: HeldOut) -> bool:
+    gains = credits - other
+    return bool(held_out.mean(gains) > CLEAR_DIFFERENCE * held_out.standard_error(gains))
+
+
+def _best_variant(credits: Floats, held_out: HeldOut) -> int:
+    """The first, which is the simplest, unless the best is clearly better."""
+    best = int(held_out.mean(credits).argmax())
+    return best if _is_clearly_better(credits[best], credits[0], held_out) else 0
+
+
+def _supported_markers(candidates: Candidates) -> int:
+    """How many candidates lead the order that are each significant by themselves."""
+    if candidates.q_values is None:
+        return 0
+    return int(np.logical_and.accumulate(candidates.q_values < FALSE_DISCOVERY_RATE).sum())
+
+
+def _best_size(credits: Floats, sizes: Ints, supported: int, held_out: HeldOut) -> int:
+    """Its place in `sizes`: that of the supported markers, unless the best is clearly better."""
+    net = credits - MARKER_PRICE / math.sqrt(len(held_out.labels)) * sizes[:, None]
+    best = int(held_out.mean(net).round(9).argmax())
+    if supported < sizes[0]:
+        return best
+    of_supported = int(np.searchsorted(sizes, supported, side="right")) - 1
+    return best if _is_clearly_better(net[best], net[of_supported], held_out) else of_supported
+
+
+def _beats_chance(scores: Floats, held_out: HeldOut, candidates: Candidates) -> bool:
+    chance = 1 / len(held_out.class_sizes)
+    unit_weights = np.bincount(held_out.units * len(scores) + held_out.labels, held_out.weights)
+    by_chance = math.sqrt(chance * (1 - chance)) * float(np.linalg.norm(unit_weights))
+    has_marker = candidates.q_values is not None and candidates.q_values[0] < _SIGNIFICANT
+    needed = _ABOVE_CHANCE_WITH_A_MARKER if has_marker else _ABOVE_CHANCE
+    return bool(held_out.mean(held_out.are_right(scores)) - chance > needed * by_chance)
+
+
+def _candidates(
+    procedure: "Procedure", data: Dataset, trainings: Bools, runner: Runner
+) -> list[Candidates]:
+    """From all the samples, and then from each inner fold."""
     sets = np.vstack([np.ones(len(data), bool), trainings])
     if not procedure.binning.uses_labels:  # then the folds can share their cuts
         return procedure.candidates(data, sets, EVERY, runner)
     return [procedure.candidates(data, one[None], one, runner)[0] for one in sets]
 
 
-def _binned(
+def _folds(
     procedure: "Procedure", data: Dataset, trainings: Bools, orders: list[Ints]
-) -> list[Binned]:
-    """Each inner fold's candidates."""
+) -> list[InnerFold]:
     binning = procedure.binning
     if binning.uses_labels:
-        return [binning.apply(data, *fold).without_gaps() for fold in zip(orders, trainings)]
-    features = np.unique(np.concatenate(orders))
-    shared = binning.apply(data, features).without_gaps()
-    return [shared[np.searchsorted(features, order)] for order in orders]
-
-
-def _held_out(
-    procedure: "Procedure", data: Dataset, binned: list[Binned], trainings: Bools, sizes: Ints
-) -> tuple[Floats, Ints]:
-    """The scores of the folds' held-out samples, (sizes, classes, samples), and their labels."""
-    scores = [
-        procedure.learner.held_out_scores(candidates, data, training, sizes)
+        binned = [binning.apply(data, *fold).without_gaps() for fold in zip(orders, trainings)]
+    else:
+        features = np.unique(np.concatenate(orders))
+        shared = binning.apply(data, features).without_gaps()
+        binned = [shared[np.searchsorted(features, order)] for order in orders]
+    return [
+        InnerFold(candidates, training, _tested(data, training))
         for candidates, training in zip(binned, trainings)
     ]
-    labels = [data.outcome.labels[~training] for training in trainings]
-    return np.concatenate(scores, axis=2), np.concatenate(labels)
 
 
-def _criterion(calibrated: Floats, labels: Ints, sizes: Ints) -> Floats:
-    """Smoothed balanced accuracy, less the price of the markers.
-
-    The peak of a noisy curve is mostly luck, so sizes far from the usual one must win by more
-    the larger the curve's standard error.
-    """
-    is_true = labels == np.arange(calibrated.shape[1])[:, None]
-    margin = (calibrated * is_true).sum(1) - np.where(is_true, -np.inf, calibrated).max(1)
-    smoothed = balanced_mean((1 + np.tanh(margin)) / 2, labels)
-    error = np.sqrt(abs(smoothed.max() * (1 - smoothed.max())) / len(labels))
-    criterion: Floats = (
-        smoothed - MARKER_PRICE * sizes - error / 2 * np.log(sizes / USUAL_SIZE) ** 2
-    )
-    return criterion
+def _tested(data: Dataset, training: Bools) -> Ints:
+    """The held-out samples; of a very large class, enough of them, evenly spread."""
+    tested = []
+    for members in data.outcome.indicators:
+        held_out = np.flatnonzero(members & ~training)
+        tested.append(held_out[:: max(1, len(held_out) * data.outcome.count // ENOUGH_HELD_OUT)])
+    return np.concatenate(tested)

@@ -41,7 +41,7 @@ class Study:
         """The panel of all the samples."""
         procedure = self.procedure
         selection = procedure.select(self.data, runner)
-        procedure.ranker.refuse_unmet_cutoff(self.data, procedure.binning, selection.choice.order)
+        procedure.ranker.refuse_unmet_cutoff(self.data, procedure.binning, selection.markers)
         return selection
 
     def binned(self, features: Ints | None = None, with_cuts: bool = False) -> Table:

@@ -5,8 +5,8 @@ import numpy as np
 from bayestwostep.arrays import Floats, Ints
 from bayestwostep.data.columns import Columns, columns_of
 from bayestwostep.data.dataset import Dataset
-from bayestwostep.panels.bin_scores import bin_scores
 from bayestwostep.panels.binning import Binning
+from bayestwostep.panels.contrasts import normal_scores
 from bayestwostep.panels.ranking import best_first
 
 PER_MARKER = 5
@@ -35,7 +35,7 @@ def substitute_table(data: Dataset, binning: Binning, markers: Ints) -> Columns:
 
 def _unit_rows(data: Dataset, binning: Binning, features: slice | Ints) -> Floats:
     """Centred scores of unit length, whose products are correlations; zeros for a constant."""
-    cells = bin_scores(binning.apply(data, features), data)[1].astype(float)
+    cells = normal_scores(binning.apply(data, features)).cells.astype(float)
     lengths: Floats = np.linalg.norm(cells, axis=1, keepdims=True)
     rows: Floats = cells / np.where(lengths > 0, lengths, 1)
     return rows

@@ -20,9 +20,11 @@ from bayestwostep.evaluation.results import Evaluation
 from bayestwostep.io.output import write_bytes
 from bayestwostep.io.recipes import Recipe
 from bayestwostep.io.results import write_results
+from bayestwostep.panels.marker_table import marker_table
 from bayestwostep.panels.study import Study
 from bayestwostep.reports import figures
 from bayestwostep.reports.canvas import rendered, save_picture
+from bayestwostep.tasks.runner import Runner
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -90,9 +92,14 @@ def _exhibits(data: Dataset, result: Evaluation, markers: Ints) -> dict[str, _Ex
 
 
 def write_report(
-    study: Study, result: Evaluation, provenance: Provenance, page: str | None, folder: str | None
+    study: Study,
+    result: Evaluation,
+    provenance: Provenance,
+    page: str | None,
+    folder: str | None,
+    runner: Runner,
 ) -> None:
-    selection = study.procedure.select(study.data)
+    selection = study.procedure.select(study.data, runner)
     exhibits = _exhibits(study.data, result, selection.markers)
     if folder is not None:
         os.makedirs(folder, exist_ok=True)
@@ -112,12 +119,14 @@ def write_report(
     outcome = study.data.outcome
     content = templates.get_template("report.html").render(
         study=study,
+        choice=selection.choice,
+        warnings=[*result.warnings, *selection.warnings],
         settings=selection.panel.options,
         result=result,
         own=result.estimates[OWN_METHOD],
         chance=1 / len(np.unique(result.outcome.labels)),
         class_sizes=dict(zip(outcome.names, outcome.sizes.tolist())),
-        markers=selection.panel.inputs.names,
+        markers=marker_table(study.data, selection, runner),
         shares=result.marker_shares(),
         exhibits=exhibits,
         provenance=provenance,

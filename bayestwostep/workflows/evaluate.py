@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from bayestwostep.errors import UsageError, option
-from bayestwostep.evaluation.methods import methods_of
+from bayestwostep.evaluation.methods import OWN_METHOD, methods_of
 from bayestwostep.evaluation.results import Evaluation
 from bayestwostep.evaluation.validation import Comparison, validate
 from bayestwostep.io.output import files_in
@@ -83,6 +83,7 @@ def run(request: Request, door: Door) -> tuple[Study, Evaluation]:
         )
     else:
         result = validate(comparison, opened.runner)
+    result = replace(result, notes=(*result.notes, *_size_notes(study, result)))
 
     if request.predictions:
         write_results(result.prediction_table(), request.predictions)
@@ -94,5 +95,18 @@ def run(request: Request, door: Door) -> tuple[Study, Evaluation]:
         from bayestwostep.reports.report import Provenance, write_report
 
         provenance = Provenance(door.invocation, opened.recipe, door.spelt)
-        write_report(study, result, provenance, request.report, request.figures)
+        write_report(study, result, provenance, request.report, request.figures, opened.runner)
     return study, result
+
+
+def _size_notes(study: Study, result: Evaluation) -> list[str]:
+    procedure, top = study.procedure, study.procedure.ranker.top
+    if procedure.size or top is None or top >= len(study.data.features):
+        return []
+    at_limit = [len(tested.markers) == top for tested in result.tested[OWN_METHOD]]
+    if sum(at_limit) <= len(at_limit) / 2:
+        return []
+    return [
+        f"Most panels took all {top} candidates, so accuracy may still be climbing. "
+        f"Try a larger {option('top')}."
+    ]

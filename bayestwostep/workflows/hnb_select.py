@@ -8,6 +8,8 @@ from bayestwostep.io.panel_files import panel_document
 from bayestwostep.io.results import write_results
 from bayestwostep.options.rules import File
 from bayestwostep.options.steps import SelectOptions
+from bayestwostep.panels.marker_table import marker_table
+from bayestwostep.panels.pairs import describe_pairs
 from bayestwostep.panels.procedure import Selection
 from bayestwostep.panels.substitutes import substitute_table
 from bayestwostep.workflows.door import Door
@@ -18,12 +20,13 @@ from bayestwostep.workflows.steps import StepRequest, hand_on, open_study
 class Request(StepRequest):
     steps: SelectOptions
     model: File = None
+    markers: File = None
     curve: File = None
     substitutes: File = None
 
     @property
     def side_outputs(self) -> Iterable[str | None]:
-        return self.model, self.curve, self.substitutes
+        return self.model, self.markers, self.curve, self.substitutes
 
 
 def run(request: Request, door: Door) -> Selection:
@@ -32,10 +35,14 @@ def run(request: Request, door: Door) -> Selection:
     selection = study.select(opened.runner)
     if request.model:
         write_document(panel_document(selection.panel), request.model)
+    if request.markers:
+        write_results(marker_table(study.data, selection, opened.runner), request.markers)
     write_results(selection.curve_table(), request.curve)
     if request.substitutes:
         substitutes = substitute_table(study.data, study.procedure.binning, selection.markers)
         write_results(substitutes, request.substitutes)
+    if study.procedure.ranker.pairs:
+        door.notes(describe_pairs(selection.choice.candidates.pairs, study.data.features))
     door.warn(*selection.warnings)
     hand_on(opened, "hnb-select", study.binned(selection.markers), request.out, door)
     return selection

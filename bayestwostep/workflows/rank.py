@@ -7,6 +7,7 @@ from bayestwostep.data.table import Table
 from bayestwostep.io.results import write_results
 from bayestwostep.options.rules import File
 from bayestwostep.options.steps import RankOptions
+from bayestwostep.panels.pairs import describe_pairs
 from bayestwostep.panels.score_table import score_table
 from bayestwostep.panels.study import Study
 from bayestwostep.workflows.door import Door
@@ -30,6 +31,8 @@ def run(request: Request, door: Door) -> tuple[Study, Table]:
     procedure.ranker.refuse_unmet_cutoff(data, procedure.binning, ranking.order)
     if request.scores:
         write_results(score_table(data, procedure, ranking), request.scores)
+    if procedure.ranker.pairs:
+        door.notes(describe_pairs(ranking.candidates.pairs, data.features))
     binned = opened.study.binned(ranking.order)
     hand_on(opened, "rank", binned, request.out, door)
     return opened.study, binned

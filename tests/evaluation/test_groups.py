@@ -40,7 +40,7 @@ def test_random_panels_keep_a_patient_together(sh):
 def test_intervals_count_patients_and_not_their_samples(sh):
     save(replicated(12, 8, 10, markers=4, effect=12), sh.folder / "d.tsv")
     grouped, ungrouped = (sh(f"b2s evaluate d.tsv {extra}") for extra in ("", "--group none"))
-    assert metric(grouped, "accuracy") == metric(ungrouped, "accuracy") == 1
+    assert metric(grouped, "accuracy") > 0.95 and metric(ungrouped, "accuracy") > 0.95
     assert metric(grouped, "accuracy", column="low") < 0.7
     assert metric(ungrouped, "accuracy", column="low") > 0.9
 

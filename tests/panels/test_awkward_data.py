@@ -65,7 +65,7 @@ def test_missing_values(rng):
     values[:, -1] = np.nan
     _, prediction, score = held_out(values, labels, 100)
     assert score > 0.9
-    np.testing.assert_allclose(prediction.probabilities[:, -1], 0.5)
+    np.testing.assert_allclose(prediction.probabilities[:, -1], 0.5, atol=1e-6)
 
 
 def test_missingness_is_not_a_value(rng):
@@ -92,13 +92,18 @@ def test_a_feature_that_only_cancels_noise_is_found(rng):
 
 
 def test_calibration_tempers_noise(rng):
-    labels = np.arange(560) % 2
-    prediction = held_out(rng.normal(size=(2000, 560)), labels, 60)[1]
-    errors = [
-        np.mean((p[1] - labels[60:]) ** 2)
-        for p in (prediction.probabilities, prediction.uncalibrated)
-    ]
-    assert errors[0] < 0.29 < errors[1]
+    labels, errors = np.arange(560) % 2, []
+    for _ in range(10):
+        prediction = held_out(rng.normal(size=(2000, 560)), labels, 60)[1]
+        both = prediction.probabilities, prediction.uncalibrated
+        errors.append([np.mean((p[1] - labels[60:]) ** 2) for p in both])
+    calibrated, uncalibrated = np.mean(errors, axis=0)
+    assert calibrated < 0.28 and uncalibrated > 0.31
+
+
+def test_a_clean_marker_of_a_rare_class_is_cut_at_its_gap(rng):
+    labels = (np.arange(1100) % 10 == 0) * 1
+    assert held_out(shifted(rng, labels, 1, 9), labels, 100)[2] > 0.995
 
 
 @pytest.mark.parametrize("method", ["quantile", "width", "mdl"])

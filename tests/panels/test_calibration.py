@@ -1,11 +1,26 @@
 """Calibration."""
 
+import numpy as np
 import pytest
 
-from bayestwostep.panels.calibration import fit_slopes, softmax
+from bayestwostep.panels.calibration import HeldOut, softmax
 
 
-def test_calibration_undoes_overconfidence(rng):
+def held_out(labels):
+    return HeldOut(labels, np.bincount(labels), np.arange(len(labels)))
+
+
+@pytest.mark.parametrize("factor", [5, 0.4])
+def test_calibration_undoes_a_wrong_confidence(rng, factor):
     honest = rng.normal(size=(2, 4000))
-    labels = (rng.random(4000) < softmax(honest)[1]).astype(int)
-    assert fit_slopes(5 * honest[None], labels)[0] == pytest.approx(0.2, rel=0.15)
+    samples = held_out((rng.random(4000) < softmax(honest)[1]).astype(int))
+    assert samples.calibrated_slope(factor * honest) == pytest.approx(1 / factor, rel=0.2)
+    assert samples.likeliest_slopes(factor * honest) == pytest.approx(1 / factor, rel=0.15)
+
+
+def test_a_few_mislabelled_samples_do_not_flatten_the_rest():
+    labels = np.arange(60) % 2
+    scores = np.array([-1, 1])[:, None] * (2 * labels - 1) * np.linspace(1, 4, 60)
+    scores[:, -4:] *= -1
+    slope = held_out(labels).calibrated_slope(scores)
+    assert slope > 1.3 * held_out(labels).likeliest_slopes(scores)

@@ -1,0 +1,179 @@
+"""Bins as numbers, so that neighbouring bins share their evidence.
+
+A contrast gives a score to each bin of one feature. An ordered feature has its normal scores, and a
+second contrast if the classes clearly differ in it: the distance from the middle or, for a feature
+that is mostly at its floor, the normal scores of the rest. A feature with three or more categories
+has a contrast for each, against the others. A missing cell scores 0.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from statistics import NormalDist
+
+import numpy as np
+
+from bayestwostep.arrays import Bools, Floats, Index, Ints
+from bayestwostep.counting.bins import bin_counts, cell_keys
+from bayestwostep.counting.significance import chi_square_quantile
+from bayestwostep.data.dataset import Dataset
+from bayestwostep.panels.association import association
+from bayestwostep.panels.binning import Binned
+
+# For ranking, scores are whole multiples of this. Their sums are then exact in single
+# precision, so that no order depends on where a feature lies in the table.
+_GRAIN = 1 / 16
+_SHARE_STEPS = 1024  # finer than the grain, out to the rarest bin that matters
+_CATEGORY_GAP = 1.5  # about that between the normal scores of two bins
+_SECOND_ERROR_RATE = 0.01  # that any feature of a table gets its second contrast by chance
+
+
+@dataclass(frozen=True)
+class Contrasts:
+    owners: Ints  # (contrasts,) the feature's place in its `Binned`; never falling
+    scores: Floats  # (contrasts, bins + 1), where the last is for a missing cell
+    cells: Floats  # (contrasts, samples)
+
+    def __getitem__(self, chosen: Index) -> "Contrasts":
+        return Contrasts(self.owners[chosen], self.scores[chosen], self.cells[chosen])
+
+    def best_of_each(self, values: Floats) -> Floats:
+        """Each feature's greatest value, from values (any, contrasts)."""
+        if self.owners[-1] + 1 == len(self.owners):
+            return values
+        starts = np.flatnonzero(np.diff(self.owners, prepend=-1))
+        return np.maximum.reduceat(values, starts, axis=-1)
+
+
+def contrasts_of(binned: Binned, data: Dataset) -> Contrasts:
+    """At least one for each feature. They are fitted to the samples that set the bins."""
+    keys, counts = _keys_and_counts(binned)
+    return _with_further_contrasts(_ordered(keys, counts), keys, counts, binned, data)
+
+
+def balanced_contrasts(binned: Binned, data: Dataset, training: Bools) -> Contrasts:
+    """The same, but with ranks among the training samples in which each class weighs the same.
+
+    A marker that sets a rare class apart then changes its sign where the classes meet.
+    """
+    keys, counts = _keys_and_counts(binned)
+    outcome = data.outcome.subset(training)
+    weights = len(outcome.labels) / (outcome.count * outcome.sizes[outcome.labels])
+    scores = _normal_scores(bin_counts(keys[:, training], binned.bins.width, weights))
+    ordered = Contrasts(np.arange(len(keys)), scores, scores.take(keys))
+    return _with_further_contrasts(ordered, keys, counts, binned, data)
+
+
+def _with_further_contrasts(
+    ordered: Contrasts, keys: Ints, counts: Floats, binned: Binned, data: Dataset
+) -> Contrasts:
+    second_scores = _second_scores(ordered.scores, counts)
+    second = Contrasts(ordered.owners, second_scores, second_scores.take(keys))
+
+    has_categories = data.features.nominal[binned.features] & (binned.bins.counts > 2)
+    has_second = _differ_in(second, binned, data) & (binned.bins.counts > 2) & ~has_categories
+    if not has_second.any() and not has_categories.any():
+        return ordered
+    categories = _of_categories(binned, counts, has_categories)
+    return _joined([ordered[~has_categories], second[has_second], categories])
+
+
+def normal_scores(binned: Binned) -> Contrasts:
+    """Just the first kind, for every feature."""
+    return _ordered(*_keys_and_counts(binned))
+
+
+def _keys_and_counts(binned: Binned) -> tuple[Ints, Floats]:
+    keys = cell_keys(binned.codes, binned.bins.width)
+    return keys, bin_counts(keys[:, binned.fitted_on], binned.bins.width)
+
+
+def _ordered(keys: Ints, counts: Floats) -> Contrasts:
+    scores = _on_grain(_normal_scores(counts))
+    return Contrasts(np.arange(len(keys)), scores, scores.take(keys))
+
+
+def _normal_scores(counts: Floats) -> Floats:
+    """The mean of a standard normal between the shares of the samples at a bin's two edges.
+
+    It is (phi(lower) - phi(upper)) / share, so the scores of a feature average 0.
+    """
+    upper = np.rint(shares_up_to(counts, 1) * _SHARE_STEPS).astype(np.intp)
+    lower = np.zeros(upper.shape, np.intp)
+    lower[:, 1:] = np.minimum(upper[:, :-1], _SHARE_STEPS - 1)
+    upper = np.maximum(upper, lower + 1)
+    densities = _normal_densities()
+    scores: Floats = densities.take(lower) - densities.take(upper)
+    scores *= _SHARE_STEPS / (upper - lower).astype(np.float32)
+    scores[:, -1] = 0
+    return scores
+
+
+def is_mostly_at_floor(counts: Floats) -> Bools:
+    """Like a count that is mostly zero. From (features, bins)."""
+    return np.asarray(counts[:, 0] > np.einsum("fb->f", counts) / 2)
+
+
+def _second_scores(normal: Floats, counts: Floats) -> Floats:
+    scores = _centred(np.abs(normal), counts)
+    at_floor = is_mostly_at_floor(counts)
+    if at_floor.any():
+        above_floor = np.arange(counts.shape[1]) > 0
+        scores[at_floor] = _on_grain(_normal_scores(counts[at_floor] * above_floor)) * above_floor
+    return scores
+
+
+def shares_up_to(counts: Floats, part: float) -> Floats:
+    """The share of the samples in lower bins and this part of each bin, from (features, bins)."""
+    width = counts.shape[1]
+    # Summing by a matrix product is several times quicker than cumsum along so short an axis.
+    summing = np.tri(width, k=-1) + part * np.eye(width)
+    totals = np.maximum(counts @ np.ones((width, 1), counts.dtype), 1)
+    shares: Floats = counts @ summing.T.astype(counts.dtype) / totals
+    return shares
+
+
+@cache
+def _normal_densities() -> Floats:
+    """phi at the quantile of each step from 0 to 1."""
+    normal = NormalDist()
+    inner = (normal.pdf(normal.inv_cdf(step / _SHARE_STEPS)) for step in range(1, _SHARE_STEPS))
+    return np.array([0, *inner, 0], np.float32)
+
+
+def _on_grain(values: Floats) -> Floats:
+    rounded: Floats = np.rint(values / _GRAIN) * _GRAIN
+    return rounded
+
+
+def _centred(scores: Floats, counts: Floats) -> Floats:
+    """With a mean near 0, which is then what a missing cell is taken for."""
+    totals = np.maximum(np.einsum("fb->f", counts), 1)
+    centred: Floats = scores - _on_grain(np.einsum("fb,fb->f", scores, counts) / totals)[:, None]
+    centred[:, -1] = 0
+    return centred
+
+
+def _differ_in(contrasts: Contrasts, binned: Binned, data: Dataset) -> Bools:
+    """Whether the classes differ in each contrast, allowing for all the table's features."""
+    statistics = association(contrasts.cells[:, binned.fitted_on], data, binned.fitted_on)
+    error_rate = _SECOND_ERROR_RATE / len(data.features)
+    return statistics > chi_square_quantile(error_rate, data.outcome.count - 1)
+
+
+def _of_categories(binned: Binned, counts: Floats, chosen: Bools) -> Contrasts:
+    owners, levels = np.nonzero(binned.bins.known & chosen[:, None])
+    indicators = np.eye(counts.shape[1], dtype=np.float32)[levels]
+    scores = _centred(indicators * np.float32(_CATEGORY_GAP), counts[owners])
+    return Contrasts(
+        owners, scores, scores.take(cell_keys(binned.codes[owners], binned.bins.width))
+    )
+
+
+def _joined(parts: Sequence[Contrasts]) -> Contrasts:
+    joined = Contrasts(
+        np.concatenate([part.owners for part in parts]),
+        np.concatenate([part.scores for part in parts]),
+        np.concatenate([part.cells for part in parts]),
+    )
+    return joined[np.argsort(joined.owners, kind="stable")]

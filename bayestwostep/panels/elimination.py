@@ -1,0 +1,32 @@
+"""The paper's third step: one ranking from all samples, and the smallest size of best accuracy."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bayestwostep.arrays import EVERY
+from bayestwostep.data.dataset import Dataset
+from bayestwostep.panels.choice import Choice, Curve, InnerFold, inner_scores
+from bayestwostep.panels.folds import inner_trainings
+from bayestwostep.tasks.runner import Runner
+
+if TYPE_CHECKING:
+    from bayestwostep.panels.procedure import Procedure
+
+PAPER_FOLDS = 10
+
+
+def eliminate_backwards(procedure: "Procedure", data: Dataset, runner: Runner) -> Choice:
+    (candidates,) = procedure.candidates(data, np.ones((1, len(data)), bool), EVERY, runner)
+    order, learner = candidates.order, procedure.learner
+    largest = min(procedure.size or len(order), len(order))
+    trainings = inner_trainings(data, PAPER_FOLDS)
+    if not len(trainings):
+        return Choice(candidates, largest, learner)
+    sizes = np.array([len(order)]) if procedure.features else np.arange(1, len(order) + 1)
+    binned = procedure.binning.apply(data, order).without_gaps()
+    folds = [InnerFold(binned, training, np.flatnonzero(~training)) for training in trainings]
+    scores, held_out = inner_scores(learner, data, folds, sizes)
+    curve = Curve.of(scores[0], held_out, sizes)
+    size = largest if procedure.size else int(sizes[curve.accuracy.argmax()])
+    return Choice(candidates, size, learner, curve)

@@ -1,0 +1,132 @@
+"""The default classifier: points per bin, and as much Hidden Naive Bayes as the data support."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bayestwostep.arrays import MISSING, Bools, Codes, Floats, Index, Ints
+from bayestwostep.counting.bins import cell_keys, recoded
+from bayestwostep.data.dataset import Dataset
+from bayestwostep.data.outcome import Classes
+from bayestwostep.panels.binning import Binned
+from bayestwostep.panels.contrasts import balanced_contrasts
+from bayestwostep.panels.discriminant import Moments
+from bayestwostep.panels.hnb import MOST_PAIR_CELLS
+from bayestwostep.panels.levels import levels_of
+from bayestwostep.panels.published import PublishedBayes
+
+SHARES = (0, 0.25, 0.5, 0.75, 1)  # of the hidden parents, among which the inner folds choose
+_SAMPLES_PER_CELL = 5  # in a class's table of two markers: the usual least for a count
+_MOST_LEVELS = 16  # the tables' time and size grow with their square
+
+
+@dataclass(frozen=True)
+class HiddenParents:
+    share: float
+    levels: Ints  # (markers, bins) the coarser level of each bin
+    bayes: PublishedBayes
+
+    def points(self, codes: Codes) -> Floats:
+        factors = self.bayes.points(recoded(codes, self.levels))
+        points: Floats = self.share * (factors - factors.mean(axis=0))
+        return points
+
+
+@dataclass(frozen=True)
+class Scorecard:
+    bin_points: Floats  # (classes, markers, bins)
+    intercepts: Floats  # (classes,)
+    class_sizes: Ints
+    parents: HiddenParents | None = None
+
+    @property
+    def log_prevalence(self) -> Floats:
+        return np.log(self.class_sizes)
+
+    def points(self, codes: Codes) -> Floats:
+        classes, _, bins = self.bin_points.shape
+        then_missing = np.pad(self.bin_points, ((0, 0), (0, 0), (0, 1))).reshape(classes, -1)
+        points: Floats = then_missing.take(cell_keys(codes, bins), axis=1)
+        return points if self.parents is None else points + self.parents.points(codes)
+
+
+@dataclass(frozen=True)
+class ScorecardLearner:
+    """log score = (1 - share) x the linear discriminant + share x Hidden Naive Bayes."""
+
+    hidden: bool = True
+    share: float = 0
+
+    @property
+    def description(self) -> str:
+        scorecard = (
+            "a scorecard with points for each bin, from a shrunken linear discriminant on normal "
+            "scores"
+        )
+        if not self.share:
+            return scorecard
+        return f"Hidden Naive Bayes (weight {self.share:g}) blended with {scorecard}"
+
+    @property
+    def variants(self) -> list["ScorecardLearner"]:
+        return [replace(self, share=share) for share in SHARES]
+
+    def without_parents(self) -> "ScorecardLearner":
+        return ScorecardLearner(hidden=False)
+
+    def fit(self, binned: Binned, data: Dataset) -> Scorecard:
+        outcome = data.outcome
+        contrasts = balanced_contrasts(binned, data, np.ones(len(data), bool))
+        present = (binned.codes != MISSING)[contrasts.owners]
+        moments = Moments.of(contrasts.cells, present, outcome)
+        weights, intercepts = moments.coefficients()
+        centred = contrasts.scores[:, :-1] - moments.centres[:, None]
+        points = np.zeros((len(binned), outcome.count, binned.bins.width))
+        np.add.at(points, contrasts.owners, weights[:, :, None] * centred[:, None])
+        points *= binned.bins.known[:, None]
+
+        levels = _levels_if_supported(binned, data) if self.share else None
+        if levels is None:
+            return Scorecard(points.swapaxes(0, 1), intercepts, outcome.sizes)
+        parents = HiddenParents(self.share, levels, _bayes(binned.codes, levels, outcome))
+        linear = 1 - self.share
+        return Scorecard(
+            linear * points.swapaxes(0, 1), linear * intercepts, outcome.sizes, parents
+        )
+
+    def held_out_scores(
+        self, binned: Binned, data: Dataset, training: Bools, tested: Index, sizes: Ints
+    ) -> Floats:
+        contrasts, outcome = (
+            balanced_contrasts(binned, data, training),
+            data.outcome.subset(training),
+        )
+        cells, present = contrasts.cells, (binned.codes != MISSING)[contrasts.owners]
+        moments = Moments.of(cells[:, training], present[:, training], outcome)
+        lengths = np.searchsorted(contrasts.owners, sizes)
+        linear = moments.prefix_scores(cells[:, tested], present[:, tested], lengths)
+
+        levels = _levels_if_supported(binned, data) if self.hidden else None
+        if levels is None:
+            return linear[None].astype(np.float32)
+        bayes = _bayes(binned.codes[:, training], levels, outcome)
+        hidden = bayes.prefix_likelihoods(recoded(binned.codes[:, tested], levels), sizes)
+        hidden -= hidden.mean(axis=1, keepdims=True)
+        return np.stack([(1 - share) * linear + share * hidden for share in SHARES], dtype="f4")
+
+
+def _levels_if_supported(binned: Binned, data: Dataset) -> Ints | None:
+    """As many levels as the samples can fill a table of two markers with; None for under two."""
+    classes = data.outcome.count
+    supported = math.isqrt(len(data) // (classes * _SAMPLES_PER_CELL))
+    supported -= supported % 2  # for a cut at the median, where a correlation changes its sign
+    if supported < 2:
+        return None
+    levels = levels_of(binned, min(supported, _MOST_LEVELS), _MOST_LEVELS)
+    pair_cells = classes * (len(binned) * (int(levels.max()) + 1)) ** 2
+    return levels if pair_cells <= MOST_PAIR_CELLS else None
+
+
+def _bayes(codes: Codes, levels: Ints, outcome: Classes) -> PublishedBayes:
+    return PublishedBayes.fit(recoded(codes, levels), levels.max(axis=1) + 1, outcome, hidden=True)

@@ -1,0 +1,59 @@
+"""The default classifier of model format 1, which can still predict but is no longer fitted.
+
+It is Hidden Naive Bayes on levels that each bin counts towards in part, with a weight and an offset
+for each marker and class.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bayestwostep.arrays import Codes, Floats
+from bayestwostep.counting.bins import cell_keys
+from bayestwostep.panels import hnb
+
+# Both are part of the format.
+_PRIOR_SAMPLES = 100.0
+_LEAST_COUNT = 1e-6
+
+
+@dataclass(frozen=True)
+class WeightedBayes:
+    memberships: Floats  # (markers, bins, levels)
+    counts: hnb.Counts
+    weights: Floats  # (classes, markers)
+    offsets: Floats
+
+    @property
+    def intercepts(self) -> Floats:
+        return np.zeros(len(self.counts.classes))
+
+    @property
+    def log_prevalence(self) -> Floats:
+        return np.log(self.counts.classes)
+
+    @cached_property
+    def tables(self) -> hnb.Tables:
+        """Classes count equally. P(a_i | c) shrinks towards P(a_i), and P(a_i | a_j, c) to that."""
+        class_weights = self.counts.classes.mean() / self.counts.classes
+        own = self.counts.single * class_weights[:, None, None]
+        pooled = own.sum(axis=0) + _LEAST_COUNT
+        pooled /= pooled.sum(axis=1, keepdims=True)
+        single = hnb.smoothed(own, own.sum(axis=2, keepdims=True), pooled, _PRIOR_SAMPLES)
+        if self.counts.pairs is None:
+            return hnb.Tables(single, None)
+        joint = self.counts.pairs * class_weights[:, None, None, None, None]
+        totals = joint.sum(axis=2, keepdims=True)
+        given = hnb.smoothed(joint, totals, single[..., None, None], _PRIOR_SAMPLES)
+        return hnb.Tables(single, hnb.Parents(given, hnb.conditional_information(joint)))
+
+    def points(self, codes: Codes) -> Floats:
+        markers, bins, levels = self.memberships.shape
+        then_missing = np.pad(self.memberships, ((0, 0), (0, 1), (0, 0))).reshape(-1, levels)
+        evidence = then_missing[cell_keys(codes, bins)].swapaxes(1, 2)
+        (factors,) = hnb.log_factors(self.tables, evidence, np.array([markers]))
+        log_ratios = factors - factors.mean(axis=0)
+        offsets = self.offsets[..., None] * hnb.present_in(evidence)
+        points: Floats = self.weights[..., None] * log_ratios + offsets
+        return points

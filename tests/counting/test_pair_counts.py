@@ -1,0 +1,46 @@
+"""The kernels of the search for pairs, against slow twins."""
+
+import numpy as np
+import pytest
+from scipy import optimize
+from simulate import random_codes
+
+from bayestwostep.arrays import MISSING
+from bayestwostep.counting import pairs
+
+
+def test_tables_leave_out_samples_that_miss_either_feature(rng):
+    codes, labels = random_codes(rng, features=6)
+    expected = np.zeros((3, 3, 3, 3))
+    for pair in range(3):
+        for a, b, label in zip(codes[pair], codes[3 + pair], labels):
+            if MISSING not in (a, b):
+                expected[pair, a, b, label] += 1
+    np.testing.assert_array_equal(pairs.pair_tables(codes[:3], codes[3:], labels, 3), expected)
+
+
+def test_the_statistic_is_the_deviance_of_an_additive_logistic_model(rng):
+    table = rng.integers(3, 60, (3, 3, 2)).astype(float)
+
+    def deviance(effects):
+        log_odds = effects[:3, None] + effects[3:]
+        fitted = table.sum(2, keepdims=True) / (1 + np.exp(np.stack([log_odds, -log_odds], 2)))
+        return 2 * (table * np.log(table / fitted)).sum()
+
+    expected = optimize.minimize(deviance, np.zeros(6)).fun / (1 + 8 / table.sum())
+    assert pairs.interaction_statistics(table[None])[0] == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_the_screen_is_close_to_the_test(rng, classes):
+    labels = np.sort(np.minimum(np.arange(3000) % 4, classes - 1))
+    codes = rng.binomial(2, 0.4, (8, 3000)).astype(np.uint8)
+    codes[4] = np.where((labels == 0) & (rng.random(3000) < 0.25), codes[0], codes[4])
+    codes[1] = rng.binomial(2, 0.3 + 0.15 * labels)  # which matters alone, and in no pair
+    contrasts = pairs.level_contrasts(codes, labels, classes)
+    edges = np.searchsorted(labels, np.arange(classes + 1))
+    spans = list(map(slice, edges, edges[1:]))
+    screened = np.diag(pairs.screen_pairs(contrasts[:4], contrasts[4:], spans))
+    tested = pairs.interaction_statistics(pairs.pair_tables(codes[:4], codes[4:], labels, classes))
+    np.testing.assert_allclose(screened, tested, rtol=0.3, atol=4)
+    assert tested[0] > 30 > tested[1:].max()

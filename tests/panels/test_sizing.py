@@ -1,0 +1,67 @@
+"""A marker enters on evidence, and hidden parents where they help."""
+
+import numpy as np
+import pytest
+from simulate import dataset
+
+from bayestwostep.evaluation.metrics import balanced_accuracy
+from bayestwostep.options.steps import SelectOptions
+from bayestwostep.panels.procedure import DEFAULT, Procedure
+
+
+def selections(effects, samples, features=500, seeds=8, procedure=DEFAULT):
+    labels = np.arange(samples) % 2
+    for seed in range(seeds):
+        values = np.random.default_rng(seed).normal(size=(features, samples))
+        values[: len(effects)] += np.array(effects)[:, None] * labels
+        yield procedure.select(dataset(values, labels))
+
+
+@pytest.mark.parametrize(
+    ("effects", "samples", "features"), [([3], 80, 500), ([1.2] * 3, 120, 500), ([6], 24, 12)]
+)
+def test_true_markers_are_not_padded(effects, samples, features):
+    found = list(selections(effects, samples, features))
+    assert all(set(selection.markers) >= set(range(len(effects))) for selection in found)
+    assert np.mean([len(selection.panel) for selection in found]) < len(effects) + 1
+    assert not any(selection.warnings for selection in found)
+
+
+def test_many_weak_markers_make_a_large_panel():
+    assert np.mean([len(found.panel) for found in selections([0.6] * 100, 100, seeds=4)]) > 20
+
+
+def test_noise_is_called_noise():
+    warned = ["beat chance" in "".join(found.warnings) for found in selections([], 60, seeds=40)]
+    assert sum(warned) >= 36
+
+
+@pytest.mark.parametrize(("markers", "is_climbing"), [(30, True), (2, False)])
+def test_a_limit_that_binds_is_pointed_out(markers, is_climbing):
+    procedure = Procedure.from_options(SelectOptions(top=8))
+    (found,) = selections([0.6] * markers, 600, 50, seeds=1, procedure=procedure)
+    assert ("still climbing" in "".join(found.warnings)) == is_climbing
+
+
+def test_a_linear_truth_gets_a_plain_scorecard():
+    shares = [found.choice.learner.share for found in selections([0.8] * 6, 300, 50)]
+    assert shares.count(0) >= 7
+
+
+@pytest.mark.parametrize("kind", ["parity", "correlation"])
+def test_hidden_parents_follow_dependence(kind):
+    rng = np.random.default_rng(0)
+    if kind == "parity":
+        values = rng.binomial(2, 0.5, (2, 2400))
+        labels = (rng.random(2400) < np.where(values.sum(0) % 2, 0.9, 0.1)) * 1
+    else:
+        labels, values = np.arange(2400) % 2, rng.normal(size=(2, 2400))
+        values[1] = (2 * labels - 1) * values[0] + values[1] / 3
+    training, new = dataset(values[:, :400], labels[:400]), dataset(values[:, 400:], labels[400:])
+
+    def accuracy(classifier):
+        options = SelectOptions(features=("g0", "g1"), classifier=classifier)
+        calls = Procedure.from_options(options).fit(training).predict(new).calls
+        return balanced_accuracy(labels[400:], calls)
+
+    assert accuracy("hnb") > 0.85 and accuracy("nb") < 0.6
