@@ -1,5 +1,6 @@
 """Turn scores into probabilities that hold for new samples."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +11,7 @@ from bayestwostep.panels.prediction import calls_of
 
 SLOPE_RANGE = 1e-3, 4.0  # from no information to the gap that ranks can hide
 _BISECTIONS = 9  # narrow that range to under 2%
+_ENOUGH_FOR_A_SLOPE = 2000  # samples, which give one to within a few per cent
 _SLOPES_TRIED = np.append(2 ** (np.arange(-20, 7) / 3), SLOPE_RANGE[0])
 _PART_OF_AN_ERROR = 0.3  # as in Platt's method; a whole one flattens small classes too much
 CLEAR_DIFFERENCE = 2  # standard errors
@@ -71,6 +73,10 @@ class HeldOut:
 
         The loss is convex, so bisection finds where its derivative is zero.
         """
+        if len(self.labels) > _ENOUGH_FOR_A_SLOPE:
+            some = slice(None, None, math.ceil(len(self.labels) / _ENOUGH_FOR_A_SLOPE))
+            fewer = HeldOut(self.labels[some], self.class_sizes, self.units[some])
+            return fewer.likeliest_slopes(scores[..., some])
         low, high = (np.full(scores.shape[:-2], np.log(end), scores.dtype) for end in SLOPE_RANGE)
         below_best = scores - scores.max(axis=-2, keepdims=True)
         wanted = self.mean((self.targets * below_best).sum(axis=-2))

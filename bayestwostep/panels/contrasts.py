@@ -6,7 +6,6 @@ that is mostly at its floor, the normal scores of the rest. A feature with three
 has a contrast for each, against the others. A missing cell scores 0.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from statistics import NormalDist
@@ -75,7 +74,7 @@ def _with_further_contrasts(
     if not has_second.any() and not has_categories.any():
         return ordered
     categories = _of_categories(binned, counts, has_categories)
-    return _joined([ordered[~has_categories], second[has_second], categories])
+    return _joined(ordered, ~has_categories, [second[has_second], categories])
 
 
 def normal_scores(binned: Binned) -> Contrasts:
@@ -170,10 +169,12 @@ def _of_categories(binned: Binned, counts: Floats, chosen: Bools) -> Contrasts:
     )
 
 
-def _joined(parts: Sequence[Contrasts]) -> Contrasts:
-    joined = Contrasts(
-        np.concatenate([part.owners for part in parts]),
-        np.concatenate([part.scores for part in parts]),
-        np.concatenate([part.cells for part in parts]),
-    )
-    return joined[np.argsort(joined.owners, kind="stable")]
+def _joined(ordered: Contrasts, kept: Bools, further: list[Contrasts]) -> Contrasts:
+    """In order of their owners. The many cells of `ordered` are copied only once."""
+    owners = np.concatenate([ordered.owners[kept], *(part.owners for part in further)])
+    order = np.argsort(owners, kind="stable")
+    joined = ordered[owners[order]]
+    further_rows = np.argsort(order)[np.count_nonzero(kept) :]
+    joined.scores[further_rows] = np.concatenate([part.scores for part in further])
+    joined.cells[further_rows] = np.concatenate([part.cells for part in further])
+    return joined

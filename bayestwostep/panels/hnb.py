@@ -2,17 +2,16 @@
 
 Each feature i has one hidden parent, a mixture of the others:
 P(a_i | parent, c) = sum_j W_ij P(a_i | a_j, c), with W_ij in proportion to I(A_i; A_j | C).
-
-`evidence` is (features, levels, samples): how much each cell counts towards each level.
-It is zero throughout for a missing cell.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from bayestwostep.arrays import Bools, Codes, Floats, Ints, Numbers
-from bayestwostep.counting.bins import class_counts
+from bayestwostep.arrays import MISSING, Codes, Floats, Ints, Numbers
+from bayestwostep.counting.bins import cell_keys, class_counts
 from bayestwostep.counting.information import n_log_n
 from bayestwostep.data.matrix import spans_of
 from bayestwostep.data.outcome import Classes
@@ -22,8 +21,6 @@ MOST_PAIR_CELLS = 100_000_000  # 0.8 GB a copy
 _INFORMATION_TOLERANCE = 1e-10  # less is rounding error
 _ORPHAN_WEIGHT = 2.0**-80  # invisible beside any weight above that tolerance, and exact
 _COUNTED_CELLS = 1 << 22  # at a time, so that single precision counts exactly
-_MIXED_CELLS = 1 << 19  # at a time, which stay in the processor's cache
-_FEW_LEVELS = 3  # up to here, it is quicker to weight the tables than the samples' terms
 
 
 @dataclass(frozen=True)
@@ -43,6 +40,27 @@ class Parents:
 class Tables:
     single: Floats  # P(a_i | c): (classes, features, levels)
     parents: Parents | None  # None for Naive Bayes
+
+    @cached_property
+    def alone(self) -> Floats:
+        """P(a_i | c) by `cell_keys`, with 1 for a missing cell: (cells, classes)."""
+        classes, features, levels = self.single.shape
+        table = np.ones((features, levels + 1, classes))
+        table[:, :levels] = self.single.transpose(1, 2, 0)
+        return table.reshape(-1, classes)
+
+    @cached_property
+    def parent_terms(self) -> Floats:
+        """I_ij P(a_i | a_j, c), with 0 if either is missing: (cells of j x cells of i, classes)."""
+        assert self.parents is not None
+        classes, features, levels = self.single.shape
+        table = np.zeros((features, levels + 1, features, levels + 1, classes))
+        np.multiply(
+            self.parents.probabilities.transpose(3, 4, 1, 2, 0),
+            self.parents.information.T[:, None, :, None, None],
+            out=table[:, :levels, :, :levels],
+        )
+        return table.reshape(-1, classes)
 
 
 def smoothed(count: Numbers, total: Numbers, prior: Floats | float, strength: float = 1) -> Floats:
@@ -74,15 +92,11 @@ def log_factor(mixture: Floats, alone: Floats, total_weight: Floats | None = Non
 
 
 def one_hot(codes: Codes, levels: int, precision: type[np.floating] = np.float64) -> Floats:
-    """The evidence of plain codes."""
-    evidence: Floats = (codes[:, None] == np.arange(levels, dtype=np.uint8)[:, None]).astype(
+    """(features, levels, samples), which is zero throughout for a missing cell."""
+    indicators: Floats = (codes[:, None] == np.arange(levels, dtype=np.uint8)[:, None]).astype(
         precision
     )
-    return evidence
-
-
-def present_in(evidence: Floats) -> Bools:
-    return np.asarray(evidence.any(axis=1))
+    return indicators
 
 
 def count(codes: Codes, levels: int, outcome: Classes, hidden: bool) -> Counts:
@@ -121,59 +135,24 @@ def conditional_information(pairs: Numbers) -> Floats:
     return information
 
 
-def log_factors(tables: Tables, evidence: Floats, sizes: Ints) -> Floats:
-    """ln P(a_i | parent, c): (sizes, classes, features, samples).
+def log_factors(tables: Tables, codes: Codes, sizes: Ints) -> Iterator[Floats]:
+    """ln P(a_i | parent, c) in the panel of each size, rising: (its features, samples, classes).
 
-    In a panel of each size, the parents are its other features that the sample has. A feature that
-    is missing, or outside the panel, gets 0. Features past the largest size are left out.
+    The parents are the panel's other features that the sample has. A missing cell gets 0.
     """
-    largest, precision = int(sizes[-1]), evidence.dtype
-    evidence = evidence[:largest]
-    present = present_in(evidence)
-    inside = np.arange(largest) < sizes[:, None]  # (sizes, features)
-    alone = np.einsum("cil,ils->cis", tables.single[:, :largest].astype(precision), evidence)
-    alone += ~present  # any factor will do that has a logarithm
-    if (parents := tables.parents) is None:
-        factors = np.repeat(np.log(alone)[None], len(sizes), axis=0)
-    else:
-        weights = parents.information[:largest, :largest] * inside[:, None]  # (sizes, i, j)
-        given = parents.probabilities[:, :largest, :, :largest].astype(precision, copy=False)
-        weights = weights.astype(precision)
-        total_weights = (weights @ present.astype(precision))[:, None]
-        factors = log_factor(_mixtures(given, weights, evidence), alone, total_weights)
-    factors *= (inside[:, :, None] & present)[:, None]
-    return factors
-
-
-def _mixtures(given: Floats, weights: Floats, evidence: Floats) -> Floats:
-    """sum_j weight_ij P(a_i | a_j, c) for each size's weights: (sizes, classes, i, samples)."""
-    classes, features, levels = given.shape[:3]
-    given = given.reshape(classes, features, levels, features * levels)
-    if levels <= _FEW_LEVELS:
-        return _by_weighted_tables(given, weights, evidence)
-    samples = evidence.shape[2]
-    mixtures = np.empty((len(weights), classes, features, samples), evidence.dtype)
-    block_samples = max(4, _MIXED_CELLS // (classes * features * features * levels))
-    for block in spans_of(samples, block_samples):
-        terms = _parent_terms(given, evidence[:, :, block])
-        mixtures[..., block] = (weights.swapaxes(0, 1) @ terms).transpose(2, 0, 1, 3)
-    return mixtures
-
-
-def _by_weighted_tables(given: Floats, weights: Floats, evidence: Floats) -> Floats:
-    features, levels, samples = evidence.shape
-    weighted = given * weights.repeat(levels, axis=2)[:, None, :, None]
-    of_each_level = weighted.reshape(-1, features * levels) @ evidence.reshape(-1, samples)
-    of_each_level = of_each_level.reshape(len(weights), len(given), *evidence.shape)
-    mixtures: Floats = np.einsum("zcils,ils->zcis", of_each_level, evidence)
-    return mixtures
-
-
-def _parent_terms(given: Floats, evidence: Floats) -> Floats:
-    """P(a_i | a_j, c) at each sample's own levels: (classes, i, j, samples)."""
-    features, levels, samples = evidence.shape
-    at_own_level = evidence.swapaxes(1, 2) @ given
-    at_own_level = at_own_level.reshape(len(given), features, samples, features, levels)
-    by_sample = np.ascontiguousarray(evidence.transpose(2, 0, 1))
-    terms: Floats = np.einsum("cisjl,sjl->cijs", at_own_level, by_sample)
-    return terms
+    keys, present = cell_keys(codes, tables.single.shape[2]), (codes != MISSING)[:, :, None]
+    alone = tables.alone.take(keys, axis=0)
+    if tables.parents is None:
+        naive = np.log(alone)
+        yield from (naive[:size] for size in sizes.tolist())
+        return
+    mixtures, total_weights = np.zeros(alone.shape), np.zeros(present.shape)
+    entered = 0
+    for size in sizes.tolist():
+        for parent in range(entered, size):
+            mixtures += tables.parent_terms.take(keys[parent] * len(tables.alone) + keys, axis=0)
+            total_weights += tables.parents.information[:, parent, None, None] * present[parent]
+        entered = size
+        yield (
+            log_factor(mixtures[:size].copy(), alone[:size], total_weights[:size]) * present[:size]
+        )

@@ -12,7 +12,7 @@ from bayestwostep.data.outcome import Classes
 from bayestwostep.panels import hnb
 from bayestwostep.panels.binning import Binned
 
-_BLOCK_POINTS = 1 << 22  # held at a time
+_BLOCK_POINTS = 1 << 16  # at a time, which stay in the processor's cache
 
 
 def hnb_log_prior(class_sizes: Floats) -> Floats:
@@ -64,8 +64,9 @@ class PublishedBayes:
         return hnb.Tables(hnb.smoothed(single, totals, prior), parents)
 
     def points(self, codes: Codes) -> Floats:
-        points: Floats = self._prefix_points(codes, np.array([len(codes)]))[0]
-        return points
+        whole = np.array([len(codes)])
+        blocks = [next(hnb.log_factors(self.tables, block, whole)) for block in self._blocks(codes)]
+        return np.concatenate(blocks, axis=1).transpose(2, 0, 1)
 
     def prefix_scores(self, codes: Codes, sizes: Ints) -> Floats:
         """The log scores of the panels of the first markers: (sizes, classes, samples)."""
@@ -74,15 +75,17 @@ class PublishedBayes:
 
     def prefix_likelihoods(self, codes: Codes, sizes: Ints) -> Floats:
         """The same without the prior."""
-        per_sample = len(sizes) * len(self.counts.classes) * len(codes)
         totals = [
-            self._prefix_points(codes[:, block], sizes).sum(axis=2)
-            for block in spans_of(codes.shape[1], _BLOCK_POINTS // per_sample)
+            np.stack(
+                [factors.sum(axis=0) for factors in hnb.log_factors(self.tables, block, sizes)]
+            )
+            for block in self._blocks(codes)
         ]
-        return np.concatenate(totals, axis=2)
+        return np.ascontiguousarray(np.concatenate(totals, axis=1).swapaxes(1, 2))
 
-    def _prefix_points(self, codes: Codes, sizes: Ints) -> Floats:
-        return hnb.log_factors(self.tables, hnb.one_hot(codes, self.counts.single.shape[2]), sizes)
+    def _blocks(self, codes: Codes) -> list[Codes]:
+        samples = _BLOCK_POINTS // (len(self.counts.classes) * len(codes))
+        return [codes[:, span] for span in spans_of(codes.shape[1], samples)]
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bayestwostep.arrays import Codes, Floats
+from bayestwostep.arrays import Bools, Codes, Floats
 from bayestwostep.counting.bins import cell_keys
 from bayestwostep.panels import hnb
 
@@ -49,11 +49,21 @@ class WeightedBayes:
         return hnb.Tables(single, hnb.Parents(given, hnb.conditional_information(joint)))
 
     def points(self, codes: Codes) -> Floats:
-        markers, bins, levels = self.memberships.shape
+        _, bins, levels = self.memberships.shape
         then_missing = np.pad(self.memberships, ((0, 0), (0, 1), (0, 0))).reshape(-1, levels)
         evidence = then_missing[cell_keys(codes, bins)].swapaxes(1, 2)
-        (factors,) = hnb.log_factors(self.tables, evidence, np.array([markers]))
+        present = np.asarray(evidence.any(axis=1))
+        factors = self._log_factors(evidence, present) * present
         log_ratios = factors - factors.mean(axis=0)
-        offsets = self.offsets[..., None] * hnb.present_in(evidence)
+        offsets = self.offsets[..., None] * present
         points: Floats = self.weights[..., None] * log_ratios + offsets
         return points
+
+    def _log_factors(self, evidence: Floats, present: Bools) -> Floats:
+        """`evidence` is how much a cell counts towards each level: (markers, levels, samples)."""
+        alone = np.einsum("cil,ils->cis", self.tables.single, evidence) + ~present
+        if (parents := self.tables.parents) is None:
+            return np.asarray(np.log(alone))
+        terms = parents.probabilities * parents.information[:, None, :, None]
+        mixtures = np.einsum("cils,ils->cis", np.tensordot(terms, evidence), evidence)
+        return hnb.log_factor(mixtures, alone, parents.information @ present)
