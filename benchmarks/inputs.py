@@ -30,6 +30,22 @@ def omics_as_text(omics, name, work):
     (work / f"{name}.arff").write_text("\n".join(header) + rows)
 
 
+def epistasis(work, samples, snps):
+    """SNPs of which the first two set the class by their parity, as NAME.tsv and NAME.bed."""
+    from bed_reader import to_bed
+
+    name, rng = f"epistasis{samples}x{snps}", np.random.default_rng(0)
+    if not (work / f"{name}.tsv").exists():
+        genotypes = rng.binomial(2, 0.5, (samples, snps)).astype(np.int8)
+        is_case = rng.random(samples) < np.where(genotypes[:, :2].sum(axis=1) % 2, 0.8, 0.2)
+        table = pd.DataFrame(genotypes).add_prefix("g").rename("s{}".format)
+        described = {"sid": table.columns, "chromosome": ["1"] * snps, "pheno": 1 + is_case}
+        to_bed(work / f"{name}.bed", genotypes, described)
+        table.insert(0, "class", is_case.astype(int))
+        table.to_csv(work / f"{name}.tsv", sep="\t", index_label="sample")
+    return name
+
+
 def simulated(
     work, samples, features, form="parquet", layout="features", classes=2, missing=0, text=False
 ):

@@ -2,9 +2,10 @@
 
     python benchmarks/speed.py DATA WORK [SECTION...]
 
-WORK is a folder for generated inputs (about 12 GB). The sections are panels, networks, threads
-and shapes; all run by default. Peers: Rscript with glmnet, data.table and bnlearn; scikit-learn;
-pybnesian; and a JDK with Weka 3.6 at $WEKA_JAR. GNU time measures memory.
+WORK is a folder for generated inputs (about 12 GB). The sections are panels, pairs, networks,
+threads and shapes; all run by default. Peers: Rscript with glmnet, data.table and bnlearn;
+scikit-learn; skrebate; pybnesian; plink1.9; and a JDK with Weka 3.6 at $WEKA_JAR. GNU time measures
+memory.
 """
 
 import os
@@ -12,7 +13,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from inputs import network_sample, omics_as_text, simulated
+from inputs import epistasis, network_sample, omics_as_text, simulated
 from running import timed
 
 PEERS = Path(__file__).resolve().parent / "peers"
@@ -69,6 +70,17 @@ def panels(data, work):
     floor = f"import pyarrow.parquet as p; p.read_table('{table.split()[0]}', use_threads=False)"
     row("hnb-select 1,000 x 100,000", f"hnb-select {table}", "reading only", f'python -c "{floor}"')
     row("hnb-select 1,000 x 500,000", f"hnb-select {simulated(work, 1000, 500_000)}")
+
+
+def pairs(data, work):
+    small = epistasis(work, 400, 1000)
+    multisurf = f"python {PEERS}/multisurf.py {small}.tsv"
+    compare(work, "rank --pairs, 400 x 1,000", f"rank {small}.tsv --pairs", "MultiSURF", multisurf)
+    for snps in (1000, 20_000):
+        name = epistasis(work, 1600, snps)
+        plink = f"plink1.9 --bfile {name} --allow-no-sex --fast-epistasis --threads 1"
+        job = f"rank --pairs, 1,600 x {snps:,}, .bed"
+        compare(work, job, f"rank {name}.bed --pairs", "PLINK", plink)
 
 
 def networks(data, work):
@@ -155,7 +167,7 @@ def shapes(data, work):
 def main(data, work, *chosen):
     Path(work).mkdir(exist_ok=True)
     print("| Job | Seconds | MB | Beside it, seconds | MB | Ratio |\n" + "|---" * 6 + "|")
-    for section in (panels, networks, threads, shapes):
+    for section in (panels, pairs, networks, threads, shapes):
         if not chosen or section.__name__ in chosen:
             section(Path(data).resolve(), Path(work))
 

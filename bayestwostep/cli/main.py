@@ -17,8 +17,8 @@ _SIGNALLED = 128  # a shell reports this plus the signal's number
 
 COMMANDS = {
     "discretize": "Turn values into bins.",
-    "rank": "Rank features with Naive Bayes, and keep the best.",
-    "hnb-select": "Choose a small panel with Hidden Naive Bayes.",
+    "rank": "Rank features, and keep the best.",
+    "hnb-select": "Choose a small panel, and fit its classifier.",
     "evaluate": "Measure how well the whole procedure predicts.",
     "predict": "Classify new samples with a saved model.",
     "random-panels": "Score random panels of top and other features.",

@@ -107,7 +107,11 @@ group = click.option(
 selecting = together(
     click.option("--size", type=int, metavar="K", help="Fix the panel's size."),
     click.option("--features", metavar="A,B|@FILE", callback=_comma_list, help="Fit just these."),
-    click.option("--classifier", type=choice(ClassifierKind), help="[default: hnb]"),
+    click.option(
+        "--classifier",
+        type=choice(ClassifierKind),
+        help="hnb may add hidden parents; nb never does.  [default: hnb]",
+    ),
     group,
 )
 

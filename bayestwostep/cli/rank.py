@@ -13,9 +13,10 @@ from bayestwostep.cli.invoking import parsed
 @shared.table_output
 @shared.running
 def command(**_: object) -> None:
-    """Rank features with Naive Bayes, and keep the best, best first.
+    """Rank features, and keep the best, best first.
 
-    By default each is chosen for what it adds to those before it.
+    By default, Naive Bayes screens them one by one. Each place then goes to the feature that adds
+    most to a linear discriminant of those before it.
 
     \b
     Example:

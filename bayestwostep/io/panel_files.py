@@ -30,7 +30,7 @@ def panel_document(panel: Panel) -> dict[str, Any]:
         "classes": list(panel.classes),
         "options": options_to_json(panel.options),
         "features": [_marker_to_json(panel, marker) for marker in range(len(panel))],
-        "calibration": {"slope": panel.slope},
+        "calibration": {"sharpness": panel.slope},
         "beats_chance": panel.beats_chance,
         "classifier": classifier_to_json(panel.classifier, panel.bins),
         "normalised_over": sorted(normalisation.over) if normalisation else [],
@@ -77,7 +77,7 @@ def _panel(document: Mapping[str, Any]) -> Panel:
     over = list(map(str, document["normalised_over"]))
     expect(bool(options.per_sample) == bool(over), "normalised_over")
     bins = _bins(markers, features, options)
-    slope = checked_array(document["calibration"]["slope"], (), "slope", least=1e-9)
+    slope = checked_array(document["calibration"]["sharpness"], (), "sharpness", least=1e-9)
     return Panel(
         label=str(document["label"]),
         classes=classes,
@@ -100,7 +100,6 @@ def _upgraded(document: Mapping[str, Any]) -> dict[str, Any]:
     )
     return {
         **document,
-        "calibration": {"slope": document["calibration"]["sharpness"]},
         "beats_chance": None,
         "classifier": {"kind": kind, **document["classifier"]},
     }
