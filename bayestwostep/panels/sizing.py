@@ -19,9 +19,9 @@ if TYPE_CHECKING:
 
 INNER_FOLDS = 5
 ENOUGH_HELD_OUT = 10_000  # samples, which give an accuracy to within half a point
-# The accuracy that a marker must add, over the root of the number of samples: 25 more markers must
+# The accuracy that a marker must add, over the root of the number of samples: 20 more markers must
 # add one standard error, which is at most 0.5 / sqrt(N).
-MARKER_PRICE = 0.02
+MARKER_PRICE = 0.025
 FALSE_DISCOVERY_RATE = 0.2  # as lenient as for a screen: a false marker costs less than a lost one
 # Calibrated scores are doubled, which makes the true class's probability a smooth count of right
 # calls: 0.94 where the class had 0.8.
@@ -95,10 +95,10 @@ def _supported_markers(candidates: Candidates) -> int:
 
 
 def _best_size(credits: Floats, sizes: Ints, supported: int, held_out: HeldOut) -> int:
-    """Its place in `sizes`: that of the supported markers, unless the best is clearly better."""
+    """Its place in `sizes`. Supported markers are given up only for a clear gain."""
     net = credits - MARKER_PRICE / math.sqrt(len(held_out.labels)) * sizes[:, None]
     best = int(held_out.mean(net).round(9).argmax())
-    if supported < sizes[0]:
+    if supported <= sizes[best]:
         return best
     of_supported = int(np.searchsorted(sizes, supported, side="right")) - 1
     return best if _is_clearly_better(net[best], net[of_supported], held_out) else of_supported
