@@ -66,6 +66,8 @@ class TwoStepClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
         *,
         preset: str | None = None,
         per_sample: str | None = None,
+        batch: str | None = None,
+        group: str | None = None,
         method: str | None = None,
         bins: int | None = None,
         ranking: str | None = None,
@@ -81,6 +83,8 @@ class TwoStepClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
     ) -> None:
         self.preset = preset
         self.per_sample = per_sample
+        self.batch = batch
+        self.group = group
         self.method = method
         self.bins = bins
         self.ranking = ranking  # the command's `score`, which scikit-learn needs for a method
@@ -118,14 +122,15 @@ class TwoStepClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
         running = RunOptions(threads=given.pop("threads"))
         read = ReadOptions(categorical=given.pop("categorical"), numeric=given.pop("numeric"))
         options = SelectOptions(score=given.pop("ranking"), **given)
-        table = read_table(InMemory(frame), read).with_labels(read.label_column, labels)
+        roles = Roles(annotations=tuple(filter(None, (options.group, options.batch))))
+        table = read_table(InMemory(frame), read, roles).with_labels(read.label_column, labels)
         if groups is not None:
             cells = [spelt(group) for group in column_or_1d(groups).tolist()]
             table = replace(table, samples=table.samples.with_column(_GROUPS, cells))
             options = replace(options, group=_GROUPS)
         study = Study.of(table, read, options)
         selection = study.select(Runner(thread_count(running.threads)))
-        for message in (*study.table.notes, *selection.warnings):
+        for message in (*study.table.notes, *study.announcements, *selection.warnings):
             warnings.warn(spelt_out(message), BayesTwoStepWarning, stacklevel=3)
         self._panel = selection.panel
         self.markers_ = selection.panel.inputs.names

@@ -5,7 +5,6 @@ python benchmarks/simulations.py
 
 import numpy as np
 
-from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.features import Features
 from bayestwostep.data.matrix import Matrix
 from bayestwostep.data.samples import Samples
@@ -13,6 +12,7 @@ from bayestwostep.data.table import Table
 from bayestwostep.evaluation.methods import OWN_METHOD
 from bayestwostep.evaluation.metrics import measure
 from bayestwostep.evaluation.validation import Comparison, validate
+from bayestwostep.guards.designs import designed
 from bayestwostep.options.evaluation import Plan
 from bayestwostep.panels.procedure import DEFAULT
 
@@ -47,7 +47,7 @@ def dataset_of(values, labels, replicates=1):
         samples=Samples(list(map(str, samples)), identified=False, annotations=annotations),
         label="class",
     )
-    return Dataset.of(table)
+    return designed(table)[1]
 
 
 def evaluate(data, plan):

@@ -10,6 +10,7 @@ from bayestwostep.data.matrix import Matrix
 from bayestwostep.data.outcome import Classes
 from bayestwostep.data.samples import Samples
 from bayestwostep.data.table import Table
+from bayestwostep.guards.designs import designed
 
 
 def study(samples=60, features=50, markers=4, effect=1.5, classes=2, seed=0):
@@ -53,7 +54,7 @@ def table_of(values, labels, **annotations):
 def dataset(values, labels, groups=None):
     if groups is None:
         return Dataset.of(table_of(values, labels))
-    return Dataset.of(table_of(values, labels, group=groups), "group")
+    return designed(table_of(values, labels, group=groups), group="group")[1]
 
 
 def outcome(labels):

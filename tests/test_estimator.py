@@ -39,7 +39,7 @@ def test_it_gives_the_commands_panel(sh, options):
     assert fitted.model_ == json.loads((sh.folder / "m.json").read_text())
     expected = pd.read_csv(sh.folder / "p.tsv", sep="\t")
     assert list(fitted.predict(X)) == list(expected["predicted"])
-    np.testing.assert_allclose(fitted.predict_proba(X), expected.iloc[:, 2:], atol=1e-9)
+    np.testing.assert_allclose(fitted.predict_proba(X), expected.filter(like="p_"), atol=1e-9)
     assert set(X.columns[fitted.get_support()]) == set(fitted.markers_)
     assert list(fitted.get_feature_names_out()) == [name for name in X if name in fitted.markers_]
 
@@ -52,7 +52,9 @@ def test_groups_reach_the_inner_folds(sh):
     X, y = split(frame.drop(columns="patient"))
     grouped = TwoStepClassifier().fit(X, y, groups=frame["patient"]).model_
     assert grouped | {"options": None} == expected | {"options": None}
-    assert TwoStepClassifier().fit(X, y).model_["calibration"] != expected["calibration"]
+    assert (
+        TwoStepClassifier(group="none").fit(X, y).model_["calibration"] != expected["calibration"]
+    )
 
 
 def test_arrays_and_classes_that_sort_otherwise_as_text():

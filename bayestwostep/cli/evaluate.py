@@ -18,7 +18,9 @@ from bayestwostep.options.evaluation import Baseline
 )
 @shared.file("--test", help="Train on INPUT, and test on this cohort.")
 @shared.file("--test-samples", help="The sample sheet of --test.")
-@click.option("--chosen-elsewhere", is_flag=True, help="These samples had no part in --features.")
+@click.option(
+    "--chosen-elsewhere", is_flag=True, help="These samples had no part in choosing the features."
+)
 @click.option("--positive", metavar="CLASS", help="The class of interest.")
 @click.option(
     "--baseline",
@@ -35,7 +37,7 @@ from bayestwostep.options.evaluation import Baseline
 @click.option(
     "--permute-within",
     metavar="COLUMN",
-    help="Or none.  [default: a column named like cohort or batch]",
+    help="Or none.  [default: the batch]",
 )
 @shared.file("--predictions", help="Write every held-out prediction.")
 @shared.file("--stability", help="Write how often each marker was chosen.")
@@ -68,4 +70,4 @@ def command(**_: object) -> None:
 
     request, display = parsed(Request)
     study, result = run(request, display)
-    summaries.of_evaluation(study, result, display)
+    summaries.of_evaluation(study, result, bool(request.plan.positive), display)

@@ -73,7 +73,16 @@ study = together(input_argument, reading, kinds, classes, source)
 
 discretizing = together(
     click.option("--preset", type=choice(Preset), help="paper: the published procedure."),
-    click.option("--per-sample", type=choice(PerSample), help="First normalise each sample."),
+    click.option(
+        "--per-sample",
+        type=choice(PerSample),
+        help="First normalise each sample.  [default: auto, which removes depth from counts]",
+    ),
+    click.option(
+        "--batch",
+        metavar="COLUMN",
+        help="Compare classes within its values, or none.  [default: one named like batch]",
+    ),
     click.option("--method", type=choice(BinMethod), help="[default: quantile]"),
     click.option(
         "--bins",
@@ -102,7 +111,7 @@ ranking = together(
 group = click.option(
     "--group",
     metavar="COLUMN",
-    help="Samples that no fold may separate, or none.  [default: a column named like patient]",
+    help="Samples that no fold may separate, or none.  [default: found from the data]",
 )
 selecting = together(
     click.option("--size", type=int, metavar="K", help="Fix the panel's size."),

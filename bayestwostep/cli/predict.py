@@ -9,6 +9,7 @@ from bayestwostep.cli.invoking import parsed
 @shared.file("--model", required=True, help="From hnb-select or learn-structure.")
 @click.option("--target", metavar="NODE", help="The node to predict, with a network.")
 @click.option("--allow-absent", is_flag=True, help="Count features that INPUT lacks as missing.")
+@click.option("--call-all", is_flag=True, help="Call even the samples whose quality is not ok.")
 @shared.input_argument
 @shared.reading
 @shared.results

@@ -67,17 +67,24 @@ def of_selection(selection: "Selection", display: Display) -> None:
         )
 
 
-def of_evaluation(study: "Study", result: "Evaluation", display: Display) -> None:
+def of_evaluation(study: "Study", result: "Evaluation", named: bool, display: Display) -> None:
+    """`named` says whether the user chose the positive class."""
+    from bayestwostep.data.vocabulary import leaning
     from bayestwostep.evaluation.metrics import Key
+    from bayestwostep.evaluation.verdict import verdict_of
 
     display.say(f"evaluate: {_described(study)}; {result.splitting}.")
     by_method, classes = result.estimates, result.outcome.names
+    titles = {name: name for name in _MAIN_METRICS}
+    is_unclear = len(classes) == 2 and not named and len(set(map(leaning, classes))) == 1
+    if is_unclear:  # the last is then positive, and its specificity is the first's sensitivity
+        titles["specificity"], titles["sensitivity"] = (f"sensitivity: {name}" for name in classes)
     rows = (
-        [name, *(str(own.get(Key(name), "")) for own in by_method.values())]
-        for name in _MAIN_METRICS
+        [title, *(str(own.get(Key(name), "")) for own in by_method.values())]
+        for name, title in titles.items()
     )
     display.table(["held out (95% interval)", *by_method], (row for row in rows if any(row[1:])))
-    if result.positive is not None:
+    if result.positive is not None and not is_unclear:
         display.say(f"  Sensitivity is for {classes[result.positive]!r}; --positive chooses.")
     if len(classes) <= _MOST_CLASSES_IN_A_TABLE:
         counts = (
@@ -85,6 +92,10 @@ def of_evaluation(study: "Study", result: "Evaluation", display: Display) -> Non
             for name, row in zip(classes, result.confusion())
         )
         display.table(["confusion: class \\ called", *classes], counts)
+    verdict = verdict_of(result)
+    for finding in verdict.findings:
+        display.say(f"  {finding}")
+    display.say(verdict.headline, "bold")
 
 
 def of_random_panels(table: "Columns", display: Display) -> None:
@@ -102,6 +113,8 @@ def of_predictions(predicted: "Predicted", display: Display) -> None:
     calls = predicted.columns["predicted"]
     counts = sorted(Counter(filter(None, calls)).items())
     shown = ", ".join(f"{name} {count:,}" for name, count in counts)
+    if uncalled := calls.count(None):
+        shown += f", and {uncalled:,} with no call"
     display.say(f"predict: {predicted.target} for {len(calls):,} samples: {shown}.")
     if predicted.some_calls_are_less_likely:
         display.notes(

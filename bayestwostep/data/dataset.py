@@ -1,11 +1,12 @@
 """What fitting needs: the measurements, outcome and design of samples in a fixed order."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from bayestwostep.arrays import Index, Ints
-from bayestwostep.data.design import Design, design_of
+from bayestwostep.data.design import Design
 from bayestwostep.data.outcome import Classes
 from bayestwostep.data.samples import Samples, numbered
 from bayestwostep.data.table import Measurements, Table
@@ -20,7 +21,8 @@ class Dataset(Measurements):
     rows: Ints  # (samples,) where each is among those
 
     @staticmethod
-    def of(table: Table, group: str | None = None) -> "Dataset":
+    def of(table: Table) -> "Dataset":
+        """With no design yet: `guards` finds that."""
         rows = table.samples.order_by_id()
         class_names, labels = numbered(table.labels)
         return Dataset(
@@ -28,7 +30,7 @@ class Dataset(Measurements):
             matrix=table.matrix.subset(samples=rows).compacted(),
             features=table.features,
             outcome=Classes(table.label or "", class_names, labels[rows]),
-            design=design_of(table, rows, group),
+            design=Design(),
             table_samples=table.samples,
             rows=rows,
         )
@@ -47,6 +49,13 @@ class Dataset(Measurements):
             return np.arange(len(self))
         return np.unique(self.design.groups.codes, return_inverse=True)[1]
 
+    @property
+    def batch_codes(self) -> Ints | None:
+        return None if self.design.batches is None else self.design.batches.codes
+
+    def batch_codes_of(self, chosen: Index) -> Ints | None:
+        return None if self.design.batches is None else self.design.batches.codes[chosen]
+
     def annotation(self, column: str) -> list[str]:
         with errors_at(self.name):
             cells = self.table_samples.column(column)
@@ -60,6 +69,9 @@ class Dataset(Measurements):
             design=self.design.subset(chosen),
             rows=self.rows[chosen],
         )
+
+    def with_design(self, **parts: Any) -> "Dataset":
+        return replace(self, design=replace(self.design, **parts))
 
     def with_labels(self, labels: Ints) -> "Dataset":
         return replace(self, outcome=replace(self.outcome, labels=labels))

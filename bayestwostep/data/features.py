@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
+from zlib import crc32
 
 import numpy as np
 
@@ -14,6 +15,7 @@ Kind = Literal["numeric", "genotype", "category"]
 
 GENOTYPES = ("0", "1", "2")
 MOST_FEATURES = 20_000_000  # above a genome's common variants
+SKETCH_FEATURES = 2000  # give a correlation between two samples to within 0.02
 
 
 class Alleles(NamedTuple):
@@ -69,6 +71,16 @@ class Features:
     def ordered_names(self) -> list[str]:
         """Those of the features that are not nominal."""
         return [name for i, name in enumerate(self.names) if i not in self.levels]
+
+    @cached_property
+    def sketch(self) -> Ints:
+        """Enough features to describe the table, drawn by name, so whatever their order."""
+        hashes = np.fromiter(map(crc32, map(str.encode, self.names)), np.uint32, len(self))
+        drawn = np.arange(len(self))
+        if len(self) > SKETCH_FEATURES:
+            drawn = drawn[hashes <= np.partition(hashes, SKETCH_FEATURES - 1)[SKETCH_FEATURES - 1]]
+        drawn = self.sorted_by_name(drawn)
+        return drawn[np.argsort(hashes[drawn], kind="stable")]
 
     def names_of(self, chosen: Ints) -> list[str]:
         return [self.names[position] for position in chosen.tolist()]

@@ -1,10 +1,12 @@
-"""What the names of columns and classes say about them."""
+"""What the names of columns say about the layout of a table."""
 
 import re
 
+FEWEST_GROUPS = 4  # a `donor` with fewer values holds kinds of donor, and not people
+
 _SUFFIX = r"[ _.-]?(ids?|no|nr|num|number|code|names?)?\.?"
-_GROUP = re.compile(rf"(patient|subject|donor|family|individual|participant){_SUFFIX}", re.I)
-_COHORT = re.compile(r"(cohort|batch|site|study|cent(er|re))([ _.-]?(id|name))?", re.I)
+_PERSON = r"patient|u?subj(ect)?|donor|family|individual|participant|person|animal|mouse"
+_GROUP = re.compile(rf"({_PERSON}){_SUFFIX}", re.I)
 _SAMPLE = re.compile(rf"#?(sample|specimen|barcode|cell[ _.-]?id|iid|instance){_SUFFIX}", re.I)
 _FEATURE = re.compile(
     r"#?(gene|probe|probe[ _]?set|feature|snp|rs|marker|variant|protein|peptide|metabolite|mirna"
@@ -23,19 +25,6 @@ _TOTAL = re.compile(
 _FEATURE_ANNOTATION = re.compile(
     r"description|chr|chrom|chromosome|start|end|strand|length|pos|position|biotype|taxonomy", re.I
 )
-_CONTROL = re.compile(
-    r"controls?|ctrl|normal|healthy|benign|neg(ative)?|no|non.*|not.*|false|0|rest|others?|wt"
-    r"|unaffected|untreated|.* control|no[ _-].*",
-    re.I,
-)
-
-
-def names_controls(name: str) -> bool:
-    return bool(_CONTROL.fullmatch(name))
-
-
-def names_cohorts(name: str) -> bool:
-    return bool(_COHORT.fullmatch(name))
 
 
 def names_groups(name: str) -> bool:

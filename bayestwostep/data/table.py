@@ -6,10 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from bayestwostep.arrays import Ints
 from bayestwostep.data.features import Features
 from bayestwostep.data.matrix import Matrix
 from bayestwostep.data.samples import Samples
+from bayestwostep.data.spelling import spelt
 from bayestwostep.options.tables import Layout
+
+SKETCH_CELLS = 1 << 22  # a tenth of a second's sorting
+_LEAST_SKETCH = 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +25,15 @@ class Measurements:
     matrix: Matrix
     features: Features
     normalised: bool = False  # within each sample, which must not be done twice
+
+    def spelt_out(self, feature: int) -> list[str]:
+        """One feature's cells as text, with "" for missing."""
+        levels = dict(enumerate(self.features.levels.get(feature, ())))
+        return [levels.get(value) or spelt(value) for value in self.matrix.row(feature).tolist()]
+
+    def sketch(self, most_cells: int = SKETCH_CELLS) -> Ints:
+        """Features that stand for the table; of a tall one, fewer."""
+        return self.features.sketch[: max(most_cells // self.matrix.shape[1], _LEAST_SKETCH)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +53,11 @@ class Table(Measurements):
         if self.label is None:
             return [""] * len(self.samples)
         return self.samples.annotations[self.label]
+
+    def with_column_aside(self, feature: int) -> "Table":
+        """The same, with a feature turned into a column that describes the samples."""
+        samples = self.samples.with_column(self.features.names[feature], self.spelt_out(feature))
+        return replace(self.without_features([feature]), samples=samples)
 
     def noting(self, *notes: str) -> "Table":
         return replace(self, notes=(*self.notes, *notes))

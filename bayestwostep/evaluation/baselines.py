@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from bayestwostep.arrays import Floats, Ints
+from bayestwostep.counting.strata import balancing_weights
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.table import Measurements
 from bayestwostep.errors import DataError, require
@@ -34,8 +35,7 @@ class Coefficients:
     intercepts: Floats  # (classes,)
 
     @staticmethod
-    def of(estimator: Any, columns: Ints) -> "Coefficients":
-        parts = getattr(estimator, "estimators_", [estimator])
+    def of(parts: list[Any], columns: Ints) -> "Coefficients":
         weights = np.concatenate([part.coef_ for part in parts])
         intercepts = np.concatenate([part.intercept_ for part in parts])
         if len(intercepts) == 1:  # two classes share one set of log-odds
@@ -50,15 +50,20 @@ class Coefficients:
         return scores
 
 
-# From (samples, columns), labels and sizes: for each setting that is tuned, a model of each size.
-Path = Callable[[Floats, Ints, Ints], list[list[Coefficients]]]
+# From (samples, columns), labels, the samples' weights and sizes: for each setting that is tuned,
+# a model of each size.
+Path = Callable[[Floats, Ints, Floats, Ints], list[list[Coefficients]]]
 
 
-def _svm_rfe(design: Floats, labels: Ints, sizes: Ints) -> list[list[Coefficients]]:
-    return [_eliminate(design, labels, sizes, cost) for cost in SVM_COSTS]
+def _svm_rfe(
+    design: Floats, labels: Ints, weights: Floats, sizes: Ints
+) -> list[list[Coefficients]]:
+    return [_eliminate(design, labels, weights, sizes, cost) for cost in SVM_COSTS]
 
 
-def _eliminate(design: Floats, labels: Ints, sizes: Ints, cost: float) -> list[Coefficients]:
+def _eliminate(
+    design: Floats, labels: Ints, weights: Floats, sizes: Ints, cost: float
+) -> list[Coefficients]:
     from sklearn.svm import LinearSVC
 
     svm = LinearSVC(
@@ -67,10 +72,10 @@ def _eliminate(design: Floats, labels: Ints, sizes: Ints, cost: float) -> list[C
     columns = np.arange(design.shape[1])
     by_size: dict[int, Coefficients] = {}
     while len(by_size) < len(sizes):
-        svm.fit(design[:, columns], labels)
+        svm.fit(design[:, columns], labels, weights)
         count = len(columns)
         for size in sizes[sizes >= count].tolist():
-            by_size.setdefault(size, Coefficients.of(svm, columns))
+            by_size.setdefault(size, Coefficients.of([svm], columns))
         target = count // 2 if count > _HALVING_ABOVE * sizes[-1] else count * 4 // 5
         next_size = sizes[sizes < count].max(initial=1)
         strongest_first = np.argsort(-(svm.coef_**2).sum(axis=0), kind="stable")
@@ -78,15 +83,17 @@ def _eliminate(design: Floats, labels: Ints, sizes: Ints, cost: float) -> list[C
     return [by_size[size] for size in sizes.tolist()]
 
 
-def _lasso(design: Floats, labels: Ints, sizes: Ints) -> list[list[Coefficients]]:
+def _lasso(design: Floats, labels: Ints, weights: Floats, sizes: Ints) -> list[list[Coefficients]]:
     """For each size, the least penalised model on the path that has at most so many features."""
+    from sklearn.base import clone
     from sklearn.linear_model import LogisticRegression
-    from sklearn.multiclass import OneVsRestClassifier
 
     inside = labels == np.arange(labels.max() + 1)[:, None]
     outside = ~inside
     contrasts = inside / inside.mean(1, keepdims=True) - outside / outside.mean(1, keepdims=True)
-    gradients = np.abs(contrasts @ design).max(axis=0) / 4  # of the balanced log loss, at zero
+    gradients = (
+        np.abs(contrasts * weights @ design).max(axis=0) / 4
+    )  # of the balanced log loss, at zero
     columns = np.argsort(-gradients, kind="stable")[:_LASSO_SCREEN]
     screened = design[:, columns]
     empty = Coefficients(columns[:0], np.zeros((len(inside), 0)), np.zeros(len(inside)))
@@ -100,7 +107,9 @@ def _lasso(design: Floats, labels: Ints, sizes: Ints) -> list[list[Coefficients]
             intercept_scaling=_INTERCEPT_SCALING,
             random_state=0,
         )
-        model = Coefficients.of(OneVsRestClassifier(lasso).fit(screened, labels), columns)
+        against_rest = inside[1:] if len(inside) == 2 else inside
+        parts = [clone(lasso).fit(screened, members, weights) for members in against_rest]
+        model = Coefficients.of(parts, columns)
         if len(model.columns) > sizes[-1]:
             break
         models = [model if len(model.columns) <= size else old for size, old in zip(sizes, models)]
@@ -145,7 +154,7 @@ class LinearBaseline:
             values = data.matrix.take()
             standardiser = Standardiser.fit(data, values)
             design = standardiser.apply(values)
-            models = self.path(design, data.outcome.labels, sizes)
+            models = self._models(data, design, sizes)
             accuracy, slopes = self._tune(data, design, sizes, len(models))
         by_size = {}
         for place, setting in enumerate(accuracy.argmax(axis=0).tolist()):
@@ -154,22 +163,31 @@ class LinearBaseline:
         best_size = fixed_size or int(sizes[accuracy.max(axis=0).argmax()])
         return by_size[best_size], by_size
 
+    def _models(self, data: Dataset, design: Floats, sizes: Ints) -> list[list[Coefficients]]:
+        """With the classes of each batch weighted alike, as in the figures."""
+        labels = data.outcome.labels
+        weights = balancing_weights(labels, data.batch_codes)
+        if weights.all():
+            return self.path(design, labels, weights, sizes)
+        counted = weights > 0
+        return self.path(design[counted], labels[counted], weights[counted], sizes)
+
     def _tune(
         self, data: Dataset, design: Floats, sizes: Ints, settings: int
     ) -> tuple[Floats, Floats]:
         """Inner balanced accuracy and the calibration's slope, each (settings, sizes)."""
-        shape, labels = (settings, len(sizes)), data.outcome.labels
+        shape = settings, len(sizes)
         trainings = inner_trainings(data, INNER_FOLDS)
         if not len(trainings):  # then the largest, least regularised model wins
             return np.arange(float(settings * len(sizes))).reshape(shape), np.ones(shape)
         by_fold = []
         for training in trainings:
-            models = self.path(design[training], labels[training], sizes)
+            models = self._models(data.with_samples(training), design[training], sizes)
             held_out = design[~training]
             by_fold.append([m.scores(held_out[:, m.columns]) for row in models for m in row])
         scores = np.concatenate(by_fold, axis=2)
         tested = np.concatenate([np.flatnonzero(~training) for training in trainings])
-        samples = HeldOut(labels[tested], data.outcome.sizes, data.units[tested])
+        samples = HeldOut.of(data, tested)
         accuracy = samples.mean(samples.are_right(scores)).round(9)
         return accuracy.reshape(shape), np.reshape(
             list(map(samples.calibrated_slope, scores)), shape

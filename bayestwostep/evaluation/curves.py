@@ -15,13 +15,16 @@ _MOST_POINTS = 500  # of a curve: about its width in pixels
 _SAMPLES_FOR_TEN_BANDS = 200  # so that a band holds 20 or so
 
 
-def _one_against_rest(result: Evaluation, method: str) -> Iterator[tuple[str, Floats, Bools]]:
-    """Each class of interest, with its probabilities and truth over all splits."""
+def _one_against_rest(
+    result: Evaluation, method: str
+) -> Iterator[tuple[str, Floats, Bools, Floats]]:
+    """Each class of interest, with its probabilities, truth and weights over all splits."""
     splits = result.pooled(method)
     labels = np.concatenate([split.labels for split in splits])
     probabilities = np.hstack([split.prediction.probabilities for split in splits])
+    weights = np.concatenate([split.weights for split in splits])
     for label in range(result.outcome.count) if result.positive is None else [result.positive]:
-        yield result.outcome.names[label], probabilities[label], labels == label
+        yield result.outcome.names[label], probabilities[label], labels == label, weights
 
 
 def threshold_table(result: Evaluation) -> Columns:
@@ -30,15 +33,20 @@ def threshold_table(result: Evaluation) -> Columns:
     rows = [
         (method, name, *point)
         for method in (methods if result.positive is not None else [OWN_METHOD])
-        for name, probabilities, truth in _one_against_rest(result, method)
+        for name, probabilities, truth, weights in _one_against_rest(result, method)
         if truth.any() and not truth.all()
-        for point in _threshold_points(probabilities, truth)
+        for point in _threshold_points(probabilities, truth, weights)
     ]
     return columns_of("method class sensitivity false_positive_rate precision", rows)
 
 
-def _threshold_points(probabilities: Floats, truth: Bools) -> Iterator[tuple[float, float, float]]:
-    (true,), (false,) = threshold_counts(probabilities, truth, np.ones((1, len(truth))))
+def _threshold_points(
+    probabilities: Floats, truth: Bools, weights: Floats
+) -> Iterator[tuple[float, float, float]]:
+    counts = weights > 0
+    (true,), (false,) = threshold_counts(
+        probabilities[counts], truth[counts], weights[None, counts]
+    )
     sensitivity, false_positive_rate = true / true[-1], false / false[-1]
     precision = true[1:] / (true + false)[1:]
     precision = np.insert(precision, 0, precision[0])  # it is undefined before the first call
@@ -52,7 +60,7 @@ def size_table(result: Evaluation) -> Columns:
     for method, folds in result.tested.items():
         for size in sorted(set.intersection(*(set(fold.by_size) for fold in folds))):
             by_split = [
-                measure(s.labels, s.prediction, np.ones((1, len(s.labels))), result.positive)
+                measure(s.labels, s.prediction, s.weights[None], result.positive)
                 for s in result.pooled(method, size)
             ]
             means = [float(np.mean([found[Key(m)] for found in by_split])) for m in metrics]
@@ -69,17 +77,18 @@ def confusion_table(result: Evaluation) -> Columns:
 
 def calibration_table(result: Evaluation) -> Columns:
     """How often the class was right among predictions of about the same probability."""
-    by_class = list(_one_against_rest(result, OWN_METHOD))
-    probabilities = np.concatenate([probabilities for _, probabilities, _ in by_class])
-    truth = np.concatenate([truth for _, _, truth in by_class])
+    _, *by_class = zip(*_one_against_rest(result, OWN_METHOD))
+    probabilities, truth, weights = map(np.concatenate, by_class)
     bands = 10 if len(result.ids) >= _SAMPLES_FOR_TEN_BANDS else 5
     band_of = np.minimum(probabilities * bands, bands - 1).astype(int)
     rows = []
-    for band in np.unique(band_of):
+    for band in np.unique(band_of[weights > 0]):
         inside = band_of == band
-        rows.append(
-            (float(probabilities[inside].mean()), float(truth[inside].mean()), int(inside.sum()))
+        predicted, observed = (
+            float(np.average(values[inside], weights=weights[inside]))
+            for values in (probabilities, truth)
         )
+        rows.append((predicted, observed, int(inside.sum())))
     return columns_of("predicted observed predictions", rows)
 
 

@@ -63,17 +63,25 @@ def wilson(share: float, size: float) -> tuple[float, float]:
 class Intervals:
     """For one set of tested samples. A metric's `values` are (splits, weightings)."""
 
-    units: int  # independent samples or groups
-    class_units: Ints  # (classes,) how many of them have each class
+    units: float  # independent samples or groups
+    class_units: Floats  # (classes,) how many of them have each class
     positive: int | None
     inflation: float
 
     @staticmethod
-    def of(tested: Classes, units: Ints, positive: int | None, folds: int) -> "Intervals":
+    def of(
+        tested: Classes,
+        units: Ints,
+        positive: int | None,
+        folds: int,
+        weights: Floats | None = None,
+    ) -> "Intervals":
+        """Unequal `weights` of the samples make them count for fewer, by Kish's formula."""
         unit_classes = np.unique(units * tested.count + tested.labels) % tested.count
+        efficiency = 1.0 if weights is None else weights.mean() ** 2 / (weights**2).mean()
         return Intervals(
-            len(np.unique(units)),
-            np.bincount(unit_classes, minlength=tested.count),
+            efficiency * len(np.unique(units)),
+            efficiency * np.bincount(unit_classes, minlength=tested.count),
             positive,
             CROSS_VALIDATION_INFLATION if folds > 1 else ONE_TEST_SET_INFLATION,
         )
@@ -116,8 +124,8 @@ class Intervals:
         label = self.positive if key.label is None else key.label
         averaged = self.class_units[self.class_units > 0].tolist()
         if label is not None:
-            inside = int(self.class_units[label])
-            outside = int(self.class_units.sum()) - inside
+            inside = float(self.class_units[label])
+            outside = float(self.class_units.sum()) - inside
             averaged = {
                 "sensitivity": [inside],
                 "pr_auc": [inside],

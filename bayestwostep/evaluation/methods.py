@@ -48,6 +48,7 @@ class Fitted:
         return [self.model, *self.by_size.values()]
 
     def test(self, samples: Measurements) -> Tested:
+        samples = self.model.inputs.transformed(samples)  # once, for the models of every size
         by_size = {size: model.predict(samples) for size, model in self.by_size.items()}
         return Tested(self.model.predict(samples), self.model.inputs.names, by_size)
 

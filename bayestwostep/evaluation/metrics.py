@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayestwostep.arrays import Bools, Floats, Ints, Numbers
+from bayestwostep.counting.strata import balancing_weights
 from bayestwostep.panels.prediction import Prediction
 
 _NEARLY_ZERO = 1e-9  # a weight that is left over from a subtraction
@@ -100,8 +101,9 @@ def measure(
     return result
 
 
-def balanced_accuracy(labels: Ints, calls: Ints) -> float:
-    sizes, hits = np.bincount(labels), np.bincount(labels, calls == labels)
+def balanced_accuracy(labels: Ints, calls: Ints, batches: Ints | None = None) -> float:
+    weights = balancing_weights(labels, batches)
+    sizes, hits = np.bincount(labels), np.bincount(labels, weights * (calls == labels))
     return float(np.mean(hits[sizes > 0] / sizes[sizes > 0]))
 
 

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayestwostep.arrays import Floats, Ints
-from bayestwostep.data import names
+from bayestwostep.counting.strata import shuffled_within
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.samples import numbered
 from bayestwostep.errors import some
 from bayestwostep.evaluation.methods import Method
 from bayestwostep.evaluation.metrics import balanced_accuracy
 from bayestwostep.evaluation.splits import Splitter
+from bayestwostep.guards.batches import named_like_batches
 from bayestwostep.options.evaluation import Plan
 from bayestwostep.options.steps import means_none
 from bayestwostep.tasks.runner import Runner
@@ -44,7 +45,8 @@ class Shuffler:
 
     @staticmethod
     def of(data: Dataset, plan: Plan) -> "Shuffler":
-        within = plan.permute_within or _cohort_column(data)
+        batches = data.design.batches
+        within = plan.permute_within or (batches and batches.column) or _batch_like_column(data)
         columns = [within] if within and not means_none(within) else []
         columns = list(dict.fromkeys([*columns, *plan.fold_by[:1]]))
         if not columns:
@@ -68,27 +70,17 @@ class Shuffler:
         in_stratum[units, strata] = True
         kinds = np.unique(in_stratum, axis=0, return_inverse=True)[1].ravel()
         unit_labels = lowest.copy()
-        unit_labels[has_one_label] = _shuffled_within(
+        unit_labels[has_one_label] = shuffled_within(
             lowest[has_one_label], kinds[has_one_label], rng
         )
-        within_units = _shuffled_within(labels, units * stratum_count + strata, rng)
+        within_units = shuffled_within(labels, units * stratum_count + strata, rng)
         return np.where(has_one_label[units], unit_labels[units], within_units)
 
 
-def _cohort_column(data: Dataset) -> str | None:
-    """The first column named like cohort or batch that has several values."""
-    for name, cells in data.table_samples.annotations.items():
-        if names.names_cohorts(name) and name != data.outcome.column and len(set(cells)) > 1:
-            return name
-    return None
-
-
-def _shuffled_within(values: Ints, blocks: Ints, rng: np.random.Generator) -> Ints:
-    in_order = np.argsort(blocks, kind="stable")
-    at_random = np.lexsort((rng.random(len(values)), blocks))
-    result = np.empty_like(values)
-    result[in_order] = values[at_random]
-    return result
+def _batch_like_column(data: Dataset) -> str | None:
+    """For a procedure that compares across batches, whose test still should not."""
+    columns = (name for name in named_like_batches(data) if name in data.table_samples.annotations)
+    return min(columns, default=None)
 
 
 @dataclass(frozen=True)
@@ -113,18 +105,19 @@ def _shuffled_statistic(replay: Replay, number: int) -> float:
     folds = replay.splitter.folds(data, 0)
     if any(fold.absent_class(data) is not None for fold in folds):
         return float("nan")
-    labels, calls = [], []
+    calls = []
     for fold in folds:
         model = replay.method.fit(data.with_samples(~fold.test))
         calls.append(model.predict(data.measurements_of(fold.test)).calls)
-        labels.append(data.outcome.labels[fold.test])
-    return balanced_accuracy(np.concatenate(labels), np.concatenate(calls))
+    tested = np.concatenate([np.flatnonzero(fold.test) for fold in folds])
+    labels, batches = data.outcome.labels[tested], data.batch_codes_of(tested)
+    return balanced_accuracy(labels, np.concatenate(calls), batches)
 
 
 def locked_test(
-    labels: Ints, calls: Ints, shuffler: Shuffler, count: int, seed: int
+    labels: Ints, calls: Ints, batches: Ints | None, shuffler: Shuffler, count: int, seed: int
 ) -> PermutationTest:
     """For a second cohort, whose labels the model never saw: shuffle them against fixed calls."""
     rng = np.random.default_rng([seed, _STREAM])
-    null = [balanced_accuracy(shuffler.shuffled(labels, rng), calls) for _ in range(count)]
-    return PermutationTest(balanced_accuracy(labels, calls), np.array(null))
+    null = [balanced_accuracy(shuffler.shuffled(labels, rng), calls, batches) for _ in range(count)]
+    return PermutationTest(balanced_accuracy(labels, calls, batches), np.array(null))

@@ -8,7 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from bayestwostep.arrays import Floats, Ints
-from bayestwostep.data import names
+from bayestwostep.counting.strata import balancing_weights, chance_accuracy, is_mixed
+from bayestwostep.data import vocabulary
 from bayestwostep.data.columns import Columns, columns_of
 from bayestwostep.data.outcome import Classes
 from bayestwostep.data.spelling import find
@@ -25,7 +26,7 @@ _DECIMALS = 6
 
 
 def positive_class(classes: Sequence[str], asked: str | None) -> int | None:
-    """The class asked for; else, of two, the one that is not named like a control, or the last."""
+    """The class asked for; else, of two, the one named more like the cases, or the last."""
     if asked is not None:
         if (found := find(asked, classes)) is None:
             raise DataError(f"{option('positive', asked)}: the classes are {some(classes, 12)}.")
@@ -33,7 +34,7 @@ def positive_class(classes: Sequence[str], asked: str | None) -> int | None:
     if len(classes) > 2:
         return None
     first, second = classes
-    return 0 if names.names_controls(second) and not names.names_controls(first) else 1
+    return 0 if vocabulary.leaning(first) > vocabulary.leaning(second) else 1
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,23 @@ class Pooled:
     samples: Ints
     labels: Ints
     prediction: Prediction
+    batches: Ints | None
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Of the samples in every figure, so that no batch favours a class."""
+        return balancing_weights(self.labels, self.batches)
+
+
+@dataclass(frozen=True)
+class Confounder:
+    """Something other than the features that predicts the class."""
+
+    name: str
+    own_auc: float
+    panel_auc: Estimate | None  # within its levels; None if the class never varies there
+    is_column: bool = True  # and not worked out from the values
+    is_removed: bool = False  # from the features, before the panel saw them
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,12 +69,16 @@ class Evaluation:
     ids: Sequence[str]  # of the cohort that was tested
     outcome: Classes
     units: Ints
+    batches: Ints | None = None
     positive: int | None
     candidates: int  # features that a panel could be chosen from
     folds: list[Fold]
     tested: dict[str, list[Tested]]  # by method, one per fold
     seed: int
     permutation: PermutationTest | None = None
+    confounders: tuple[Confounder, ...] = ()
+    seems_preselected: bool = False
+    leaked_share: float = 0  # of the tested samples, which fixed folds part from their group
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
 
@@ -70,16 +92,41 @@ class Evaluation:
         for folds in by_split.values():
             samples = np.concatenate([samples for samples, _ in folds])
             prediction = Prediction.joined([prediction for _, prediction in folds])
-            pooled.append(Pooled(samples, self.outcome.labels[samples], prediction))
+            batches = None if self.batches is None else self.batches[samples]
+            pooled.append(Pooled(samples, self.outcome.labels[samples], prediction, batches))
         return pooled
+
+    @property
+    def chance(self) -> float:
+        """The balanced accuracy that needs no feature."""
+        return max(chance_accuracy(split.labels, split.batches) for split in self.pooled())
+
+    def _intervals(self, split: Pooled, positive: int | None) -> Intervals:
+        tested, units = self.outcome.subset(split.samples), self.units[split.samples]
+        return Intervals.of(tested, units, positive, len(self.folds), split.weights)
+
+    def auc_within(self, strata: Ints) -> Estimate | None:
+        """The panel's AUC if these strata are batches too. Samples in stratum -1 are left out."""
+        crossed = strata if self.batches is None else strata + self.batches * (strata.max() + 1)
+        splits = []
+        for split in self.pooled():
+            kept = np.flatnonzero(strata[split.samples] >= 0)
+            if len(kept):
+                kept = kept[is_mixed(split.labels[kept], crossed[split.samples[kept]])]
+            if len(kept):
+                samples, prediction = split.samples[kept], split.prediction.subset(kept)
+                splits.append(Pooled(samples, split.labels[kept], prediction, crossed[samples]))
+        if not splits:
+            return None
+        auc = Key("auc")
+        return self._intervals(splits[0], None).around(auc, self._resampled(splits, None)[auc])
 
     @cached_property
     def estimates(self) -> dict[str, dict[Key, Estimate]]:
-        samples = self.pooled()[0].samples
-        intervals = Intervals.of(
-            self.outcome.subset(samples), self.units[samples], self.positive, len(self.folds)
-        )
-        resampled = {method: self._resampled(method) for method in self.tested}
+        intervals = self._intervals(self.pooled()[0], self.positive)
+        resampled = {
+            method: self._resampled(self.pooled(method), self.positive) for method in self.tested
+        }
         estimates: dict[str, dict[Key, Estimate]] = {method: {} for method in self.tested}
         for method, found in estimates.items():
             for key, values in resampled[method].items():
@@ -95,13 +142,17 @@ class Evaluation:
             estimates[OWN_METHOD][Key("permutation_p")] = Estimate(p, *wilson(p, labellings))
         return estimates
 
-    def _resampled(self, method: str) -> dict[Key, Floats]:
+    def _resampled(self, splits: list[Pooled], positive: int | None) -> dict[Key, Floats]:
         """Each metric's values, (splits, weightings)."""
-        splits = self.pooled(method)
         batches: dict[Key, list[Floats]] = {}
         for weights in weightings(self.units, self.seed):
             by_split = [
-                measure(split.labels, split.prediction, weights[:, split.samples], self.positive)
+                measure(
+                    split.labels,
+                    split.prediction,
+                    weights[:, split.samples] * split.weights,
+                    positive,
+                )
                 for split in splits
             ]
             for key in by_split[0]:
@@ -125,6 +176,12 @@ class Evaluation:
                 name = None if key.label is None else self.outcome.names[key.label]
                 figures = found[key].value, found[key].low, found[key].high
                 rows.append((method, key.metric, name, *map(_rounded, figures)))
+        for confounder in self.confounders:
+            method = f"check:{confounder.name}"
+            rows.append((method, "own_auc", None, _rounded(confounder.own_auc), None, None))
+            if within := confounder.panel_auc:
+                figures = within.value, within.low, within.high
+                rows.append((method, "auc_within", None, *map(_rounded, figures)))
         return columns_of("method metric class estimate low high", rows)
 
     def prediction_table(self) -> Columns:

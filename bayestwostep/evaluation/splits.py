@@ -6,7 +6,8 @@ from typing import Protocol
 
 import numpy as np
 
-from bayestwostep.arrays import Bools
+from bayestwostep.arrays import Bools, Ints
+from bayestwostep.counting.strata import unlinked_classes
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.errors import DataError, option, some
 from bayestwostep.options.evaluation import Plan
@@ -58,7 +59,23 @@ def all_folds(splitter: Splitter, data: Dataset) -> list[Fold]:
                 f"{fold.split!r} holds all of it. "
                 f"Leave it out with {option('classes')}, or split otherwise."
             )
+    if (batches := data.design.batches) is not None:
+        for split in dict.fromkeys(fold.split for fold in folds):
+            tested = np.any([fold.test for fold in folds if fold.split == split], axis=0)
+            if len(unlinked_classes(data.outcome.labels[tested], batches.codes[tested])):
+                raise DataError(
+                    f"{data.name}: the classes of the held-out samples share no value of "
+                    f"{batches.column!r}, so they cannot be compared. Use {option('folds')}."
+                )
     return folds
+
+
+def leaked_share(folds: list[Fold], data: Dataset) -> float:
+    """Of the tested samples, those whose group is also in training. Only fixed folds have any."""
+    if (groups := data.design.groups) is None:
+        return 0
+    leaked = (np.isin(groups.codes[fold.test], groups.codes[~fold.test]) for fold in folds)
+    return float(np.concatenate(list(leaked)).mean())
 
 
 @dataclass(frozen=True)
@@ -95,8 +112,18 @@ class Holdout:
         for label in np.unique(unit_classes):
             members = rng.permutation(np.flatnonzero(unit_classes == label))
             count = min(round(self.share * len(members)), len(members) - 1)
-            held_out[members[: max(count, 1)]] = True
+            held_out[_spread_over_batches(members, max(count, 1), data)] = True
         return [Fold(str(split + 1), "1", held_out[units])]
+
+
+def _spread_over_batches(units: Ints, count: int, data: Dataset) -> Ints:
+    """So many of these shuffled units."""
+    if (batches := data.batch_codes) is None:
+        return units[:count]
+    unit_batches = batches[np.unique(data.units, return_index=True)[1]]
+    by_batch = units[np.argsort(unit_batches[units], kind="stable")]
+    evenly_spaced: Ints = ((np.arange(count) + 1 / 2) * len(units) / count).astype(int)
+    return by_batch[evenly_spaced]
 
 
 @dataclass(frozen=True)
@@ -141,15 +168,15 @@ def _folds_by(column: str, data: Dataset) -> list[Fold]:
     if len(values) < 2:
         raise DataError(f"{where} has only one value, so nothing is left to train on.")
     folds = [Fold(column, value, cells == value) for value in values]
-    if (groups := data.design.groups) is None:
+    if (groups := data.design.groups) is None or groups.named_by_user is None:
         return folds
     for fold in folds:
-        left_behind = np.isin(groups.codes, groups.codes[fold.test]) & ~fold.test
+        left_behind = np.isin(groups.named_by_user, groups.named_by_user[fold.test]) & ~fold.test
         if left_behind.any():
-            name = data.annotation(groups.column)[left_behind.argmax()]
+            name = data.annotation(groups.columns[0])[left_behind.argmax()]
             raise DataError(
-                f"{where} cuts through the group {name!r} of {groups.column!r}, which would leak. "
-                f"Keep each group in one fold, or use {option('group', 'none')} if these are no "
-                "groups."
+                f"{where} cuts through the group {name!r} of {groups.columns[0]!r}, which would "
+                f"leak. Keep each group in one fold, or use {option('group', 'none')} if these are "
+                "no groups."
             )
     return folds

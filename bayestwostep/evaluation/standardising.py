@@ -8,19 +8,20 @@ from bayestwostep.arrays import Floats, Ints
 from bayestwostep.data.dataset import Dataset
 
 _NUMERIC = -1  # in place of a level
-_RAW_AMOUNTS_EXCEED = 100  # logarithms never do
+_SKEWED = 0.5  # the median feature's skewness: logarithms are near 0, and amounts above 1
+_NOISE_QUANTILE = 0.01  # of the values above 0: about the least that can be detected
 
 
 @dataclass(frozen=True)
 class Standardiser:
-    """Raw intensities and counts are logged, categories become indicators, and gaps the mean.
+    """Skewed amounts are logged, categories become indicators, and gaps the mean.
 
     Each array is (columns,).
     """
 
     features: Ints  # the row of the values that each column is made from
     levels: Ints  # the level that it indicates, or _NUMERIC
-    logged: bool
+    floor: float | None  # asinh(x / floor) is a logarithm above it, and linear through zero
     means: Floats
     scales: Floats
 
@@ -35,13 +36,13 @@ class Standardiser:
         owners, levels = np.nonzero(
             np.arange(known.level_counts.max()) < known.level_counts[nominal, None]
         )
-        amounts = values[numeric][np.isfinite(values[numeric])]
-        logged = bool(amounts.size and amounts.min() >= 0 and amounts.max() > _RAW_AMOUNTS_EXCEED)
+        sketch = training.sketch()
+        floor = _floor_if_skewed(values[sketch[known.level_counts[sketch] == 0]])
         columns = len(numeric) + len(levels)
         unscaled = Standardiser(
             np.concatenate([numeric, nominal[owners]]),
             np.concatenate([np.full(len(numeric), _NUMERIC), levels]),
-            logged,
+            floor,
             np.zeros(columns),
             np.ones(columns),
         )
@@ -56,14 +57,32 @@ class Standardiser:
         """One that makes just these columns, and the features whose values it is to be given."""
         needed, rows = np.unique(self.features[columns], return_inverse=True)
         means, scales = self.means[columns], self.scales[columns]
-        return Standardiser(rows, self.levels[columns], self.logged, means, scales), needed
+        return Standardiser(rows, self.levels[columns], self.floor, means, scales), needed
 
     def _with_gaps(self, values: Floats) -> Floats:
         columns = values[self.features].astype(float)
         columns[np.isinf(columns)] = np.nan
         numeric = self.levels == _NUMERIC
-        if self.logged:
-            columns[numeric] = np.log1p(np.maximum(columns[numeric], 0))
+        if self.floor is not None:
+            columns[numeric] = np.arcsinh(columns[numeric] / self.floor)
         codes = columns[~numeric]
         columns[~numeric] = np.where(np.isnan(codes), np.nan, codes == self.levels[~numeric, None])
         return columns.T
+
+
+def _floor_if_skewed(values: Floats) -> float | None:
+    """The noise floor of amounts, in their own unit; None unless logarithms straighten them."""
+    values = np.where(np.isfinite(values), values, np.nan).astype(float)
+    skewness = _median_skewness(values)
+    if not skewness > _SKEWED or not (values > 0).any():
+        return None
+    if (values < 0).any():  # after a background was subtracted, these show the size of the noise
+        floor = -np.median(values[values < 0])
+    else:
+        floor = np.quantile(values[values > 0], _NOISE_QUANTILE)
+    return float(floor) if abs(_median_skewness(np.arcsinh(values / floor))) < skewness else None
+
+
+def _median_skewness(values: Floats) -> float:
+    centred = values - np.nanmean(values, axis=1, keepdims=True)
+    return float(np.nanmedian(np.nanmean((centred / np.nanstd(values, axis=1)[:, None]) ** 3, 1)))

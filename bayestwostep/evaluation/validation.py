@@ -8,7 +8,7 @@ from bayestwostep.evaluation.methods import OWN_METHOD, Fitted, Method, Tested
 from bayestwostep.evaluation.metrics import balanced_accuracy
 from bayestwostep.evaluation.permutations import Replay, Shuffler
 from bayestwostep.evaluation.results import Evaluation, positive_class
-from bayestwostep.evaluation.splits import all_folds, splitter_for
+from bayestwostep.evaluation.splits import all_folds, leaked_share, splitter_for
 from bayestwostep.options.evaluation import Plan
 from bayestwostep.tasks.runner import SERIAL, Runner
 
@@ -38,16 +38,20 @@ def validate(comparison: Comparison, runner: Runner = SERIAL) -> Evaluation:
         ids=data.ids,
         outcome=data.outcome,
         units=data.units,
+        batches=data.batch_codes,
         positive=positive,
         candidates=len(data.features),
         folds=folds,
         tested={method: [next(done) for _ in folds] for method in comparison.methods},
         seed=seed,
+        leaked_share=leaked_share(folds, data),
     )
     if shuffler is None:
         return result
     first_split = result.pooled()[0]
-    observed = balanced_accuracy(first_split.labels, first_split.prediction.calls)
+    observed = balanced_accuracy(
+        first_split.labels, first_split.prediction.calls, first_split.batches
+    )
     replay = Replay(comparison.methods[OWN_METHOD], data, splitter, shuffler, seed)
     test = replay.test(observed, plan.permutations, runner)
     return replace(result, permutation=test, notes=shuffler.notes)

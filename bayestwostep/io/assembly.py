@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from bayestwostep.data.features import MOST_FEATURES, Features
 from bayestwostep.data.matrix import Matrix
 from bayestwostep.data.samples import RowNumbers, Samples
-from bayestwostep.data.spelling import find, made_distinct, one_spelling
+from bayestwostep.data.spelling import find, is_number, made_distinct, one_spelling
 from bayestwostep.data.table import Table
 from bayestwostep.errors import DataError, some
 from bayestwostep.io import kinds
@@ -23,14 +24,16 @@ def assemble(grid: Grid, sheet: Sheet | None, name: str) -> Table:
     axes = find_axes(grid, sheet)
     if len(axes.features) > MOST_FEATURES:
         raise DataError(f"it has more than {MOST_FEATURES:,} features, which is the limit.")
-    _drop_ignored(axes, options.ignore)
+    _drop_ignored(axes, options.ignore, sheet)
     samples = _joined_samples(grid, axes, sheet)
     if not axes.features or not axes.samples:
         raise DataError(f"it has no {'samples' if axes.features else 'features'}.")
 
     names, copies = made_distinct([axes.feature_names[i] for i in axes.features])
     if wanted:
-        kept = kinds.positions(names, wanted)
+        optional = kinds.positions(names, grid.cells.roles.optional)
+        numeric = (i for i in optional if not _has_words(grid, axes, axes.features[i]))
+        kept = sorted({*kinds.positions(names, wanted), *numeric})
         axes.features, names = [axes.features[i] for i in kept], [names[i] for i in kept]
     else:
         _refuse_unknown((*options.categorical, *options.numeric), names)
@@ -60,7 +63,16 @@ def assemble(grid: Grid, sheet: Sheet | None, name: str) -> Table:
     table = _with_one_spelling_of_labels(table)
     if copies and not wanted:
         table = table.noting(f"Repeated feature names are numbered, as in NAME#2: {some(copies)}.")
-    return _without_free_text(table, found.free_text)
+    return _with_free_text_aside(table, found.free_text, grid, axes)
+
+
+def _has_words(grid: Grid, axes: Axes, feature: int) -> bool:
+    if axes.layout == "samples" and feature in grid.text_columns:
+        return not all(map(is_number, filter(None, grid.cells.text(grid.text_columns[feature]))))
+    if grid.words is None:
+        return False
+    by_feature = grid.words.T if axes.layout == "samples" else grid.words
+    return bool(by_feature[feature, axes.samples].any())
 
 
 def _feature_annotations(grid: Grid, axes: Axes) -> dict[str, list[str]]:
@@ -80,12 +92,13 @@ def _refuse_unknown(asked: Collection[str], known: Sequence[str]) -> None:
         raise DataError(f"it has no column or feature {some(sorted(unknown))}. Check the spelling.")
 
 
-def _drop_ignored(axes: Axes, ignore: tuple[str, ...]) -> None:
+def _drop_ignored(axes: Axes, ignore: tuple[str, ...], sheet: Sheet | None) -> None:
     if not ignore:
         return
     sample_columns = axes.ids if axes.layout == "features" and axes.ids else []
     distinct, _ = made_distinct([axes.feature_names[i] for i in axes.features])
     known = [*axes.feature_names, *distinct, *sample_columns, *axes.annotations]
+    known += sheet.columns if sheet else []
     ignored = {name if name in known else find(name, known) or name for name in ignore}
     _refuse_unknown(ignored, known)
     axes.features = [
@@ -119,7 +132,11 @@ def _joined_samples(grid: Grid, axes: Axes, sheet: Sheet | None) -> Samples:
         if (overridden := find(name, columns)) is not None:
             del columns[overridden]
         columns[name] = cells
-    annotations = {name: grid.cells.text(cells) for name, cells in columns.items()}
+    options = grid.cells.options
+    ignored = {find(name, columns) for name in options.ignore} - {
+        find(options.label_column, columns)
+    }
+    annotations = {n: grid.cells.text(cells) for n, cells in columns.items() if n not in ignored}
     return Samples(ids, axes.ids is not None, annotations)
 
 
@@ -164,11 +181,18 @@ def _with_one_spelling_of_labels(table: Table) -> Table:
     return table.noting(f"Labels merged with another letter case: {some(merged)}.")
 
 
-def _without_free_text(table: Table, features: list[int]) -> Table:
+def _with_free_text_aside(table: Table, features: list[int], grid: Grid, axes: Axes) -> Table:
     if not features:
         return table
     reason = "text that differs in most samples, like an ID"
     if len(features) == len(table.features):
         raise DataError(f"every feature is {reason}. Is the separator right?")
+    text_of = grid.column_text if axes.layout == "samples" else grid.row_text
+    for feature in features:
+        cells = text_of(axes.features[feature])
+        own = grid.cells.text(cells[sample] for sample in axes.samples)
+        table = replace(
+            table, samples=table.samples.with_column(table.features.names[feature], own)
+        )
     left_out = some(table.features.names[i] for i in features)
     return table.without_features(features).noting(f"Left out, as {reason}: {left_out}.")

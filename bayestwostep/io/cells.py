@@ -26,6 +26,7 @@ class Roles:
     has_outcome: bool = True  # if not, every column but an ID is a variable, the label too
     annotations: tuple[str, ...] = ()  # columns that describe samples: groups and folds
     wanted: tuple[str, ...] = ()  # a model's features: they show the layout, and no others are read
+    optional: tuple[str, ...] = ()  # read too if they are there, and hold only numbers
 
 
 class Cells:

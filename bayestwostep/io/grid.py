@@ -29,6 +29,7 @@ class Grid:
     # What some formats declare. A list runs along the rows or columns that the layout implies.
     layout: Layout | None = None
     label: str | None = None
+    index_columns: int = 0  # on the left, that hold a frame's index
     first_sample: int = 1  # column, where samples are columns
     annotations: dict[str, list[str]] = field(default_factory=dict)
     levels: dict[int, tuple[str, ...]] = field(default_factory=dict)  # by column

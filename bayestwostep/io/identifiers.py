@@ -38,14 +38,21 @@ def first_column_identifies(grid: Grid) -> bool:
 
 def identifier_columns(grid: Grid) -> list[int]:
     """With samples in rows, the columns that name samples or their patients."""
-    declared = _declared_features(grid)
+    declared, label = _declared_features(grid), grid.cells.options.label_column.casefold()
     found = [0] if first_column_identifies(grid) else []
     for column, cells in grid.text_columns.items():
         name = grid.header[column]
-        if column in found or name in declared or not names.names_identifier(name):
+        if column in found or name in declared:
+            continue
+        if column < grid.index_columns and name.casefold() != label:
+            found.append(column)
+            continue
+        if not names.names_identifier(name):
             continue
         distinct = set(cells)
         has_fractions = any(is_number(cell) and not float(cell).is_integer() for cell in distinct)
+        if names.names_groups(name) and len(distinct - {""}) < names.FEWEST_GROUPS:
+            continue
         if not has_fractions and _too_varied_for_a_variable(grid, distinct):
             found.append(column)
     return found

@@ -34,7 +34,13 @@ def panel_document(panel: Panel) -> dict[str, Any]:
         "beats_chance": panel.beats_chance,
         "classifier": classifier_to_json(panel.classifier, panel.bins),
         "normalised_over": sorted(normalisation.over) if normalisation else [],
+        "depth_cap": normalisation.cap if normalisation else None,
+        "references": {name: _ends(ends) for name, ends in panel.references.items()},
     }
+
+
+def _ends(extremes: Floats) -> list[float]:
+    return [float(f"{end:.7g}") for end in extremes]
 
 
 def _marker_to_json(panel: Panel, marker: int) -> dict[str, Any]:
@@ -43,7 +49,7 @@ def _marker_to_json(panel: Panel, marker: int) -> dict[str, Any]:
     if feature.kind == "numeric":
         saved["cuts"] = panel.bins.listed_cuts(marker)
         if not np.isnan(panel.ranges[marker]).any():
-            saved["range"] = [float(f"{end:.7g}") for end in panel.ranges[marker]]
+            saved["range"] = _ends(panel.ranges[marker])
     else:
         saved["levels"] = list(feature.levels)
     if feature.alleles:
@@ -74,21 +80,31 @@ def _panel(document: Mapping[str, Any]) -> Panel:
     options = SelectOptions(**document["options"])
     features = tuple(map(_feature, markers))
     expect(len({feature.name for feature in features}) == len(features) > 0, "features")
-    over = list(map(str, document["normalised_over"]))
-    expect(bool(options.per_sample) == bool(over), "normalised_over")
     bins = _bins(markers, features, options)
     slope = checked_array(document["calibration"]["sharpness"], (), "sharpness", least=1e-9)
     return Panel(
         label=str(document["label"]),
         classes=classes,
         options=options,
-        inputs=Inputs(features, options.per_sample and Normalisation(options.per_sample, over)),
+        inputs=Inputs(features, _normalisation(document, options)),
         bins=bins,
         ranges=np.array(list(map(_range, markers))),
         classifier=classifier_from_json(document["classifier"], bins, len(classes)),
         slope=float(slope),
         beats_chance=document["beats_chance"],
+        references={
+            name: checked_array(ends, (2,), "references")
+            for name, ends in document["references"].items()
+        },
     )
+
+
+def _normalisation(document: Mapping[str, Any], options: SelectOptions) -> Normalisation | None:
+    method, cap = options.per_sample or "none", document["depth_cap"]
+    over = list(map(str, document["normalised_over"]))
+    expect((method != "none") == bool(over), "normalised_over")
+    expect(cap is None or (method == "auto" and isinstance(cap, int) and cap > 0), "depth_cap")
+    return Normalisation(method, over, cap) if over else None
 
 
 def _upgraded(document: Mapping[str, Any]) -> dict[str, Any]:
@@ -101,6 +117,8 @@ def _upgraded(document: Mapping[str, Any]) -> dict[str, Any]:
     return {
         **document,
         "beats_chance": None,
+        "depth_cap": None,
+        "references": {},
         "classifier": {"kind": kind, **document["classifier"]},
     }
 

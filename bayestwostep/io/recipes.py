@@ -6,10 +6,17 @@ from typing import Any, get_args
 
 from bayestwostep import __version__
 from bayestwostep.errors import DataError, UsageError, option
-from bayestwostep.options.steps import STEP_OPTIONS, DiscretizeOptions, SelectOptions, Step
+from bayestwostep.options.steps import (
+    AUTOMATIC,
+    STEP_OPTIONS,
+    DiscretizeOptions,
+    SelectOptions,
+    Step,
+)
 from bayestwostep.options.tables import ReadOptions
 
 _STEPS: tuple[Step, ...] = get_args(Step)
+INFERABLE = ("per_sample", "batch", "group")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +27,7 @@ class Recipe:
     annotations: tuple[str, ...]  # the columns that were set aside as groups or folds
     step: Step  # the last one applied; the earlier ones were too
     options: SelectOptions  # of those steps, with defaults filled in
+    inferred: tuple[str, ...] = ()  # the options that the data settled, and not the user
     seed: int | None = None
     release: str | None = __version__  # that wrote it, if that is known
 
@@ -38,7 +46,7 @@ class Recipe:
         if self.seed is not None:
             options["seed"] = self.seed
         fields = {"source": self.source, "digest": self.digest, "read": read, "step": self.step}
-        return {**fields, "options": options, "release": self.release}
+        return {**fields, "options": options, "inferred": self.inferred, "release": self.release}
 
     @staticmethod
     def from_json(fields: Mapping[str, Any], table_name: str) -> "Recipe":
@@ -52,6 +60,7 @@ class Recipe:
                 annotations=tuple(annotations),
                 step=fields["step"],
                 options=SelectOptions(**options),
+                inferred=tuple(fields.get("inferred", ())),
                 seed=seed,
                 release=fields.get("release"),
             )
@@ -68,10 +77,16 @@ class Recipe:
                 f"{option('features')} cannot follow rank: it needs the table before ranking."
             )
         for name in added.keys() & STEP_OPTIONS[self.step].keywords():
-            applied, asked = getattr(self.options, name), added.pop(name)
-            if applied != asked and not (name == "group" and _alike(applied, asked)):
+            applied, asked = getattr(self.options, name), added[name]
+            if name in INFERABLE and (applied is None or _alike(applied, asked)):
+                continue
+            if asked == AUTOMATIC and name in self.inferred:
+                continue
+            if applied != asked:
                 raise self.contradiction(name, applied)
-        return replace(self.options, **added)
+        # What was inferred is inferred again, which also keeps it apart from what the user chose.
+        to_infer: dict[str, Any] = dict.fromkeys(set(self.inferred).intersection(INFERABLE))
+        return replace(self.options, **(to_infer | added))
 
     def reading_with(self, later: ReadOptions) -> ReadOptions:
         """The same for the options of reading. The sheet may have moved."""

@@ -8,20 +8,22 @@ from bayestwostep.options.rules import Number, OneOf, Options, Switch, Text, Tex
 
 Step = Literal["discretize", "rank", "hnb-select"]
 Preset = Literal["default", "paper"]
-PerSample = Literal["total", "rank"]
+PerSample = Literal["auto", "none", "total", "rank"]
 BinMethod = Literal["quantile", "width", "mdl"]
 Score = Literal["conditional", "accuracy", "mi", "fisher"]
 ClassifierKind = Literal["hnb", "nb"]
 
 MOST_LEVELS = 250  # so that a bin or a category fits in a byte
 MOST_CANDIDATES = 500  # the table of pairs grows with their square
-NO_COLUMN = "none"  # turns off the search for a group or a stratum
+NO_COLUMN = "none"  # turns off the search for a group, a batch or a stratum
+AUTOMATIC = "auto"  # asks for that search
 
 
 @dataclass(frozen=True, kw_only=True)
 class DiscretizeOptions(Options):
     preset: Annotated[Preset | None, OneOf(Preset)] = None
     per_sample: Annotated[PerSample | None, OneOf(PerSample)] = None
+    batch: Text = None
     method: Annotated[BinMethod | None, OneOf(BinMethod)] = None
     bins: Annotated[int | None, WholeNumber(2, MOST_LEVELS)] = None
 
@@ -60,5 +62,5 @@ STEP_OPTIONS: dict[Step, type[DiscretizeOptions]] = {
 }
 
 
-def means_none(column: str) -> bool:
-    return column.casefold() == NO_COLUMN
+def means_none(column: str | None) -> bool:
+    return column is not None and column.casefold() == NO_COLUMN

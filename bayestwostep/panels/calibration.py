@@ -7,6 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from bayestwostep.arrays import Bools, Floats, Ints
+from bayestwostep.counting.strata import balancing_weights
+from bayestwostep.data.dataset import Dataset
 from bayestwostep.panels.prediction import calls_of
 
 SLOPE_RANGE = 1e-3, 4.0  # from no information to the gap that ranks can hide
@@ -31,12 +33,20 @@ class HeldOut:
     labels: Ints
     class_sizes: Ints  # in the whole training set
     units: Ints  # (samples,) those with the same number are not independent
+    batches: Ints | None = None
+
+    @staticmethod
+    def of(data: Dataset, tested: Ints) -> "HeldOut":
+        outcome = data.outcome
+        return HeldOut(
+            outcome.labels[tested], outcome.sizes, data.units[tested], data.batch_codes_of(tested)
+        )
 
     @cached_property
     def weights(self) -> Floats:
-        """They sum to one, and give each class the same share."""
-        sizes = np.bincount(self.labels)
-        weights: Floats = 1 / (sizes[self.labels] * np.count_nonzero(sizes))
+        """They sum to one, and give each class the same share, overall and within each batch."""
+        sizes, balance = np.bincount(self.labels), balancing_weights(self.labels, self.batches)
+        weights: Floats = balance / (sizes[self.labels] * np.count_nonzero(sizes))
         return weights
 
     @cached_property
@@ -75,7 +85,8 @@ class HeldOut:
         """
         if len(self.labels) > _ENOUGH_FOR_A_SLOPE:
             some = slice(None, None, math.ceil(len(self.labels) / _ENOUGH_FOR_A_SLOPE))
-            fewer = HeldOut(self.labels[some], self.class_sizes, self.units[some])
+            batches = None if self.batches is None else self.batches[some]
+            fewer = HeldOut(self.labels[some], self.class_sizes, self.units[some], batches)
             return fewer.likeliest_slopes(scores[..., some])
         low, high = (np.full(scores.shape[:-2], np.log(end), scores.dtype) for end in SLOPE_RANGE)
         below_best = scores - scores.max(axis=-2, keepdims=True)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bayestwostep.arrays import Bools, Floats, Ints
+from bayestwostep.counting.strata import balancing_weights
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.panels.binning import Binned
 from bayestwostep.panels.calibration import HeldOut
@@ -26,7 +27,8 @@ class Curve:
     @staticmethod
     def of(scores: Floats, held_out: HeldOut, sizes: Ints) -> "Curve":
         right = held_out.are_right(scores)
-        return Curve(sizes, right.mean(axis=1), held_out.mean(right))
+        weights = balancing_weights(held_out.labels, held_out.batches)
+        return Curve(sizes, (right * weights).mean(axis=1), held_out.mean(right))
 
 
 @dataclass(frozen=True)
@@ -63,5 +65,5 @@ def inner_scores(
     ]
     variants = min(map(len, scores))
     tested = np.concatenate([fold.tested for fold in folds])
-    held_out = HeldOut(data.outcome.labels[tested], data.outcome.sizes, data.units[tested])
+    held_out = HeldOut.of(data, tested)
     return np.concatenate([of_fold[:variants] for of_fold in scores], axis=3), held_out

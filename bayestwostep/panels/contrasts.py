@@ -13,10 +13,10 @@ from statistics import NormalDist
 import numpy as np
 
 from bayestwostep.arrays import Bools, Floats, Index, Ints
+from bayestwostep.counting.association import association
 from bayestwostep.counting.bins import bin_counts, cell_keys
 from bayestwostep.counting.significance import chi_square_quantile
 from bayestwostep.data.dataset import Dataset
-from bayestwostep.panels.association import association
 from bayestwostep.panels.binning import Binned
 
 # For ranking, scores are whole multiples of this. Their sums are then exact in single

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayestwostep.arrays import Floats, Ints
+from bayestwostep.counting.association import Units
 from bayestwostep.counting.significance import chi_square_tail, q_values
+from bayestwostep.counting.strata import shuffled_within
 from bayestwostep.data.dataset import Dataset
-from bayestwostep.panels.association import by_unit, chi_squares
 from bayestwostep.panels.binning import Binning
 from bayestwostep.panels.contrasts import contrasts_of
 from bayestwostep.tasks.runner import Runner
@@ -48,14 +49,14 @@ def _test_span(data: Dataset, span: slice) -> tuple[Ints, Floats, Ints]:
     # Quantile bins whatever the procedure's are, since cuts that saw the labels would bias a test.
     contrasts = contrasts_of(Binning().apply(data, span), data)
     data.matrix.release()
-    cells, labels = by_unit(contrasts.cells, data)
+    units = Units.of(contrasts.cells, data)
     rng = np.random.default_rng(0)  # so that every span has the same shuffles
-    (statistics,) = chi_squares(cells, labels[None], data.outcome.count)
-    batches = np.array_split(np.arange(SHUFFLES), _batch_count(cells, data))
+    (statistics,) = units.chi_squares(units.labels[None], data.outcome.count)
+    batches = np.array_split(np.arange(SHUFFLES), _batch_count(units.cells, data))
     tallies = []
     for batch in batches:
-        shuffled = np.stack([rng.permutation(labels) for _ in batch])
-        tallies.append(_tally(chi_squares(cells, shuffled, data.outcome.count), data))
+        shuffled = np.stack([shuffled_within(units.labels, units.batches, rng) for _ in batch])
+        tallies.append(_tally(units.chi_squares(shuffled, data.outcome.count), data))
     return span.start + contrasts.owners, statistics, np.sum(tallies, axis=0)
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayestwostep.arrays import Bools, Floats, Ints
+from bayestwostep.counting.strata import class_averaging
 from bayestwostep.data.outcome import Classes
 
 # With this many samples, a correlation's standard error is 0.1, about the size of a typical one.
@@ -32,10 +33,16 @@ class Moments:
     kept: float  # the share of a covariance that shrinkage leaves
 
     @staticmethod
-    def of(cells: Floats, present: Bools, outcome: Classes) -> "Moments":
-        """From cells (contrasts, samples) that are 0 where they are not present."""
-        averaging = (outcome.indicators / outcome.sizes[:, None]).astype(cells.dtype)
-        weights = averaging.mean(axis=0)
+    def of(
+        cells: Floats, present: Bools, outcome: Classes, batches: Ints | None = None
+    ) -> "Moments":
+        """From cells (contrasts, samples) that are 0 where they are not present.
+
+        Class means differ as they do within batches. The batches' shifts stay in the residuals,
+        since they are noise to a model that sees one sample alone.
+        """
+        averaging = class_averaging(outcome.labels, outcome.count, batches).astype(cells.dtype)
+        weights = (1 / (outcome.count * outcome.sizes)).astype(cells.dtype)[outcome.labels]
         if present.all():
             centres = cells @ weights
             centred = cells - centres[:, None]
@@ -45,6 +52,9 @@ class Moments:
         means = centred @ averaging.T
         residuals = (centred - means.take(outcome.labels, axis=1)) * np.sqrt(weights)
         variances = np.einsum("rs,rs->r", residuals, residuals) + VARIANCE_FLOOR
+        if batches is not None:
+            middles = means.mean(axis=1)
+            centres, means = centres + middles, means - middles[:, None]
         samples = len(weights)
         return Moments(
             centres, means, residuals, variances, samples / (samples + HALF_SHRUNK_SAMPLES)

@@ -9,11 +9,16 @@ _TIE = 1e-9  # shares that differ by less are equal
 
 
 def stratified_folds(data: Dataset, folds: int, rng: np.random.Generator) -> Ints:
-    """The fold of each sample. Classes are spread as evenly as the groups allow."""
+    """The fold of each sample. Classes are spread as evenly as the groups allow.
+
+    Without groups, so are the batches of each class.
+    """
     labels = data.outcome.labels
     if data.design.groups is not None:
         return _fold_of_each_group(labels, data.units, folds, rng)[data.units]
     shuffled = rng.permutation(len(labels))
+    if (batches := data.batch_codes) is not None:
+        shuffled = shuffled[np.argsort(batches[shuffled], kind="stable")]
     class_by_class = shuffled[np.argsort(labels[shuffled], kind="stable")]
     fold_of = np.empty(len(labels), int)
     fold_of[class_by_class] = np.arange(len(labels)) % folds

@@ -1,12 +1,15 @@
-"""Normalisation within each sample. It looks at no other sample, so it can precede the folds."""
+"""Normalisation within each sample, so that a new one can be normalised alone."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
+from zlib import crc32
 
 import numpy as np
 
-from bayestwostep.arrays import Floats
+from bayestwostep.arrays import Floats, Ints
+from bayestwostep.counting.association import p_value_of
+from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.matrix import Matrix
 from bayestwostep.data.storage import RowStore
 from bayestwostep.data.table import Measurements
@@ -15,14 +18,10 @@ from bayestwostep.options.steps import PerSample
 
 AnyMeasurements = TypeVar("AnyMeasurements", bound=Measurements)
 
+MILLION = 1e6
 _BLOCK_CELLS = 1 << 21  # at least a sample or two of the widest tables
-
-
-def per_million(values: Floats) -> Floats:
-    """Each row's share of its total, per million. A row with no counts is missing."""
-    totals = np.nansum(values, axis=1, keepdims=True, dtype=float)
-    shares: Floats = values * 1e6 / np.where(totals > 0, totals, np.nan)
-    return shares
+_DEPTH_DIFFERS = 0.05  # the p-value below which the classes' depths are evened out
+_SHALLOW_SHARE = 0.1  # of a class that may stay below the cap, so that no failed sample sets it
 
 
 def relative_ranks(values: Floats) -> Floats:
@@ -43,19 +42,63 @@ def relative_ranks(values: Floats) -> Floats:
     return np.where(missing, np.nan, ranks / np.maximum(present, 1))
 
 
+def thinned_per_million(counts: Floats, cap: int) -> Floats:
+    """One sample's shares, had each read been kept with the probability cap / depth.
+
+    The counts seed the draw, so a sample gets the same result in any file and on any day.
+    """
+    depth = float(np.nansum(counts))
+    if depth <= cap:
+        return counts * MILLION / (depth or np.nan)
+    reads = np.nan_to_num(counts).round().astype("<i8")
+    frozen_stream = np.random.RandomState(crc32(reads.data))  # numpy may change its newer ones
+    detected = np.flatnonzero(reads)
+    reads[detected] = frozen_stream.binomial(reads[detected], cap / depth)
+    return np.where(np.isnan(counts), np.nan, reads * (MILLION / cap))
+
+
+def depth_cap(training: Dataset, depths: Floats) -> int | None:
+    """The depth that nearly all samples of every class reach, if the classes differ in depth.
+
+    Shares alone would not do then: depth also decides how noisy they are, and which are zero.
+    """
+    outcome = training.outcome
+    if outcome.count < 2 or p_value_of(depths, training) >= _DEPTH_DIFFERS:
+        return None
+    by_class = (depths[members & (depths > 0)] for members in outcome.indicators)
+    lows = [np.quantile(of_class, _SHALLOW_SHARE) for of_class in by_class if len(of_class)]
+    return max(int(min(lows)), 1)
+
+
 @dataclass(frozen=True)
 class Normalisation:
     method: PerSample
     over: Sequence[str]  # the features that are normalised, and that set each sample's scale
+    cap: int | None = None  # deeper samples are thinned to this many reads
 
     @staticmethod
-    def fit(method: PerSample, training: Measurements) -> "Normalisation":
+    def fit(method: PerSample, training: Dataset) -> "Normalisation | None":
+        if method == "none":
+            return None
+        if method == "auto":
+            if (reads := training.design.reads) is None:
+                return None
+            return Normalisation(method, reads.features, depth_cap(training, reads.depths))
         if not training.features.ordered_names:
             raise DataError(
                 f"{training.name}: {option('per_sample')} needs numeric features, "
                 "and there are none."
             )
         return Normalisation(method, training.features.ordered_names)
+
+    @property
+    def description(self) -> str:
+        if self.method == "rank":
+            return "each sample's values are replaced by their ranks"
+        shares = "each sample is scaled to a million reads"
+        if self.cap is None:
+            return shares
+        return f"{shares}, after thinning to {self.cap:,} as the classes differ in depth"
 
     def apply(self, samples: AnyMeasurements) -> AnyMeasurements:
         if samples.normalised:
@@ -66,22 +109,51 @@ class Normalisation:
                 f"{samples.name} lacks {len(absent):,} of the {len(self.over):,} features that "
                 f"the model normalises over: {some(absent)}. Train on those that both share."
             )
-        columns = np.array([positions[name] for name in self.over])
-        store = RowStore(*samples.matrix.shape)
-        for _, block in samples.matrix.transposed().blocks(_BLOCK_CELLS):
-            result = block.astype(np.float32)
-            result[:, columns] = self._of_rows(block[:, columns].astype(float), samples.name)
-            store.append(result)
-        amounts = replace(samples.features, genotypes=False, alleles={})
-        matrix = Matrix.of(store.finish().T).compacted()
+        rows = np.array([positions[name] for name in self.over])
+        if self.method == "rank":
+            matrix = self._sample_by_sample(samples.matrix, rows)
+        else:
+            totals = self._totals(samples, rows)
+            if self.cap is None:
+                matrix = _per_million(samples.matrix, rows, totals)
+            else:
+                matrix = self._sample_by_sample(samples.matrix, rows)
+        amounts = samples.features
+        if amounts.genotypes or amounts.alleles:
+            amounts = replace(amounts, genotypes=False, alleles={})
         return replace(samples, matrix=matrix, features=amounts, normalised=True)
 
-    def _of_rows(self, values: Floats, table_name: str) -> Floats:
-        if self.method == "rank":
-            return relative_ranks(values)
-        if ((values < 0) | np.isinf(values)).any():
-            raise DataError(
-                f"{table_name}: {option('per_sample', 'total')} is for counts, but some values "
-                f"are negative or infinite. Use {option('per_sample', 'rank')}."
-            )
-        return per_million(values)
+    def _totals(self, samples: Measurements, rows: Ints) -> Floats:
+        totals = np.zeros(samples.matrix.shape[1])
+        for _, block in samples.matrix.subset(np.sort(rows)).blocks():
+            if ((block < 0) | np.isinf(block)).any():
+                raise DataError(
+                    f"{samples.name}: {option('per_sample', self.method)} is for counts, but some "
+                    f"values are negative or infinite. Give counts, or train with "
+                    f"{option('per_sample', 'rank')}."
+                )
+            totals += np.nansum(block, axis=0, dtype=float)
+        return totals
+
+    def _sample_by_sample(self, matrix: Matrix, rows: Ints) -> Matrix:
+        store = RowStore(*matrix.shape)
+        for _, block in matrix.transposed().blocks(_BLOCK_CELLS):
+            result, values = block.astype(np.float32), block[:, rows].astype(float)
+            if self.cap is None:
+                result[:, rows] = relative_ranks(values)
+            else:
+                result[:, rows] = [thinned_per_million(counts, self.cap) for counts in values]
+            store.append(result)
+        return Matrix.of(store.finish().T).compacted()
+
+
+def _per_million(matrix: Matrix, rows: Ints, totals: Floats) -> Matrix:
+    """These rows as shares of their sample's total. A sample with no counts is missing."""
+    features, samples = matrix.shape
+    is_scaled = np.zeros((features, 1), bool)
+    is_scaled[rows] = True
+    store, totals = RowStore(samples, features), np.where(totals > 0, totals, np.nan)
+    for span, block in matrix.blocks():
+        shares = np.multiply(block, MILLION, dtype=float) / totals
+        store.append(np.where(is_scaled[span], shares, block).astype(np.float32))
+    return Matrix.of(store.finish())

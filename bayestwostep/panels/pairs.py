@@ -9,13 +9,14 @@ import numpy as np
 
 from bayestwostep.arrays import Codes, Floats, Index, Ints
 from bayestwostep.counting import pairs as kernels
+from bayestwostep.counting.association import association
 from bayestwostep.counting.bins import recoded
 from bayestwostep.counting.significance import chi_square_quantile, chi_square_tail
+from bayestwostep.counting.strata import matched
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.features import Features
 from bayestwostep.data.matrix import spans_of
 from bayestwostep.errors import DataError, option
-from bayestwostep.panels.association import association
 from bayestwostep.panels.binning import Binning
 from bayestwostep.panels.contrasts import contrasts_of
 from bayestwostep.panels.levels import levels_of
@@ -92,7 +93,9 @@ def describe_pairs(pairs: Sequence[Pair], features: Features) -> list[str]:
 
 
 def _independent(data: Dataset) -> Dataset:
-    """One sample of each group in each class, sorted by class."""
+    """One sample of each group in each class, sorted by class, with batches matched."""
+    everyone = np.ones(len(data), bool)
+    data = data.with_samples(matched(data.outcome.labels, data.batch_codes, everyone))
     keys = data.outcome.labels * len(data) + data.units
     return data.with_samples(np.unique(keys, return_index=True)[1])
 

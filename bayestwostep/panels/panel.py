@@ -1,7 +1,7 @@
 """A fitted panel: its markers, their bins and its classifier."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
@@ -15,6 +15,12 @@ from bayestwostep.panels.calibration import softmax
 from bayestwostep.panels.prediction import Inputs, Prediction, calls_of
 
 _BLOCK_POINTS = 1 << 22  # held at a time
+
+
+def finite_ranges(values: Floats) -> Floats:
+    """The least and greatest of each row, (rows, 2); NaN if it has no finite value."""
+    finite = np.where(np.isfinite(values), values, np.nan)
+    return np.stack([np.fmin.reduce(finite, axis=1), np.fmax.reduce(finite, axis=1)], axis=1)
 
 
 class Classifier(Protocol):
@@ -43,6 +49,7 @@ class Panel:
     classifier: Classifier
     slope: float = 1.0  # the calibration's factor on the log scores
     beats_chance: bool | None = None  # in the inner folds, if they could tell
+    references: Mapping[str, Floats] = field(default_factory=dict)  # the ranges of other features
 
     def __len__(self) -> int:
         return len(self.inputs.features)

@@ -37,6 +37,9 @@ class Prediction:
             np.hstack(uncalibrated) if uncalibrated else None,
         )
 
+    def subset(self, chosen: Ints) -> "Prediction":
+        return Prediction(self.calls[chosen], self.probabilities[:, chosen])
+
     def table(self, classes: Sequence[str]) -> Columns:
         chances = {f"p_{name}": row.tolist() for name, row in zip(classes, self.probabilities)}
         return {"predicted": [classes[call] for call in self.calls.tolist()], **chances}

@@ -12,6 +12,7 @@ from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.features import Feature
 from bayestwostep.errors import DataError, option, some
 from bayestwostep.options.steps import (
+    AUTOMATIC,
     MOST_CANDIDATES,
     MOST_LEVELS,
     NO_COLUMN,
@@ -23,7 +24,7 @@ from bayestwostep.panels.binning import Binned, Binning
 from bayestwostep.panels.choice import Choice
 from bayestwostep.panels.elimination import eliminate_backwards
 from bayestwostep.panels.normalisation import Normalisation
-from bayestwostep.panels.panel import Classifier, Panel
+from bayestwostep.panels.panel import Classifier, Panel, finite_ranges
 from bayestwostep.panels.prediction import Inputs
 from bayestwostep.panels.published import PublishedLearner
 from bayestwostep.panels.ranking import DEFAULT_TOP, Candidates, Ranker
@@ -104,7 +105,8 @@ class Selection:
 @dataclass(frozen=True, kw_only=True)
 class Procedure:
     preset: Preset = "default"  # only a name: the fields below say what runs
-    per_sample: PerSample | None = None
+    per_sample: PerSample = "auto"
+    seeks_batches: bool = True  # unless one is named
     binning: Binning = field(default_factory=Binning)
     ranker: Ranker = field(default_factory=Ranker)
     features: tuple[str, ...] = ()  # in place of a ranking
@@ -124,7 +126,7 @@ class Procedure:
         score = options.score or preset.ranker.score
         return replace(
             preset,
-            per_sample=options.per_sample,
+            per_sample=options.per_sample or preset.per_sample,
             binning=Binning(method, bins),
             ranker=replace(
                 preset.ranker,
@@ -142,15 +144,17 @@ class Procedure:
 
     def to_options(self, data: Dataset) -> SelectOptions:
         """The options that make this procedure again, with every default filled in."""
-        groups = data.design.groups
+        groups, batches = data.design.groups, data.design.batches
+        has_no_counts = self.per_sample == "auto" and data.design.reads is None
         options = SelectOptions(
             preset=self.preset,
-            per_sample=self.per_sample,
+            per_sample="none" if has_no_counts else self.per_sample,
+            batch=batches.column if batches else NO_COLUMN,
             method=self.binning.method,
             bins=self.binning.bins,
             size=self.size,
             classifier="hnb" if self.learner.hidden else "nb",
-            group=groups.column if groups else NO_COLUMN,
+            group=(*groups.columns, AUTOMATIC)[0] if groups else NO_COLUMN,
         )
         if self.features:
             return replace(options, features=self.features)
@@ -169,12 +173,15 @@ class Procedure:
         return self.binning.coarsened(self.ranker.counted_bins)
 
     def normalisation(self, data: Dataset) -> Normalisation | None:
-        return Normalisation.fit(self.per_sample, data) if self.per_sample else None
+        return Normalisation.fit(self.per_sample, data)
 
     def normalised(self, data: Dataset) -> Dataset:
-        """`fit` does this itself. Doing it first spares each fold the work."""
         normalisation = self.normalisation(data)
         return normalisation.apply(data) if normalisation else data
+
+    def before_folds(self, data: Dataset) -> Dataset:
+        """Normalised if that fits nothing, which spares each fold the work."""
+        return data if self.per_sample == "auto" else self.normalised(data)
 
     def fit(self, data: Dataset, runner: Runner = SERIAL) -> Panel:
         return self.select(data, runner).panel
@@ -232,7 +239,7 @@ class Procedure:
             _with_known_levels(data.features.describe(marker), known)
             for marker, known in zip(markers.tolist(), binned.bins.known)
         )
-        ranges = _finite_ranges(data.matrix.take(markers))
+        ranges = finite_ranges(data.matrix.take(markers))
         ranges[binned.bins.categorical] = np.nan
         binned = binned.without_gaps()
         return Panel(
@@ -254,14 +261,11 @@ def _with_known_levels(feature: Feature, known: Bools) -> Feature:
     )
 
 
-def _finite_ranges(values: Floats) -> Floats:
-    finite = np.where(np.isfinite(values), values, np.nan)
-    return np.stack([np.fmin.reduce(finite, axis=1), np.fmax.reduce(finite, axis=1)], axis=1)
-
-
 DEFAULT = Procedure()
 PAPER = Procedure(
     preset="paper",
+    per_sample="none",
+    seeks_batches=False,
     binning=Binning("width", WIDTH_BINS),
     ranker=Ranker("accuracy", counted_bins=MOST_LEVELS),
     sizing=eliminate_backwards,

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from bayestwostep.arrays import Bools, Codes, Floats, Index, Ints
+from bayestwostep.counting.strata import matched
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.matrix import spans_of
 from bayestwostep.data.outcome import Classes
@@ -104,11 +105,15 @@ class PublishedLearner:
         return PublishedLearner(hidden=False)
 
     def fit(self, binned: Binned, data: Dataset) -> PublishedBayes:
-        return PublishedBayes.fit(binned.codes, binned.bins.counts, data.outcome, self.hidden)
+        return self._fit_to(binned, data, np.ones(len(data), bool))
+
+    def _fit_to(self, binned: Binned, data: Dataset, training: Bools) -> PublishedBayes:
+        counted = matched(data.outcome.labels, data.batch_codes, training)
+        codes, outcome = binned.codes[:, counted], data.outcome.subset(counted)
+        return PublishedBayes.fit(codes, binned.bins.counts, outcome, self.hidden)
 
     def held_out_scores(
         self, binned: Binned, data: Dataset, training: Bools, tested: Index, sizes: Ints
     ) -> Floats:
-        seen, outcome = binned.codes[:, training], data.outcome.subset(training)
-        classifier = PublishedBayes.fit(seen, binned.bins.counts, outcome, self.hidden)
+        classifier = self._fit_to(binned, data, training)
         return classifier.prefix_scores(binned.codes[:, tested], sizes)[None]

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from bayestwostep.arrays import EVERY, MISSING, Bools, Floats, Index, Ints, small_buffers
+from bayestwostep.counting import strata
+from bayestwostep.counting.association import association
 from bayestwostep.counting.bins import class_counts
 from bayestwostep.counting.information import mutual_information
 from bayestwostep.counting.significance import chi_square_tail, q_values
@@ -15,7 +18,6 @@ from bayestwostep.data.features import Features
 from bayestwostep.errors import DataError, option
 from bayestwostep.options.steps import MOST_CANDIDATES, Score
 from bayestwostep.panels import scores
-from bayestwostep.panels.association import association
 from bayestwostep.panels.binning import Binned, Binning
 from bayestwostep.panels.contrasts import contrasts_of
 from bayestwostep.panels.discriminant import Moments, forward_order
@@ -140,10 +142,27 @@ class _Job:
     trainings: Bools  # (trainings, samples)
     fitted_on: Index
 
-    @property
-    def members(self) -> Bools:
+    @cached_property
+    def matched(self) -> Bools:
+        """The trainings, cut to the same mix of classes in every batch."""
+        labels, batches = self.data.outcome.labels, self.data.batch_codes
+        return np.stack([strata.matched(labels, batches, training) for training in self.trainings])
+
+    @cached_property
+    def averaging(self) -> Floats | None:
+        """What gives class means that allow for batches: (trainings, classes, samples)."""
+        outcome, batches = self.data.outcome, self.data.batch_codes
+        if batches is None:
+            return None
+        averaging = np.zeros((len(self.trainings), outcome.count, len(batches)), np.float32)
+        for own, training in zip(averaging, self.trainings):
+            labels = outcome.labels[training]
+            own[:, training] = strata.class_averaging(labels, outcome.count, batches[training])
+        return averaging
+
+    def members(self, trainings: Bools) -> Bools:
         """(trainings, classes, samples)."""
-        return self.trainings[:, None] & self.data.outcome.indicators
+        return trainings[:, None] & self.data.outcome.indicators
 
     def binned(self, block: slice, most_bins: int) -> Binned:
         return self.binning.coarsened(most_bins).apply(self.data, block, self.fitted_on)
@@ -169,7 +188,8 @@ class Scored(NamedTuple):
 def _by_separation(job: _Job, block: slice) -> Scored:
     data, fitted_on = job.data, job.fitted_on
     contrasts = contrasts_of(job.binned(block, _SCREEN_BINS_PER_CLASS * data.outcome.count), data)
-    separation = contrasts.best_of_each(scores.separation(contrasts.cells, job.members))
+    of_contrasts = scores.separation(contrasts.cells, job.members(job.trainings), job.averaging)
+    separation = contrasts.best_of_each(of_contrasts)
     statistics = contrasts.best_of_each(association(contrasts.cells[:, fitted_on], data, fitted_on))
     p_values = chi_square_tail(statistics, data.outcome.count - 1) * np.bincount(contrasts.owners)
     return Scored(separation, np.zeros(separation.shape), p_values)
@@ -177,7 +197,7 @@ def _by_separation(job: _Job, block: slice) -> Scored:
 
 def _by_accuracy(job: _Job, block: slice) -> Scored:
     binned = job.binned(block, job.ranker.counted_bins)
-    counted = [counts_and_accuracy(binned, job.data, training) for training in job.trainings]
+    counted = [counts_and_accuracy(binned, job.data, training) for training in job.matched]
     information = np.stack([mutual_information(counts) for counts, _ in counted])
     return Scored(np.stack([accuracy for _, accuracy in counted]), information.round(_TIE_DECIMALS))
 
@@ -188,7 +208,7 @@ def _by_information(job: _Job, block: slice) -> Scored:
 
 
 def _by_fisher_ratio(job: _Job, block: slice) -> Scored:
-    ratio = scores.fisher_ratio(job.data.matrix.take(block), job.members)
+    ratio = scores.fisher_ratio(job.data.matrix.take(block), job.members(job.matched))
     return Scored(ratio, np.zeros(ratio.shape))
 
 
@@ -234,7 +254,9 @@ def _reordered(job: _Job, shortlists: list[Ints], count: int) -> list[Ints]:
             contrasts.cells[rows].compress(training, 1),
             present[rows].compress(training, 1),
         )
-        moments = Moments.of(cells, has, data.outcome.subset(training))
+        moments = Moments.of(
+            cells, has, data.outcome.subset(training), data.batch_codes_of(training)
+        )
         first = np.array(forward_order(moments, owners[rows], count), int)
         orders.append(np.concatenate([first, shortlist[~np.isin(shortlist, first)]]))
     return orders

@@ -7,8 +7,8 @@ import numpy as np
 
 from bayestwostep.arrays import MISSING, Bools, Codes, Floats, Index, Ints
 from bayestwostep.counting.bins import cell_keys, recoded
+from bayestwostep.counting.strata import matched
 from bayestwostep.data.dataset import Dataset
-from bayestwostep.data.outcome import Classes
 from bayestwostep.panels.binning import Binned
 from bayestwostep.panels.contrasts import balanced_contrasts
 from bayestwostep.panels.discriminant import Moments
@@ -77,9 +77,10 @@ class ScorecardLearner:
 
     def fit(self, binned: Binned, data: Dataset) -> Scorecard:
         outcome = data.outcome
-        contrasts = balanced_contrasts(binned, data, np.ones(len(data), bool))
+        everyone = np.ones(len(data), bool)
+        contrasts = balanced_contrasts(binned, data, everyone)
         present = (binned.codes != MISSING)[contrasts.owners]
-        moments = Moments.of(contrasts.cells, present, outcome)
+        moments = Moments.of(contrasts.cells, present, outcome, data.batch_codes)
         weights, intercepts = moments.coefficients()
         centred = contrasts.scores[:, :-1] - moments.centres[:, None]
         points = np.zeros((len(binned), outcome.count, binned.bins.width))
@@ -89,7 +90,7 @@ class ScorecardLearner:
         levels = _levels_if_supported(binned, data) if self.share else None
         if levels is None:
             return Scorecard(points.swapaxes(0, 1), intercepts, outcome.sizes)
-        parents = HiddenParents(self.share, levels, _bayes(binned.codes, levels, outcome))
+        parents = HiddenParents(self.share, levels, _bayes(binned, levels, data, everyone))
         linear = 1 - self.share
         return Scorecard(
             linear * points.swapaxes(0, 1), linear * intercepts, outcome.sizes, parents
@@ -98,19 +99,17 @@ class ScorecardLearner:
     def held_out_scores(
         self, binned: Binned, data: Dataset, training: Bools, tested: Index, sizes: Ints
     ) -> Floats:
-        contrasts, outcome = (
-            balanced_contrasts(binned, data, training),
-            data.outcome.subset(training),
-        )
+        contrasts = balanced_contrasts(binned, data, training)
+        outcome, batches = data.outcome.subset(training), data.batch_codes_of(training)
         cells, present = contrasts.cells, (binned.codes != MISSING)[contrasts.owners]
-        moments = Moments.of(cells[:, training], present[:, training], outcome)
+        moments = Moments.of(cells[:, training], present[:, training], outcome, batches)
         lengths = np.searchsorted(contrasts.owners, sizes)
         linear = moments.prefix_scores(cells[:, tested], present[:, tested], lengths)
 
         levels = _levels_if_supported(binned, data) if self.hidden else None
         if levels is None:
             return linear[None].astype(np.float32)
-        bayes = _bayes(binned.codes[:, training], levels, outcome)
+        bayes = _bayes(binned, levels, data, training)
         hidden = bayes.prefix_likelihoods(recoded(binned.codes[:, tested], levels), sizes)
         hidden -= hidden.mean(axis=1, keepdims=True)
         return np.stack([(1 - share) * linear + share * hidden for share in SHARES], dtype="f4")
@@ -128,5 +127,7 @@ def _levels_if_supported(binned: Binned, data: Dataset) -> Ints | None:
     return levels if pair_cells <= MOST_PAIR_CELLS else None
 
 
-def _bayes(codes: Codes, levels: Ints, outcome: Classes) -> PublishedBayes:
-    return PublishedBayes.fit(recoded(codes, levels), levels.max(axis=1) + 1, outcome, hidden=True)
+def _bayes(binned: Binned, levels: Ints, data: Dataset, training: Bools) -> PublishedBayes:
+    counted = matched(data.outcome.labels, data.batch_codes, training)
+    codes, outcome = recoded(binned.codes[:, counted], levels), data.outcome.subset(counted)
+    return PublishedBayes.fit(codes, levels.max(axis=1) + 1, outcome, hidden=True)

@@ -11,22 +11,27 @@ from bayestwostep.panels.discriminant import VARIANCE_FLOOR
 _RELATIVE_ROUNDING = 1e-12
 
 
-def _class_sums(values: Floats, members: Bools) -> Floats:
+def _class_sums(values: Floats, members: Bools | Floats) -> Floats:
     """(trainings, classes, features), from values (features, samples)."""
     flat = members.reshape(-1, members.shape[2]).astype(values.dtype)
     sums: Floats = flat @ values.T
     return sums.reshape(*members.shape[:2], -1)
 
 
-def separation(cells: Floats, members: Bools) -> Floats:
+def separation(cells: Floats, members: Bools, averaging: Floats | None = None) -> Floats:
     """The variance between equally weighted classes over that within them: (trainings, rows).
 
     Naive Bayes log-odds that are linear in the bin score separate the classes by this much.
+    `averaging` is shaped like `members`, and gives the class means if they allow for batches.
     """
     sizes = members.sum(axis=2, keepdims=True).astype(np.float32)
     means = _class_sums(cells, members) / sizes
     mean_squares = _class_sums(cells * cells, members) / sizes
-    within = (mean_squares - means**2).mean(axis=1)
+    variances = mean_squares - means**2
+    if averaging is not None:
+        plain_means, means = means, _class_sums(cells, averaging)
+        variances += (plain_means - means) ** 2
+    within = variances.mean(axis=1)
     ratio: Floats = means.var(axis=1) / (within + VARIANCE_FLOOR)
     return ratio
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bayestwostep.arrays import EVERY, Bools, Floats, Ints
+from bayestwostep.counting.strata import chance_accuracy
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.panels.calibration import CLEAR_DIFFERENCE, HeldOut, softmax
 from bayestwostep.panels.choice import Choice, Curve, InnerFold, inner_scores
@@ -105,7 +106,7 @@ def _best_size(credits: Floats, sizes: Ints, supported: int, held_out: HeldOut) 
 
 
 def _beats_chance(scores: Floats, held_out: HeldOut, candidates: Candidates) -> bool:
-    chance = 1 / len(held_out.class_sizes)
+    chance = chance_accuracy(held_out.labels, held_out.batches)
     unit_weights = np.bincount(held_out.units * len(scores) + held_out.labels, held_out.weights)
     by_chance = math.sqrt(chance * (1 - chance)) * float(np.linalg.norm(unit_weights))
     has_marker = candidates.q_values is not None and candidates.q_values[0] < _SIGNIFICANT

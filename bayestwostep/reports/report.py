@@ -17,6 +17,7 @@ from bayestwostep.errors import option, require
 from bayestwostep.evaluation import curves
 from bayestwostep.evaluation.methods import OWN_METHOD
 from bayestwostep.evaluation.results import Evaluation
+from bayestwostep.evaluation.verdict import verdict_of
 from bayestwostep.io.output import write_bytes
 from bayestwostep.io.recipes import Recipe
 from bayestwostep.io.results import write_results
@@ -116,15 +117,16 @@ def write_report(
         undefined=jinja.StrictUndefined,
         trim_blocks=True,
     )
-    outcome = study.data.outcome
+    outcome, verdict = study.data.outcome, verdict_of(result)
     content = templates.get_template("report.html").render(
         study=study,
         choice=selection.choice,
-        warnings=[*result.warnings, *selection.warnings],
+        verdict=verdict,
+        warnings=[*verdict.doubts, *result.warnings, *selection.warnings],
+        normalisation=selection.panel.inputs.normalisation,
         settings=selection.panel.options,
         result=result,
         own=result.estimates[OWN_METHOD],
-        chance=1 / len(np.unique(result.outcome.labels)),
         class_sizes=dict(zip(outcome.names, outcome.sizes.tolist())),
         markers=marker_table(study.data, selection, runner),
         shares=result.marker_shares(),

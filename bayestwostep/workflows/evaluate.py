@@ -4,10 +4,14 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from bayestwostep.errors import UsageError, option
+from bayestwostep.data.dataset import Dataset
+from bayestwostep.errors import DataError, UsageError, option
+from bayestwostep.evaluation.confounders import with_confounders
 from bayestwostep.evaluation.methods import OWN_METHOD, methods_of
+from bayestwostep.evaluation.preselection import holds_bin_numbers, seems_preselected
 from bayestwostep.evaluation.results import Evaluation
 from bayestwostep.evaluation.validation import Comparison, validate
+from bayestwostep.evaluation.verdict import verdict_of
 from bayestwostep.io.output import files_in
 from bayestwostep.io.results import write_results
 from bayestwostep.options.evaluation import Plan
@@ -56,7 +60,7 @@ class Request(StudyRequest):
 
     @property
     def describing_columns(self) -> Sequence[str | None]:
-        return self.steps.group, self.plan.permute_within, *self.plan.fold_by
+        return self.steps.group, self.steps.batch, self.plan.permute_within, *self.plan.fold_by
 
 
 def run(request: Request, door: Door) -> tuple[Study, Evaluation]:
@@ -66,7 +70,7 @@ def run(request: Request, door: Door) -> tuple[Study, Evaluation]:
     study, plan = opened.study, request.plan
     comparison = Comparison(
         methods_of(study.procedure, plan.baseline),
-        study.data,
+        study.unfitted,
         replace(plan, positive=plan.positive or opened.original.read.one_vs_rest),
         opened.seed or 0,
         with_sizes=request.draws,
@@ -75,14 +79,19 @@ def run(request: Request, door: Door) -> tuple[Study, Evaluation]:
         from bayestwostep.workflows.second_cohort import evaluate_on_cohort
 
         result = evaluate_on_cohort(opened, comparison, request.test, request.test_samples)
-    elif study.procedure.features and not request.chosen_elsewhere:
-        raise UsageError(
-            f"a fixed {option('features')} list may have been picked from these very samples, "
-            f"which would leak. Score it on {option('test')}, or add "
-            f"{option('chosen_elsewhere', True)} if other data chose it."
-        )
     else:
+        if not request.chosen_elsewhere:
+            _refuse_chosen_features(study)
         result = validate(comparison, opened.runner)
+        as_read = replace(Dataset.of(study.table), design=study.unfitted.design)
+        result = with_confounders(
+            result,
+            as_read,
+            plan.fold_by,
+            removes_depth=as_read.design.reads is not None,
+        )
+        if not request.chosen_elsewhere and seems_preselected(study.data):
+            result = replace(result, seems_preselected=True)
     result = replace(result, notes=(*result.notes, *_size_notes(study, result)))
 
     if request.predictions:
@@ -90,13 +99,28 @@ def run(request: Request, door: Door) -> tuple[Study, Evaluation]:
     write_results(result.stability_table(), request.stability)
     write_results(result.metric_table(), request.out.output, request.out.to)
     door.notes(result.notes)
-    door.warn(*result.warnings)
+    door.warn(*result.warnings, *verdict_of(result).doubts)
     if request.draws:
         from bayestwostep.reports.report import Provenance, write_report
 
         provenance = Provenance(door.invocation, opened.recipe, door.spelt)
         write_report(study, result, provenance, request.report, request.figures, opened.runner)
     return study, result
+
+
+def _refuse_chosen_features(study: Study) -> None:
+    remedy = f"or add {option('chosen_elsewhere', True)} if other data chose the features."
+    if study.procedure.features:
+        raise UsageError(
+            f"a fixed {option('features')} list may have been picked from these very samples, "
+            f"which would leak. Score it on {option('test')}, {remedy}"
+        )
+    if holds_bin_numbers(study.table):
+        raise DataError(
+            f"{study.table.name} holds bin numbers, as discretize and rank write them, but has "
+            "lost the recipe in its first line. Features that were ranked on these samples look "
+            f"perfect even on noise. Evaluate the original, {remedy}"
+        )
 
 
 def _size_notes(study: Study, result: Evaluation) -> list[str]:

@@ -42,7 +42,8 @@ def _with_cuts(recipe: Recipe, handed: Original, given: InputOptions) -> Network
     from bayestwostep.panels.study import Study
 
     original = follow_recipe(recipe, handed, given)
-    study = Study.of(original.table, original.read, recipe.options, needs_labels=False)
+    options = replace(recipe.options, per_sample=recipe.options.per_sample or "none")
+    study = Study.of(original.table, original.read, options, needs_labels=False)
     positions = study.table.features.positions
     features = [positions[name] for name in handed.table.features.names if name in positions]
     table = replace(study.binned(np.array(features, int), with_cuts=True), notes=())

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from bayestwostep.data.columns import Columns
 from bayestwostep.data.table import Table
-from bayestwostep.errors import UsageError, option, some
+from bayestwostep.errors import DataError, UsageError, option, some
 from bayestwostep.io.cells import Roles
 from bayestwostep.io.models import load_model
 from bayestwostep.io.reading import read_features
@@ -30,6 +30,7 @@ class Request(Options):
     model: Annotated[ModelSource, model_source]
     target: Text = None
     allow_absent: Switch = False
+    call_all: Switch = False
 
     def check_together(self) -> None:
         specified = self.given.specified() | self.given.read.specified()
@@ -63,17 +64,23 @@ def _with_panel(panel: "Panel", request: Request, door: Door) -> Predicted:
     if request.target is not None:
         raise UsageError(f"{option('target')} is for a network. A panel predicts its own label.")
     read = replace(request.given.read, label=request.given.read.label or panel.label)
-    table = read_features(request.given.input, read, Roles(), panel.inputs.needed)
-    prediction, warnings = predict_cohort(panel, table, request.allow_absent)
+    roles = Roles(optional=tuple(panel.references))
+    table = read_features(request.given.input, read, roles, panel.inputs.needed)
+    calls = predict_cohort(panel, table, request.allow_absent)
     door.notes(table.notes)
-    door.warn(*warnings)
-    columns = {"sample": list(table.samples.ids), **prediction.table(panel.classes)}
-    likeliest = prediction.probabilities.argmax(axis=0)
+    if "ok" not in calls.qualities and not request.call_all:
+        raise DataError(
+            f"no sample of {table.name} can be called. {' '.join(calls.warnings)} "
+            f"{option('call_all', True)} calls them anyway."
+        )
+    door.warn(*calls.warnings)
+    columns = {"sample": list(table.samples.ids), **calls.table(panel, request.call_all)}
+    likeliest = calls.prediction.probabilities.argmax(axis=0)
     return Predicted(
         panel.label,
         columns,
         _is_row_by_row(table, read),
-        bool((prediction.calls != likeliest).any()),
+        bool((calls.prediction.calls != likeliest).any()),
     )
 
 

@@ -8,11 +8,18 @@ from bayestwostep.data.table import Table
 from bayestwostep.errors import UsageError, option, some
 from bayestwostep.io.cells import Roles
 from bayestwostep.io.digest import digest_of
-from bayestwostep.io.recipes import Recipe
+from bayestwostep.io.recipes import INFERABLE, Recipe
 from bayestwostep.io.writing import write_table
 from bayestwostep.options.rules import InMemory, Options
 from bayestwostep.options.running import RunOptions
-from bayestwostep.options.steps import DiscretizeOptions, SelectOptions, Step, means_none
+from bayestwostep.options.steps import (
+    AUTOMATIC,
+    STEP_OPTIONS,
+    DiscretizeOptions,
+    SelectOptions,
+    Step,
+    means_none,
+)
 from bayestwostep.options.tables import BinnedOutputOptions, InputOptions, OutputOptions
 from bayestwostep.panels.procedure import Procedure
 from bayestwostep.panels.study import Study
@@ -42,8 +49,8 @@ class StudyRequest(Options):
 
     @property
     def describing_columns(self) -> Sequence[str | None]:
-        """Those that options name as groups, strata or folds."""
-        return (self.step_options.group,)
+        """Those that options name as groups, batches, strata or folds."""
+        return self.step_options.group, self.step_options.batch
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,7 +77,6 @@ class Opened:
     study: Study
     original: Original
     recipe: Recipe | None  # of the input
-    group: str | None  # as it was asked for
     seed: int | None
     runner: Runner
 
@@ -80,7 +86,8 @@ def open_study(request: StudyRequest, door: Door, step: Step | None = None) -> O
     given, options, seed = request.given, request.step_options, request.running.seed
     outputs = [request.out.output, *request.side_outputs]
     guard_files(door, given, outputs, request.side_inputs)
-    columns = tuple(name for name in request.describing_columns if name and not means_none(name))
+    named = (name for name in request.describing_columns if name)
+    columns = tuple(name for name in named if not means_none(name) and name != AUTOMATIC)
     keep = isinstance(request, StepRequest) and request.writes_recipe
     original = read_input(given, Roles(annotations=columns), keep)
     handed, recipe = original.table, None
@@ -100,11 +107,8 @@ def open_study(request: StudyRequest, door: Door, step: Step | None = None) -> O
         door.notes(study.table.notes)
     if recipe is not None:
         warn_if_outdated(recipe, handed, study, door, runner)
-    groups = study.data.design.groups
-    if groups and options.group is None and step not in ("discretize", "rank"):
-        stops = f"{option('group', 'none')} stops that"
-        door.notes([f"Samples with the same {some([groups.column])} stay together; {stops}."])
-    return Opened(study, original, recipe, options.group, seed, runner)
+    door.notes(study.announcements)
+    return Opened(study, original, recipe, seed, runner)
 
 
 def warn_if_outdated(
@@ -137,13 +141,18 @@ def hand_on(
     study, original = opened.study, opened.original
     if not out.plain:
         assert original.source is not None
+        options, asked = study.procedure.to_options(study.data), study.asked
+        if step == "discretize":  # which seeks no batch, and leaves that open
+            options = replace(options, batch=asked.batch)
+        applied = (name for name in INFERABLE if name in STEP_OPTIONS[step].keywords())
         recipe = Recipe(
             source=original.source,
             digest=original.digest or digest_of(original.table, opened.runner),
             read=replace(original.read, label=original.read.label or study.table.label),
             annotations=original.annotations,
             step=step,
-            options=study.procedure.to_options(study.data),
+            options=options,
+            inferred=tuple(name for name in applied if getattr(asked, name) in (None, AUTOMATIC)),
             seed=opened.seed,
         )
         binned = replace(binned, recipe=recipe.to_json())

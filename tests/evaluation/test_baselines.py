@@ -33,6 +33,16 @@ def test_baselines(sh, split, classes):
         )
 
 
+def test_baselines_get_logarithms_whatever_the_unit(sh):
+    frame = study(80, 30, effect=1.2).set_index(["sample", "class"])
+    areas = []
+    for values in (frame, np.exp(3 * frame) * 1e-9, np.exp(3 * frame) * 1e6):
+        save(values.reset_index(), sh.folder / "d.tsv")
+        ran = sh("b2s evaluate d.tsv --baseline lasso --size 4 --folds 3 --repeats 1")
+        areas.append(metric(ran, "auc", "lasso"))
+    assert areas == pytest.approx([areas[0]] * 3, abs=0.02)
+
+
 def test_the_naive_baseline_is_the_procedure_without_parents(sh, data):
     command = "b2s evaluate d.tsv --preset paper --size 5 --repeats 1"
     both, alone = sh(f"{command} --baseline nb"), sh(f"{command} --classifier nb")

@@ -57,6 +57,7 @@ def test_predictions_equal_fitting_each_fold_by_hand(sh, options):
             f"b2s hnb-select train.tsv {options} --model m.json; b2s predict test.tsv --model m.json -o h.tsv"
         )
         by_hand = pd.read_csv(sh.folder / "h.tsv", sep="\t", index_col=0).sort_index()
+        by_hand = by_hand.drop(columns="quality")
         pd.testing.assert_frame_equal(
             by_hand, fold.set_index("sample").sort_index()[by_hand.columns], atol=1e-7
         )

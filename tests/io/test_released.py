@@ -23,6 +23,7 @@ def released(sh):
 
 def assert_as_recorded(ran, name):
     found, expected = (pd.read_csv(f, sep="\t") for f in (io.StringIO(ran.out), RELEASED / name))
+    found = found.drop(columns="quality", errors="ignore")
     pd.testing.assert_frame_equal(found, expected, rtol=0, atol=1e-9)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import stats
 from simulate import dataset
 
-from bayestwostep.panels.association import association
+from bayestwostep.counting.association import association
 from bayestwostep.panels.binning import Binning
 from bayestwostep.panels.contrasts import contrasts_of, normal_scores
 

@@ -1,6 +1,7 @@
 """A procedure is a value, and its panel can predict, explain and be saved."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -37,7 +38,8 @@ def test_presets_are_values():
 def test_a_recipe_and_a_saved_panel_lose_nothing(cohorts, options):
     training, new = cohorts
     procedure = Procedure.from_options(SelectOptions(**options))
-    assert Procedure.from_options(procedure.to_options(training)) == procedure
+    again = Procedure.from_options(procedure.to_options(training))
+    assert again == replace(procedure, per_sample=options.get("per_sample", "none"))
     panel = procedure.fit(training)
     opened = panel_from_document(json.loads(json.dumps(panel_document(panel))))
     assert panel_document(opened) == panel_document(panel)

@@ -31,13 +31,43 @@ def test_predict(sh, data):
 
 
 @pytest.mark.parametrize("rows", [1, 62])
-def test_predict_warns_of_another_scale(sh, rows):
+def test_logs_get_no_call_from_a_model_of_amounts(sh, rows):
     colon = pd.read_csv(sh.folder / "sample_data/colon.tsv", sep="\t", index_col=0).iloc[:rows, 1:]
     np.log2(colon).to_csv(sh.folder / "logs.tsv", sep="\t")
-    ran = sh(
-        "b2s hnb-select sample_data/colon.tsv --model m.json; b2s predict logs.tsv --model m.json -q"
+    sh("b2s hnb-select sample_data/colon.tsv --model m.json")
+    ran = sh.fails("b2s predict logs.tsv --model m.json -q", "far from the training range")
+    assert not ran.out
+    assert all(
+        row["predicted"] for row in sh("b2s predict logs.tsv --model m.json --call-all").rows
     )
-    assert "far from the training range" in ran.err
+
+
+@pytest.mark.parametrize("size", [1, 4])
+@pytest.mark.parametrize("only_markers", [False, True])
+def test_failed_samples_get_no_call(sh, size, only_markers):
+    training, new = (study(seed=seed).set_index(["sample", "class"]) + 8 for seed in (0, 1))
+    save(training.reset_index(), sh.folder / "d.tsv")
+    new.iloc[0], new.iloc[1], new.iloc[2] = 0, np.nan, 2 ** new.iloc[2]
+    new.iloc[3, :4] += 6  # a severe case
+    save((new.iloc[:, :4] if only_markers else new).reset_index(), sh.folder / "new.tsv")
+    sh(f"b2s hnb-select d.tsv --size {size} --model m.json")
+    rows = sh("b2s predict new.tsv --model m.json").rows
+    assert [row["quality"] for row in rows] == ["all_zero", "all_missing", "off_scale"] + [
+        "ok"
+    ] * 57
+    assert list(rows[0])[-1] == "quality"
+    for row in rows:
+        assert bool(row["predicted"]) == bool(row["p_c1"]) == (row["quality"] == "ok")
+
+
+def test_a_cohort_from_another_platform_gets_no_call(sh):
+    save(study(), sh.folder / "d.tsv")
+    new = study(seed=1)
+    save(new.assign(**{f"g{i}": "<LOD" for i in range(4, 20)}), sh.folder / "words.tsv")
+    new.iloc[:, 2:] += np.random.default_rng(0).normal(0, 3, 50)
+    save(new, sh.folder / "new.tsv")
+    sh("b2s hnb-select d.tsv --size 3 --model m.json; b2s predict words.tsv --model m.json")
+    sh.fails("b2s predict new.tsv --model m.json", "no sample", "another platform")
 
 
 @pytest.mark.parametrize("how", ["total", "rank"])

@@ -52,6 +52,7 @@ def read_frame(frame: pd.DataFrame, cells: Cells, sheet: Sheet | None) -> Grid:
             else:
                 collector.append(*_values(frame.iloc[:, as_slice(in_frame[span])], kind, cells))
     grid = collector.finish()
+    grid.index_columns = len(index)
     if sheet is None and cells.options.layout is None:
         grid.layout = "samples"
     return grid

@@ -52,9 +52,10 @@ def _read(parquet: pq.ParquetFile, cells: Cells, all_text: bool) -> Grid:
         raise DataError(f"it has more than {MOST_FEATURES:,} columns, which is the limit.")
     own_header = metadata[METADATA_KEY].decode() if METADATA_KEY in metadata else None
     cells = own_cells(own_header, cells)
-    order = _index_first(stored_names, metadata)
+    index = _index_columns(stored_names, metadata)
+    order = index + [column for column in range(len(stored_names)) if column not in index]
     header = [stored_names[column].strip() for column in order]
-    as_text = range(len(header)) if all_text else sorted(cells.kept_as_text(header))
+    as_text = sorted({*range(len(header) if all_text else len(index)), *cells.kept_as_text(header)})
     text = {
         column: _texts(array)
         for column, array in zip(as_text, _columns(parquet, [order[i] for i in as_text]))
@@ -74,15 +75,14 @@ def _read(parquet: pq.ParquetFile, cells: Cells, all_text: bool) -> Grid:
         for _, run in groupby(arrays, key=lambda array: array.type):
             collector.append(*_values(list(run), cells))
     grid = collector.finish()
-    grid.metadata = own_header
+    grid.metadata, grid.index_columns = own_header, len(index)
     return grid
 
 
-def _index_first(stored_names: list[str], metadata: dict[bytes, bytes]) -> list[int]:
+def _index_columns(stored_names: list[str], metadata: dict[bytes, bytes]) -> list[int]:
     """Pandas stores its index last."""
     index = json.loads(metadata.get(b"pandas", b"{}")).get("index_columns", [])
-    first = [stored_names.index(name) for name in index if name in stored_names]
-    return first + [column for column in range(len(stored_names)) if column not in first]
+    return [stored_names.index(name) for name in index if name in stored_names]
 
 
 def _columns(parquet: pq.ParquetFile, columns: list[int]) -> Iterator[pa.ChunkedArray]:

@@ -1,0 +1,77 @@
+"""What the words in a name say about a study: its batches, its controls and its follow-up."""
+
+import re
+from collections.abc import Collection
+
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+_BATCH = re.compile(r"(batch|plate|run|site|cohort|study|cent(re|er)|flowcell)(id)?")
+# A tumour's site is part of a patient, and a batch's size is a quantity.
+_NO_BATCH = re.compile(
+    r"tumou?r|body|primary|metasta\w+|anatomic(al)?|disease|relapse|recurrence|binding|splice"
+    r"|size|count|time|length|group|arm"
+)
+_LONGEST_TITLE = 4  # words: a longer name is a description, such as a protein's
+_TRAIT = re.compile(r"age([ _.].*)?|sex|gender|bmi|weight|height|stage|grade", re.I)
+_TIME = re.compile(r"t|time|days?|weeks|months|years|duration|futime|survtime|follow(up)?")
+_ENDPOINT = re.compile(
+    r"os|dfs|pfs|rfs|efs|dss|pfi|dfi|dmfs|ttp|fu|futime|follow(up)?|surv(ival|time)?|death|event"
+    r"|relapse|recurrence|progression"
+)
+_FILLER = re.compile(r"to|of|in|up|last|overall|free|known")
+_VITAL = re.compile(r"status|vital|censored|dead|died|deceased|alive|living")
+_ANSWER = re.compile(r"[01]|yes|no|true|false|", re.I)
+_CONTROL = re.compile(
+    r"controls?|ctrl|ctl|ctr|con|normal|healthy|hc|hv|nc|cn|cu|nat|benign|neg(ative)?|wild(type)?"
+    r"|wt|living|alive|censored|survivor|placebo|sham|vehicle|mock|naive|baseline|reference"
+    r"|adjacent|absent|false|rest|others?|free|without|no|not|never|non\w*"
+    r"|un(affected|treated|infected|exposed)"
+)
+_CASE = re.compile(
+    r"cases?|tumou?r|cancer|carcinoma|malignant|diseased?|patients?|affected|mut(ant|ated)?|ko"
+    r"|knockout|dead|died|death|deceased|relapse|recurrence|pos(itive)?|yes|true|treated|infected"
+    r"|exposed|present"
+)
+
+
+def _words(name: str) -> list[str]:
+    """In lower case, from `plateID`, `OS.time` or `Solid Tissue Normal`."""
+    return [word.lower() for word in _WORD.findall(name)]
+
+
+def _has(pattern: re.Pattern[str], words: Collection[str]) -> bool:
+    return any(map(pattern.fullmatch, words))
+
+
+def leaning(class_name: str) -> int:
+    """1 for a class that is named like the cases, -1 like the controls, and otherwise 0."""
+    words = _words(class_name)
+    if _has(_CONTROL, words) or class_name == "0" or class_name.endswith("-"):
+        return -1
+    return 1 if _has(_CASE, words) or class_name.endswith("+") else 0
+
+
+def names_batches(name: str) -> bool:
+    if not _BATCH.search(name.lower()):  # which is quick, for a table of genes
+        return False
+    words = _words(name)
+    return len(words) <= _LONGEST_TITLE and _has(_BATCH, words) and not _has(_NO_BATCH, words)
+
+
+def names_traits(name: str) -> bool:
+    """A clinical variable, which is no count even if it stands among them."""
+    return bool(_TRAIT.fullmatch(name))
+
+
+def names_event(label: str, classes: Collection[str]) -> bool:
+    words = [word for name in (label, *classes) for word in _words(name)]
+    return _has(_ENDPOINT, words) or _has(_VITAL, words) or all(map(_ANSWER.fullmatch, classes))
+
+
+def names_follow_up(name: str, beside_an_event: bool) -> bool:
+    """`OS.time` or `days_to_death` anywhere; a bare `time` or `OS` only beside an event."""
+    if len(name) < 2 or any(map(str.isdigit, name)):  # like most genes and probes
+        return False
+    words = [word for word in _words(name) if not _FILLER.fullmatch(word)]
+    if not words or not all(_TIME.fullmatch(word) or _ENDPOINT.fullmatch(word) for word in words):
+        return False
+    return beside_an_event or (_has(_TIME, words) and _has(_ENDPOINT, words))

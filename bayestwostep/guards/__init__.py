@@ -1,0 +1,1 @@
+"""What could pass for biology: repeated patients, batches, depth, and columns that tell."""

@@ -1,0 +1,72 @@
+"""The verdict allows for other columns, and for features that were chosen beforehand."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from simulate import metric, save, study, turned
+
+
+def with_sheet(sh, frame, **columns):
+    matrix, sheet = turned(frame)
+    save(matrix, sh.folder / "d.tsv")
+    save(sheet.assign(**columns), sh.folder / "s.tsv")
+    return sh("b2s evaluate d.tsv --samples s.tsv --repeats 1")
+
+
+def test_markers_that_only_echo_a_column(sh):
+    frame, rng = study(200, markers=0), np.random.default_rng(0)
+    age = 2 * (frame["class"] == "c1") + rng.normal(size=200)
+    frame.iloc[:, 2:12] += age.to_numpy()[:, None]
+    ran = with_sheet(
+        sh, frame, age=age, sex=rng.choice(["f", "m"], 200), title=frame["class"] + " left"
+    )
+    assert metric(ran, "auc") > 0.85 and metric(ran, "own_auc", "check:age") > 0.85
+    assert metric(ran, "auc_within", "check:age") < 0.65 and "beyond 'age'." in ran.err
+    assert {row["method"] for row in ran.rows} == {"nb-hnb", "check:age"}
+    ignoring = sh("b2s evaluate d.tsv --samples s.tsv --repeats 1 --ignore age")
+    assert "predicts held-out samples better than chance" in ignoring.err
+
+
+def test_markers_that_add_to_a_column(sh):
+    frame = study(200)
+    smokes = (frame["class"] == "c1") ^ (np.arange(200) < 50)
+    ran = with_sheet(sh, frame, smokes=smokes)
+    assert metric(ran, "own_auc", "check:smokes") == pytest.approx(0.75, abs=0.01)
+    assert "within its levels" in ran.err and "predicts held-out samples better" in ran.err
+
+
+def test_a_column_that_fixes_the_class(sh):
+    frame = study()
+    ran = with_sheet(sh, frame, scanner=frame["class"].map({"c0": "old", "c1": "new"}))
+    assert "never varies within its levels" in ran.err and "beyond 'scanner'" in ran.err
+
+
+def test_missing_cells_that_follow_the_class(sh):
+    frame = study(markers=0)
+    gaps = (
+        np.random.default_rng(0).random((60, 50))
+        < 0.05 + 0.3 * (frame[["class"]] == "c1").to_numpy()
+    )
+    frame.iloc[:, 2:] = frame.iloc[:, 2:].mask(gaps)
+    assert metric(with_sheet(sh, frame), "own_auc", "check:share of missing cells") > 0.95
+
+
+@pytest.mark.parametrize("options", ["", "--preset paper", "--bins 3"])
+def test_a_table_that_lost_its_recipe(sh, options):
+    save(study(80, 1000, markers=0), sh.folder / "d.tsv")
+    sh(f"b2s rank d.tsv {options} | grep -v '^#' > lost.tsv")
+    sh.fails("b2s evaluate < lost.tsv", "bin numbers", "--chosen-elsewhere")
+    pd.read_csv(sh.folder / "lost.tsv", sep="\t", index_col=0).astype({"class": str}).iloc[
+        2:
+    ].to_parquet(sh.folder / "p")
+    sh.fails("b2s hnb-select p | b2s evaluate", "bin numbers")
+    sh("b2s evaluate lost.tsv --repeats 1 --chosen-elsewhere")
+
+
+def test_a_table_that_was_filtered_on_its_labels(sh):
+    frame = study(80, 2000, markers=0).set_index(["sample", "class"])
+    gaps = frame.groupby("class").mean().diff().iloc[1].abs()
+    save(frame[gaps.nlargest(100).index].reset_index(), sh.folder / "d.tsv")
+    ran = sh("b2s evaluate d.tsv --repeats 1")
+    assert "as the table was probably filtered" in ran.err and "Warning: Nearly every" in ran.err
+    assert "filtered" not in sh("b2s evaluate d.tsv --repeats 1 --chosen-elsewhere").err
