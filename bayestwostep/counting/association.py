@@ -24,7 +24,7 @@ class Units:
     @staticmethod
     def of(cells: Floats, data: Dataset, samples: Index = EVERY) -> "Units":
         """`cells` is (rows, samples), for those `samples` of the data."""
-        labels, batches = data.outcome.labels[samples], data.batch_codes_of(samples)
+        labels, batches = data.outcome.labels[samples], data.strata_of(samples)
         if data.design.groups is not None:
             keys = data.design.groups.codes[samples] * data.outcome.count + labels
             if batches is not None:
@@ -92,7 +92,7 @@ def p_value_of_levels(codes: Ints, data: Dataset) -> float:
     """The same for categories, by Pearson's test on one sample of each group, class and level."""
     labels = data.outcome.labels
     _, firsts = np.unique(np.c_[data.units, labels, codes], axis=0, return_index=True)
-    batches = data.batch_codes_of(firsts)
+    batches = data.strata_of(firsts)
     if batches is None:
         batches = np.zeros(len(firsts), int)
     statistic, freedom = 0.0, 0

@@ -17,6 +17,12 @@ def cross_table(labels: Ints, strata: Ints, classes: int = 0) -> Ints:
     return cells.reshape(-1, classes)
 
 
+def equal_levels(values: Floats, count: int) -> Ints:
+    """A quantity as so many strata of equal size. Tied values share one."""
+    tops = np.sort(values)[len(values) * np.arange(1, count) // count - 1]
+    return np.searchsorted(tops, values)
+
+
 def is_mixed(labels: Ints, strata: Ints) -> Bools:
     """Whether each sample's stratum has another class to compare it with."""
     mixed: Bools = np.count_nonzero(cross_table(labels, strata), axis=1) > 1

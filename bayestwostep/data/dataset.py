@@ -50,11 +50,11 @@ class Dataset(Measurements):
         return np.unique(self.design.groups.codes, return_inverse=True)[1]
 
     @property
-    def batch_codes(self) -> Ints | None:
-        return None if self.design.batches is None else self.design.batches.codes
+    def strata(self) -> Ints | None:
+        return self.design.strata
 
-    def batch_codes_of(self, chosen: Index) -> Ints | None:
-        return None if self.design.batches is None else self.design.batches.codes[chosen]
+    def strata_of(self, chosen: Index) -> Ints | None:
+        return None if self.design.strata is None else self.design.strata[chosen]
 
     def annotation(self, column: str) -> list[str]:
         with errors_at(self.name):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from bayestwostep.arrays import Floats, Index, Ints
 
@@ -47,6 +48,15 @@ class Design:
     groups: Groups | None = None
     batches: Batches | None = None
     reads: Reads | None = None
+    depth_levels: Ints | None = None  # (samples,) fitted to a training set, if they are needed
+
+    @cached_property
+    def strata(self) -> Ints | None:
+        """What classes are compared within: batches, levels of depth, or both."""
+        if self.batches is None or self.depth_levels is None:
+            return self.batches.codes if self.batches else self.depth_levels
+        crossed: Ints = self.batches.codes * (self.depth_levels.max() + 1) + self.depth_levels
+        return crossed
 
     @property
     def columns(self) -> list[str]:
@@ -59,4 +69,5 @@ class Design:
             self.groups and self.groups.subset(chosen),
             self.batches and self.batches.subset(chosen),
             self.reads and self.reads.subset(chosen),
+            None if self.depth_levels is None else self.depth_levels[chosen],
         )

@@ -166,7 +166,7 @@ class LinearBaseline:
     def _models(self, data: Dataset, design: Floats, sizes: Ints) -> list[list[Coefficients]]:
         """With the classes of each batch weighted alike, as in the figures."""
         labels = data.outcome.labels
-        weights = balancing_weights(labels, data.batch_codes)
+        weights = balancing_weights(labels, data.strata)
         if weights.all():
             return self.path(design, labels, weights, sizes)
         counted = weights > 0

@@ -7,7 +7,7 @@ import numpy as np
 
 from bayestwostep.arrays import Bools, Floats, Ints
 from bayestwostep.counting.association import p_value_of, p_value_of_levels
-from bayestwostep.counting.strata import balancing_weights
+from bayestwostep.counting.strata import balancing_weights, equal_levels
 from bayestwostep.data import names, vocabulary
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.samples import numbered
@@ -50,9 +50,7 @@ class _Quantity:
         distinct, codes = np.unique(values, return_inverse=True)
         count = max(len(values) // _SAMPLES_PER_LEVEL, 2)
         if self.is_ordered and len(distinct) > count:
-            codes = np.searchsorted(
-                np.sort(values)[len(values) * np.arange(1, count) // count - 1], values
-            )
+            codes = equal_levels(values, count)
         levels = np.full(len(self.values), -1)
         levels[self.known] = codes
         return levels
@@ -60,7 +58,7 @@ class _Quantity:
     def own_auc(self, data: Dataset) -> float:
         """The mean over classes. A category scores the share that the class has of it."""
         values, data = self.values[self.known], data.with_samples(self.known)
-        weights = balancing_weights(data.outcome.labels, data.batch_codes)
+        weights = balancing_weights(data.outcome.labels, data.strata)
         areas = []
         for members in data.outcome.indicators[data.outcome.sizes > 0]:
             scores = values
@@ -76,7 +74,7 @@ class _Quantity:
 
 
 def with_confounders(
-    result: Evaluation, data: Dataset, passed_over: Collection[str], removes_depth: bool
+    result: Evaluation, data: Dataset, passed_over: Collection[str], is_thinned: bool
 ) -> Evaluation:
     """`data` is the tested samples as they were read. The columns `passed_over` are not tested."""
     quantities = [*_of_columns(data, passed_over), *_of_values(data)]
@@ -92,7 +90,7 @@ def with_confounders(
             quantity.own_auc(data),
             result.auc_within(quantity.levels()),
             quantity.is_column,
-            is_removed=removes_depth and not quantity.is_column and quantity.name != _MISSING,
+            is_removed=is_thinned and not quantity.is_column and quantity.name != _MISSING,
         )
         for quantity in found
     )

@@ -110,7 +110,7 @@ def _shuffled_statistic(replay: Replay, number: int) -> float:
         model = replay.method.fit(data.with_samples(~fold.test))
         calls.append(model.predict(data.measurements_of(fold.test)).calls)
     tested = np.concatenate([np.flatnonzero(fold.test) for fold in folds])
-    labels, batches = data.outcome.labels[tested], data.batch_codes_of(tested)
+    labels, batches = data.outcome.labels[tested], data.strata_of(tested)
     return balanced_accuracy(labels, np.concatenate(calls), batches)
 
 

@@ -34,7 +34,7 @@ def score_cohort(comparison: Comparison, locked: dict[str, Fitted], cohort: Data
         ids=cohort.ids,
         outcome=Classes(training.outcome.column, classes, labels),
         units=cohort.units,
-        batches=cohort.batch_codes,
+        batches=cohort.strata,
         positive=positive_class(classes, plan.positive),
         candidates=len(training.features),
         folds=[Fold("test", "1", np.ones(len(cohort), bool))],
@@ -44,7 +44,5 @@ def score_cohort(comparison: Comparison, locked: dict[str, Fitted], cohort: Data
     if not plan.permutations:
         return result
     shuffler, calls = Shuffler.of(cohort, plan), result.tested[OWN_METHOD][0].prediction.calls
-    test = locked_test(
-        labels, calls, cohort.batch_codes, shuffler, plan.permutations, comparison.seed
-    )
+    test = locked_test(labels, calls, cohort.strata, shuffler, plan.permutations, comparison.seed)
     return replace(result, permutation=test, notes=shuffler.notes)

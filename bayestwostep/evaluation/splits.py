@@ -118,7 +118,7 @@ class Holdout:
 
 def _spread_over_batches(units: Ints, count: int, data: Dataset) -> Ints:
     """So many of these shuffled units."""
-    if (batches := data.batch_codes) is None:
+    if (batches := data.strata) is None:
         return units[:count]
     unit_batches = batches[np.unique(data.units, return_index=True)[1]]
     by_batch = units[np.argsort(unit_batches[units], kind="stable")]

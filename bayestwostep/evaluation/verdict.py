@@ -65,7 +65,7 @@ def _may_explain(confounder: Confounder) -> bool:
 def _described(confounder: Confounder) -> str:
     alone = f"{some([confounder.name])} predicts the class by itself (AUC {confounder.own_auc:.3f})"
     if confounder.is_removed:
-        alone += ", though depth was removed from the features"
+        alone += ", though the samples were thinned to one depth"
     if confounder.panel_auc is None:
         return f"{alone}; the class never varies within its levels."
     return f"{alone}; within its levels the panel's AUC is {confounder.panel_auc}."

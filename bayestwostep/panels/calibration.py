@@ -39,7 +39,7 @@ class HeldOut:
     def of(data: Dataset, tested: Ints) -> "HeldOut":
         outcome = data.outcome
         return HeldOut(
-            outcome.labels[tested], outcome.sizes, data.units[tested], data.batch_codes_of(tested)
+            outcome.labels[tested], outcome.sizes, data.units[tested], data.strata_of(tested)
         )
 
     @cached_property

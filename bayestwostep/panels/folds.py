@@ -17,7 +17,7 @@ def stratified_folds(data: Dataset, folds: int, rng: np.random.Generator) -> Int
     if data.design.groups is not None:
         return _fold_of_each_group(labels, data.units, folds, rng)[data.units]
     shuffled = rng.permutation(len(labels))
-    if (batches := data.batch_codes) is not None:
+    if (batches := data.strata) is not None:
         shuffled = shuffled[np.argsort(batches[shuffled], kind="stable")]
     class_by_class = shuffled[np.argsort(labels[shuffled], kind="stable")]
     fold_of = np.empty(len(labels), int)

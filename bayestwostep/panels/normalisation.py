@@ -8,20 +8,18 @@ from zlib import crc32
 import numpy as np
 
 from bayestwostep.arrays import Floats, Ints
-from bayestwostep.counting.association import p_value_of
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.matrix import Matrix
 from bayestwostep.data.storage import RowStore
 from bayestwostep.data.table import Measurements
 from bayestwostep.errors import DataError, option, some
+from bayestwostep.guards.depth import depth_remedy
 from bayestwostep.options.steps import PerSample
 
 AnyMeasurements = TypeVar("AnyMeasurements", bound=Measurements)
 
 MILLION = 1e6
 _BLOCK_CELLS = 1 << 21  # at least a sample or two of the widest tables
-_DEPTH_DIFFERS = 0.05  # the p-value below which the classes' depths are evened out
-_SHALLOW_SHARE = 0.1  # of a class that may stay below the cap, so that no failed sample sets it
 
 
 def relative_ranks(values: Floats) -> Floats:
@@ -57,19 +55,6 @@ def thinned_per_million(counts: Floats, cap: int) -> Floats:
     return np.where(np.isnan(counts), np.nan, reads * (MILLION / cap))
 
 
-def depth_cap(training: Dataset, depths: Floats) -> int | None:
-    """The depth that nearly all samples of every class reach, if the classes differ in depth.
-
-    Shares alone would not do then: depth also decides how noisy they are, and which are zero.
-    """
-    outcome = training.outcome
-    if outcome.count < 2 or p_value_of(depths, training) >= _DEPTH_DIFFERS:
-        return None
-    by_class = (depths[members & (depths > 0)] for members in outcome.indicators)
-    lows = [np.quantile(of_class, _SHALLOW_SHARE) for of_class in by_class if len(of_class)]
-    return max(int(min(lows)), 1)
-
-
 @dataclass(frozen=True)
 class Normalisation:
     method: PerSample
@@ -83,7 +68,7 @@ class Normalisation:
         if method == "auto":
             if (reads := training.design.reads) is None:
                 return None
-            return Normalisation(method, reads.features, depth_cap(training, reads.depths))
+            return Normalisation(method, reads.features, depth_remedy(training).cap)
         if not training.features.ordered_names:
             raise DataError(
                 f"{training.name}: {option('per_sample')} needs numeric features, "

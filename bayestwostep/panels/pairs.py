@@ -95,7 +95,7 @@ def describe_pairs(pairs: Sequence[Pair], features: Features) -> list[str]:
 def _independent(data: Dataset) -> Dataset:
     """One sample of each group in each class, sorted by class, with batches matched."""
     everyone = np.ones(len(data), bool)
-    data = data.with_samples(matched(data.outcome.labels, data.batch_codes, everyone))
+    data = data.with_samples(matched(data.outcome.labels, data.strata, everyone))
     keys = data.outcome.labels * len(data) + data.units
     return data.with_samples(np.unique(keys, return_index=True)[1])
 

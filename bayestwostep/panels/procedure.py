@@ -11,6 +11,7 @@ from bayestwostep.data.columns import Columns
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.features import Feature
 from bayestwostep.errors import DataError, option, some
+from bayestwostep.guards.depth import depth_remedy
 from bayestwostep.options.steps import (
     AUTOMATIC,
     MOST_CANDIDATES,
@@ -177,7 +178,9 @@ class Procedure:
 
     def normalised(self, data: Dataset) -> Dataset:
         normalisation = self.normalisation(data)
-        return normalisation.apply(data) if normalisation else data
+        if normalisation is None:
+            return data
+        return normalisation.apply(data).with_design(depth_levels=depth_remedy(data).levels)
 
     def before_folds(self, data: Dataset) -> Dataset:
         """Normalised if that fits nothing, which spares each fold the work."""

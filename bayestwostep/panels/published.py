@@ -108,7 +108,7 @@ class PublishedLearner:
         return self._fit_to(binned, data, np.ones(len(data), bool))
 
     def _fit_to(self, binned: Binned, data: Dataset, training: Bools) -> PublishedBayes:
-        counted = matched(data.outcome.labels, data.batch_codes, training)
+        counted = matched(data.outcome.labels, data.strata, training)
         codes, outcome = binned.codes[:, counted], data.outcome.subset(counted)
         return PublishedBayes.fit(codes, binned.bins.counts, outcome, self.hidden)
 

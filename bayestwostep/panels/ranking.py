@@ -145,13 +145,13 @@ class _Job:
     @cached_property
     def matched(self) -> Bools:
         """The trainings, cut to the same mix of classes in every batch."""
-        labels, batches = self.data.outcome.labels, self.data.batch_codes
+        labels, batches = self.data.outcome.labels, self.data.strata
         return np.stack([strata.matched(labels, batches, training) for training in self.trainings])
 
     @cached_property
     def averaging(self) -> Floats | None:
         """What gives class means that allow for batches: (trainings, classes, samples)."""
-        outcome, batches = self.data.outcome, self.data.batch_codes
+        outcome, batches = self.data.outcome, self.data.strata
         if batches is None:
             return None
         averaging = np.zeros((len(self.trainings), outcome.count, len(batches)), np.float32)
@@ -254,9 +254,7 @@ def _reordered(job: _Job, shortlists: list[Ints], count: int) -> list[Ints]:
             contrasts.cells[rows].compress(training, 1),
             present[rows].compress(training, 1),
         )
-        moments = Moments.of(
-            cells, has, data.outcome.subset(training), data.batch_codes_of(training)
-        )
+        moments = Moments.of(cells, has, data.outcome.subset(training), data.strata_of(training))
         first = np.array(forward_order(moments, owners[rows], count), int)
         orders.append(np.concatenate([first, shortlist[~np.isin(shortlist, first)]]))
     return orders

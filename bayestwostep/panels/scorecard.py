@@ -80,7 +80,7 @@ class ScorecardLearner:
         everyone = np.ones(len(data), bool)
         contrasts = balanced_contrasts(binned, data, everyone)
         present = (binned.codes != MISSING)[contrasts.owners]
-        moments = Moments.of(contrasts.cells, present, outcome, data.batch_codes)
+        moments = Moments.of(contrasts.cells, present, outcome, data.strata)
         weights, intercepts = moments.coefficients()
         centred = contrasts.scores[:, :-1] - moments.centres[:, None]
         points = np.zeros((len(binned), outcome.count, binned.bins.width))
@@ -100,7 +100,7 @@ class ScorecardLearner:
         self, binned: Binned, data: Dataset, training: Bools, tested: Index, sizes: Ints
     ) -> Floats:
         contrasts = balanced_contrasts(binned, data, training)
-        outcome, batches = data.outcome.subset(training), data.batch_codes_of(training)
+        outcome, batches = data.outcome.subset(training), data.strata_of(training)
         cells, present = contrasts.cells, (binned.codes != MISSING)[contrasts.owners]
         moments = Moments.of(cells[:, training], present[:, training], outcome, batches)
         lengths = np.searchsorted(contrasts.owners, sizes)
@@ -128,6 +128,6 @@ def _levels_if_supported(binned: Binned, data: Dataset) -> Ints | None:
 
 
 def _bayes(binned: Binned, levels: Ints, data: Dataset, training: Bools) -> PublishedBayes:
-    counted = matched(data.outcome.labels, data.batch_codes, training)
+    counted = matched(data.outcome.labels, data.strata, training)
     codes, outcome = recoded(binned.codes[:, counted], levels), data.outcome.subset(counted)
     return PublishedBayes.fit(codes, levels.max(axis=1) + 1, outcome, hidden=True)

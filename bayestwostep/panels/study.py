@@ -8,6 +8,7 @@ from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.labels import check_classes, labelled
 from bayestwostep.data.table import Table
 from bayestwostep.errors import option
+from bayestwostep.guards.depth import depth_remedy
 from bayestwostep.guards.designs import announcements, designed
 from bayestwostep.guards.giveaways import without_giveaways
 from bayestwostep.options.steps import NO_COLUMN, SelectOptions
@@ -62,7 +63,10 @@ class Study:
         lines = announcements(data, group=asked.group, batch=asked.batch)
         if data.design.reads and (normalisation := self.procedure.normalisation(data)):
             stops = f"{option('per_sample', 'none')} stops that"
-            lines.insert(0, f"These are counts, so {normalisation.description}; {stops}.")
+            remedy = normalisation.description
+            if depth_remedy(data).levels is not None:
+                remedy += ", and as the classes differ in depth they are compared at like depths"
+            lines.insert(0, f"These are counts, so {remedy}; {stops}.")
         return tuple(lines)
 
     def select(self, runner: Runner = SERIAL) -> Selection:

@@ -12,6 +12,7 @@ from bayestwostep.evaluation.preselection import holds_bin_numbers, seems_presel
 from bayestwostep.evaluation.results import Evaluation
 from bayestwostep.evaluation.validation import Comparison, validate
 from bayestwostep.evaluation.verdict import verdict_of
+from bayestwostep.guards.depth import depth_remedy
 from bayestwostep.io.output import files_in
 from bayestwostep.io.results import write_results
 from bayestwostep.options.evaluation import Plan
@@ -88,7 +89,7 @@ def run(request: Request, door: Door) -> tuple[Study, Evaluation]:
             result,
             as_read,
             plan.fold_by,
-            removes_depth=as_read.design.reads is not None,
+            is_thinned=depth_remedy(as_read).cap is not None,
         )
         if not request.chosen_elsewhere and seems_preselected(study.data):
             result = replace(result, seems_preselected=True)

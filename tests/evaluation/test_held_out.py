@@ -42,8 +42,8 @@ def test_the_curve_by_size_is_held_out_too(sh):
 @pytest.mark.parametrize("options", ["", "--preset paper", "--method mdl --per-sample rank"])
 def test_predictions_equal_fitting_each_fold_by_hand(sh, options):
     frame = study(45, classes=3)
-    frame["site"] = ["rare", *np.random.default_rng(0).choice(["x", "y", "z"], 44)]
-    frame.loc[frame["class"] == "c1", "site"] = np.random.default_rng(0).choice(
+    frame["ward"] = ["rare", *np.random.default_rng(0).choice(["x", "y", "z"], 44)]
+    frame.loc[frame["class"] == "c1", "ward"] = np.random.default_rng(0).choice(
         ["x", "w"], 15, p=[0.2, 0.8]
     )
     frame.loc[::7, "g1"] = np.nan
@@ -54,7 +54,7 @@ def test_predictions_equal_fitting_each_fold_by_hand(sh, options):
         save(frame[~held], sh.folder / "train.tsv")
         save(frame[held].drop(columns="class"), sh.folder / "test.tsv")
         sh(
-            f"b2s hnb-select train.tsv {options} --model m.json; b2s predict test.tsv --model m.json -o h.tsv"
+            f"b2s hnb-select train.tsv {options} --model m.json; b2s predict test.tsv --model m.json --call-all -o h.tsv"
         )
         by_hand = pd.read_csv(sh.folder / "h.tsv", sep="\t", index_col=0).sort_index()
         by_hand = by_hand.drop(columns="quality")

@@ -36,7 +36,16 @@ def test_depth_is_removed_even_from_the_zeros(sh):
     for how in ("none", "total"):
         ran = sh(f"b2s evaluate d.tsv --size 20 --repeats 1 --per-sample {how}")
         assert metric(ran, "auc") > 0.7 and metric(ran, "own_auc", "check:depth") > 0.95
-        assert "do not show" in ran.err
+
+
+def test_classes_of_overlapping_depths_are_compared_at_like_depths(sh):
+    save(counts(ratio=1.7, spread=0.7, samples=400), sh.folder / "d.tsv")
+    ran, plain = (
+        sh(f"b2s evaluate d.tsv --size 30 --repeats 1 --per-sample {how}")
+        for how in ("auto", "total")
+    )
+    assert "at like depths" in ran.err and "thinning" not in ran.err
+    assert metric(ran, "auc", column="low") < 0.5 < metric(plain, "auc", column="low")
 
 
 def test_markers_survive_and_the_model_thins_one_sample_alone(sh):
