@@ -11,6 +11,7 @@ from bayestwostep.data.table import Measurements
 FEWEST_FEATURES = 50  # the total of fewer follows the markers as much as the depth
 _LEAST_WHOLE_SHARE = 1 / 2  # of the cells above 0: Salmon and RSEM share some reads out
 _LARGEST_LEAST_COUNT = 100  # rounded intensities never come near 0
+_MANY_ZEROS, _LARGE_COUNT, _LONG_TAIL = 1 / 4, 20, 20  # together they show a limit of detection
 _CEILING_CELLS, _CEILING_SHARE = 12, 1e-4  # a bounded scale reaches its top more often than both
 
 
@@ -45,4 +46,8 @@ def _look_like_counts(table: Measurements) -> bool:
     has_ceiling = at_top > max(_CEILING_CELLS, _CEILING_SHARE * values.size)
     whole_share = (np.floor(positive) == positive).mean()
     reaches_down = positive.min() <= _LARGEST_LEAST_COUNT
+    # Sampling leaves many zeros only if counts are small, or if some features are far above others.
+    has_long_tail = positive.max() > _LONG_TAIL * positive.mean()
+    if (values == 0).mean() > _MANY_ZEROS and positive.mean() > _LARGE_COUNT and not has_long_tail:
+        return False
     return bool(whole_share >= _LEAST_WHOLE_SHARE and reaches_down and not has_ceiling)

@@ -94,6 +94,7 @@ def test_thinning_is_binomial_and_fixed_for_ever():
         (lambda rng, shape: rng.poisson(9, shape) + (rng.random(shape) < 0.2) * 0.37, True),
         (lambda rng, shape: rng.integers(1, 6, shape), False),
         (lambda rng, shape: rng.lognormal(14, 1, shape).round(), False),
+        (lambda rng, shape: rng.normal(0, 200, shape).round().clip(0), False),
         (lambda rng, shape: rng.normal(8, 1, shape), False),
         (lambda rng, shape: rng.poisson(50, shape) - 50, False),
         (lambda rng, shape: rng.poisson(50, (12, 30)), False),
