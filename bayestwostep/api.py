@@ -21,6 +21,7 @@ from bayestwostep.tasks.runner import no_progress
 from bayestwostep.workflows import discretize as discretizing
 from bayestwostep.workflows import evaluate as evaluating
 from bayestwostep.workflows import hnb_select as selecting
+from bayestwostep.workflows import inspect as inspecting
 from bayestwostep.workflows import learn_structure as learning
 from bayestwostep.workflows import predict as predicting
 from bayestwostep.workflows import query as querying
@@ -30,6 +31,7 @@ from bayestwostep.workflows import rank as ranking
 __all__ = [
     "discretize",
     "evaluate",
+    "inspect",
     "learn_structure",
     "predict",
     "query",
@@ -87,6 +89,12 @@ def random_panels(frame: TableLike, **options: Any) -> pd.DataFrame:
         return pd.DataFrame(drawing.run(call.request(drawing.Request, input=frame), call))
 
 
+def inspect(frame: TableLike, **options: Any) -> pd.DataFrame:
+    """How the table is read: a row for each role."""
+    with _Call("inspect", options) as call:
+        return pd.DataFrame(inspecting.run(call.request(inspecting.Request, input=frame), call))
+
+
 def learn_structure(frame: TableLike, **options: Any) -> pd.DataFrame:
     """The arcs of a Bayesian network over the columns. `model="net.json"` saves it for `query`."""
     with _Call("learn_structure", options) as call:
@@ -96,7 +104,7 @@ def learn_structure(frame: TableLike, **options: Any) -> pd.DataFrame:
 def query(model: ModelLike, **options: Any) -> pd.DataFrame:
     """Exact probabilities from a saved network: `target="Akt", given={"PKA": "HIGH"}`."""
     with _Call("query", options) as call:
-        return pd.DataFrame(querying.run(call.request(querying.Request, model=model)))
+        return pd.DataFrame(querying.run(call.request(querying.Request, model=model), call))
 
 
 class _Call:
@@ -130,6 +138,9 @@ class _Call:
 
     def spelt(self, message: str) -> str:
         return spelt_out(message)
+
+    def inform(self, line: str) -> None:
+        """A function prints no summary."""
 
     def notes(self, notes: Iterable[str]) -> None:
         if not self._quiet:

@@ -17,7 +17,7 @@ from bayestwostep.io.panel_files import panel_document
 from bayestwostep.io.reading import read_features, read_table
 from bayestwostep.options.rules import InMemory
 from bayestwostep.options.running import RunOptions
-from bayestwostep.options.steps import SelectOptions
+from bayestwostep.options.steps import SelectOptions, named_columns
 from bayestwostep.options.tables import ReadOptions
 from bayestwostep.panels.prediction import Prediction
 from bayestwostep.panels.study import Study
@@ -122,7 +122,7 @@ class TwoStepClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
         running = RunOptions(threads=given.pop("threads"))
         read = ReadOptions(categorical=given.pop("categorical"), numeric=given.pop("numeric"))
         options = SelectOptions(score=given.pop("ranking"), **given)
-        roles = Roles(annotations=tuple(filter(None, (options.group, options.batch))))
+        roles = Roles(annotations=named_columns(options.group, options.batch))
         table = read_table(InMemory(frame), read, roles).with_labels(read.label_column, labels)
         if groups is not None:
             cells = [spelt(group) for group in column_or_1d(groups).tolist()]
@@ -130,7 +130,12 @@ class TwoStepClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
             options = replace(options, group=_GROUPS)
         study = Study.of(table, read, options)
         selection = study.select(Runner(thread_count(running.threads)))
-        for message in (*study.table.notes, *study.announcements, *selection.warnings):
+        for message in (
+            *study.table.notes,
+            *study.table.warnings,
+            *study.announcements,
+            *selection.warnings,
+        ):
             warnings.warn(spelt_out(message), BayesTwoStepWarning, stacklevel=3)
         self._panel = selection.panel
         self.markers_ = selection.panel.inputs.names

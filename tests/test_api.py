@@ -47,7 +47,8 @@ def test_panels(sh):
     expected = pd.read_parquet("p.parquet").set_index("sample")
     for given in ((indexed, model), (sh.folder / "d.tsv", "m.json")):
         pd.testing.assert_frame_equal(api.predict(*given), expected)
-    pd.testing.assert_frame_equal(api.evaluate(frame, size=4, baseline="majority"), tsv("e.tsv"))
+    found = api.evaluate(frame, size=4, baseline="majority")
+    pd.testing.assert_frame_equal(found.fillna({"class": ""}), tsv("e.tsv").fillna({"class": ""}))
 
 
 def test_frames_and_sheets_stay_in_memory_and_unchanged(sh, monkeypatch):
@@ -132,7 +133,9 @@ def test_a_network_of_some_classes(sh):
 
 
 def test_a_positive_class_of_zero():
-    found = api.evaluate(study(effect=0.8).replace({"c0": 0, "c1": 1}), positive=0, repeats=1)
+    frame = study(effect=0.8)
+    frame["class"] = frame["class"].map({"c0": 0, "c1": 1})
+    found = api.evaluate(frame, positive=0, repeats=1)
     by_class = dict(found[found["metric"] == "pr_auc"].fillna("")[["class", "estimate"]].values)
     assert by_class[""] == by_class["0"] != by_class["1"]
 

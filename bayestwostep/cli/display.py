@@ -49,6 +49,9 @@ class Display:
         if not self.quiet:
             self.console.print(_inert(text), style=style, soft_wrap=True)
 
+    def inform(self, line: str) -> None:
+        self.say(line)
+
     def notes(self, notes: Iterable[str]) -> None:
         for note in notes:
             self.say(f"Note: {with_flags(note)}", "yellow")

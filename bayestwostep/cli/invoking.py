@@ -20,8 +20,8 @@ def parsed(kind: type[Request]) -> tuple[Request, Display]:
     display = Display(keywords.pop("quiet"), context.meta.get(LISTS_READ, ()))
     request = kind.from_keywords(keywords)
     if "input" in keywords:
-        _prepare_arrow(thread_count(keywords["threads"]))
-        if keywords["input"] == STANDARD_STREAM and sys.stdin.isatty():
+        _prepare_arrow(thread_count(keywords.get("threads")))
+        if keywords["input"] == STANDARD_STREAM and sys.stdin and sys.stdin.isatty():
             display.warn("Waiting for a table on standard input. Give a file, or see --help.")
     return request, display
 

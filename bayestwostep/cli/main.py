@@ -16,6 +16,7 @@ from bayestwostep.errors import DataError, UsageError
 _SIGNALLED = 128  # a shell reports this plus the signal's number
 
 COMMANDS = {
+    "inspect": "Show how a file is read.",
     "discretize": "Turn values into bins.",
     "rank": "Rank features, and keep the best.",
     "hnb-select": "Choose a small panel, and fit its classifier.",
@@ -45,7 +46,7 @@ class _LazyCommands(click.Group):
 def cli() -> None:
     """Small biomarker panels, honest accuracy and Bayesian networks.
 
-    Reads TSV, CSV, Parquet, Excel, ARFF, GEO series matrices, GCT, PLINK and VCF.
+    Reads TSV, CSV, Parquet, Excel, ARFF, GEO series matrices, GCT, PLINK, VCF, AnnData and 10x.
 
     \b
     Example:
@@ -58,8 +59,8 @@ class _Terminated(BaseException):
     pass
 
 
-def _terminate(*_: object) -> NoReturn:
-    raise _Terminated
+def _terminate(number: int, _frame: object) -> NoReturn:
+    raise _Terminated(number)
 
 
 def _explained(error: BaseException) -> tuple[int, str]:
@@ -73,7 +74,7 @@ def _explained(error: BaseException) -> tuple[int, str]:
     if isinstance(error, KeyboardInterrupt | click.Abort):
         return _SIGNALLED + signal.SIGINT, "interrupted."
     if isinstance(error, _Terminated):
-        return _SIGNALLED + signal.SIGTERM, "terminated."
+        return _SIGNALLED + error.args[0], "terminated."
     unmapped = isinstance(error, ImportError) and "failed to map" in str(error)
     if isinstance(error, MemoryError) or unmapped or getattr(error, "errno", 0) == errno.ENOMEM:
         return 1, "out of memory. Ask for more (see ulimit -v), or use fewer --threads."
@@ -92,7 +93,8 @@ def _run() -> int:
     try:
         with cli.make_context("bayestwostep", sys.argv[1:]) as context:
             cli.invoke(context)
-        sys.stdout.flush()
+        if sys.stdout is not None:
+            sys.stdout.flush()
     except click.exceptions.Exit as stop:
         return stop.exit_code
     except click.ClickException as error:
@@ -110,11 +112,23 @@ def _run() -> int:
     return 0
 
 
+def _hold_closed_streams() -> None:
+    """Or the next file to be opened would take a closed stream's number, and its output."""
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if stream is None:
+            os.open(os.devnull, os.O_RDWR)
+    if sys.stderr is None:
+        sys.stderr = os.fdopen(2, "w")
+
+
 def main() -> None:
     if "_BAYESTWOSTEP_COMPLETE" in os.environ:
         cli.main(prog_name="bayestwostep")
     prepare_process()
-    signal.signal(signal.SIGTERM, _terminate)
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, _terminate)
+    _hold_closed_streams()
     status = _run()
     sys.stderr.flush()
     os._exit(status)  # every file is closed, and taking numpy and Arrow apart only costs time

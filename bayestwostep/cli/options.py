@@ -57,6 +57,23 @@ reading = together(
     click.option("--layout", type=choice(Layout), help="What the rows are."),
     click.option("--ignore", metavar="NAME", multiple=True, help="Leave out a column or feature."),
     click.option("--missing", metavar="TEXT", multiple=True, help="A cell that means no value."),
+    click.option(
+        "--not-missing", metavar="TEXT", multiple=True, help="A cell, such as NA, that is a value."
+    ),
+    click.option(
+        "--id", metavar="COLUMN", help="The column that names the rows, or the sheet's IDs."
+    ),
+    click.option("--header-row", type=int, metavar="N", help="The line that holds the headings."),
+    click.option(
+        "--sample-columns", metavar="PATTERN", help="Those that are samples: '* Intensity'."
+    ),
+    click.option(
+        "--long",
+        metavar="SAMPLE,FEATURE,VALUE",
+        callback=_comma_list,
+        help="Pivot a long table by these columns.",
+    ),
+    click.option("--encoding", metavar="NAME", help="If not UTF-8, UTF-16 or Windows-1252."),
     click.option("--worksheet", metavar="NAME", help="Of an Excel input.  [default: the largest]"),
     click.option("--samples-worksheet", metavar="NAME", help="Of an Excel sample sheet."),
 )
@@ -71,6 +88,11 @@ classes = together(
 )
 study = together(input_argument, reading, kinds, classes, source)
 
+batch = click.option(
+    "--batch",
+    metavar="COLUMN",
+    help="Compare classes within its values, or none.  [default: one named like batch]",
+)
 discretizing = together(
     click.option("--preset", type=choice(Preset), help="paper: the published procedure."),
     click.option(
@@ -78,11 +100,7 @@ discretizing = together(
         type=choice(PerSample),
         help="First normalise each sample.  [default: auto, which removes depth from counts]",
     ),
-    click.option(
-        "--batch",
-        metavar="COLUMN",
-        help="Compare classes within its values, or none.  [default: one named like batch]",
-    ),
+    batch,
     click.option("--method", type=choice(BinMethod), help="[default: quantile]"),
     click.option(
         "--bins",
@@ -129,7 +147,7 @@ results = together(
         "-o",
         "--output",
         default=STANDARD_STREAM,
-        help=".tsv, .tsv.gz or .parquet.  [default: stdout]",
+        help="In the format that its name says.  [default: stdout]",
     ),
     click.option("--to", type=choice(OutputFormat), help="The format, whatever the name."),
 )

@@ -25,5 +25,4 @@ def command(**_: object) -> None:
     """
     from bayestwostep.workflows.query import Request, run
 
-    request, _display = parsed(Request)
-    run(request)
+    run(*parsed(Request))

@@ -42,6 +42,7 @@ class Features:
     levels: Mapping[int, tuple[str, ...]] = field(default_factory=dict)  # of the categorical ones
     levels_declared: bool = False  # by the file, so that a level counts even if it never occurs
     genotypes: bool = False  # every value is 0, 1, 2 or missing
+    need_doubles: bool = False  # single precision would merge the values of some
     alleles: Mapping[str, Alleles] = field(default_factory=dict)
     copies: Mapping[str, int] = field(default_factory=dict)  # of each name that repeats
     annotations: Mapping[str, Sequence[str]] = field(default_factory=dict)  # such as gene symbols

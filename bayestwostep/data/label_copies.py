@@ -34,10 +34,10 @@ def without_label_copies(table: Table, kept: Collection[str] = ()) -> Table:
         return table
     named = some(features.names[feature] for feature in copies)
     if not is_measured or len(copies) == len(features):
-        return table.noting(
+        return table.warning(
             f"Repeats the label: {named}. If it is no marker, {option('ignore')} it."
         )
-    return table.without_features(copies).noting(
+    return table.without_features(copies).warning(
         f"Left out, as it repeats the label: {named}. "
         f"{option('categorical')} or {option('numeric')} keeps it."
     )

@@ -31,10 +31,15 @@ def labelled(table: Table, read: ReadOptions) -> Table:
         return found
 
     if len(present) <= MOST_CLASSES and not read.classes:
-        table = table.noting(*_misspellings(present))
+        table = table.warning(*_misspellings(present))
     wanted = set(map(as_in_table, read.classes) if read.classes else present)
     if unlabelled := [table.samples.ids[i] for i, cell in enumerate(labels) if not cell]:
-        table = table.noting(f"Left out {len(unlabelled):,} with no label: {some(unlabelled)}.")
+        warning = f"Left out {len(unlabelled):,} with no label: {some(unlabelled)}."
+        if words := table.missing_words:
+            warning += (
+                f" {some(words)} is read as missing, unless {option('not_missing', words[0])}."
+            )
+        table = table.warning(warning)
     if others := sum(1 for cell in labels if cell and cell not in wanted):
         table = table.noting(f"Left out {others:,} of other classes.")
     if unlabelled or others:

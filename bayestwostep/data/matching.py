@@ -99,11 +99,16 @@ def _counts_other_allele(feature: Feature, offered: Feature, table_name: str) ->
 
 def _compatible(first: Alleles, second: Alleles) -> bool:
     """Whether they agree wherever both are known."""
-    return all(one == other for one, other in zip(first, second) if one and other)
+    return all(_overlap(one, other) for one, other in zip(first, second) if one and other)
 
 
 def _share_an_allele(first: Alleles, second: Alleles) -> bool:
-    return any(one and one == other for one, other in zip(first, second))
+    return any(one and _overlap(one, other) for one, other in zip(first, second))
+
+
+def _overlap(one: str, other: str) -> bool:
+    """A multi-allelic site counts several."""
+    return not set(one.split(",")).isdisjoint(other.split(","))
 
 
 def _shown(alleles: Alleles) -> str:

@@ -2,7 +2,7 @@
 
 import mmap
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -52,7 +52,7 @@ class Matrix:
         return len(self.rows), len(self.columns)
 
     def subset(self, features: Index = EVERY, samples: Index = EVERY) -> "Matrix":
-        return Matrix(self.stored, self.rows[features], self.columns[samples])
+        return replace(self, rows=self.rows[features], columns=self.columns[samples])
 
     def transposed(self) -> "Matrix":
         return Matrix(self.stored.T, self.columns, self.rows)

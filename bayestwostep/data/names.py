@@ -1,6 +1,7 @@
 """What the names of columns say about the layout of a table."""
 
 import re
+from collections.abc import Sequence
 
 FEWEST_GROUPS = 4  # a `donor` with fewer values holds kinds of donor, and not people
 
@@ -18,6 +19,12 @@ _INDEX = re.compile(
     r"(?i:|#|id|idx|index|row[ _.]?(names?|id|number)?|no\.|unnamed: \d+|__index_level_\d+__"
     r"|\.\.\.1|.*[ _.-]id)|.*[a-z](ID|Id)"
 )
+_ROW_NUMBER = re.compile(
+    r"|#|index|row[ _.]?(names?|number)?|unnamed(: \d+)?|(?-i:X)|\.\.\.1", re.I
+)
+_ASSAY = re.compile(rf"(assay|target|analyte|detector|variable|species){_SUFFIX}", re.I)
+_SAMPLE_ACCESSION = re.compile(r"(TCGA|TARGET|GTEX)[-._]|(GSM|[SED]R[RSX]|SAM[NED]A?)\d")
+_DIGIT = re.compile(r"\d")
 _TOTAL = re.compile(
     r"(?i:(grand )?totals?|sum):?|N_(unmapped|multimapping|noFeature|ambiguous)"
     r"|__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
@@ -41,6 +48,36 @@ def names_features(name: str) -> bool:
 
 def names_identifier(name: str) -> bool:
     return bool(_INDEX.fullmatch(name)) or names_samples(name)
+
+
+def names_assays(name: str) -> bool:
+    """The column of a long table that says what each row measures."""
+    return bool(_ASSAY.fullmatch(name)) or names_features(name)
+
+
+def is_sample_accession(name: str) -> bool:
+    return bool(_SAMPLE_ACCESSION.match(name))
+
+
+def has_digit(name: str) -> bool:
+    return bool(_DIGIT.search(name))
+
+
+def is_heading(cell: str) -> bool:
+    """A plain word or phrase, unlike most names of genes and samples."""
+    return not has_digit(cell) and any(map(str.islower, cell))
+
+
+def names_row_numbers(heading: str) -> bool:
+    return bool(_ROW_NUMBER.fullmatch(heading))
+
+
+def numbers_rows(heading: str, cells: Sequence[str], any_identifier: bool = False) -> bool:
+    """Whether a column only counts its rows, as R and pandas save them."""
+    is_bare = names_row_numbers(heading) or (any_identifier and names_identifier(heading))
+    if not is_bare or not cells or cells[0] not in ("0", "1") or not all(map(str.isdecimal, cells)):
+        return False
+    return list(map(int, cells)) == sorted(set(map(int, cells)))
 
 
 def names_total(name: str) -> bool:

@@ -8,6 +8,7 @@ from functools import lru_cache
 
 _NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)", re.I | re.A)
 _DIPLOID_GENOTYPE = re.compile(r"([a-z])/?\1", re.I)  # AA, Aa and aa differ only in case
+SPACED_OUT = str.maketrans("\t\n\r", "   ")
 _LARGEST_EXACT_WHOLE = 1e15  # a double holds every whole number below this
 
 
@@ -69,6 +70,14 @@ def made_distinct(names: Sequence[str]) -> tuple[list[str], dict[str, int]]:
         distinct.append(name if number == 1 else f"{name}#{number}")
         taken.add(distinct[-1])
     return distinct, {name: count for name, count in seen.items() if count > 1}
+
+
+def on_one_line(names: list[str]) -> list[str]:
+    """With spaces for tabs and line ends, as a text table must have them."""
+    together = "".join(names)
+    if not any(character in together for character in "\t\n\r"):
+        return names
+    return [name.translate(SPACED_OUT) for name in names]
 
 
 def folded(word: str) -> str:

@@ -45,7 +45,11 @@ class Table(Measurements):
     corner: str = ""  # the heading over the names of the rows
     cuts: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # of binned features
     recipe: Mapping[str, Any] | None = None  # as JSON, if one of our commands wrote the table
-    notes: tuple[str, ...] = ()  # what reading left out or assumed
+    evidence: Mapping[str, str] = field(default_factory=dict)  # what decided each role
+    names_come_first: bool = True  # that the first column names the rows
+    notes: tuple[str, ...] = ()  # what reading assumed
+    warnings: tuple[str, ...] = ()  # what it left out
+    missing_words: tuple[str, ...] = ()  # that its labels had
 
     @property
     def labels(self) -> list[str]:
@@ -58,6 +62,9 @@ class Table(Measurements):
         """The same, with a feature turned into a column that describes the samples."""
         samples = self.samples.with_column(self.features.names[feature], self.spelt_out(feature))
         return replace(self.without_features([feature]), samples=samples)
+
+    def warning(self, *warnings: str) -> "Table":
+        return replace(self, warnings=(*self.warnings, *warnings))
 
     def noting(self, *notes: str) -> "Table":
         return replace(self, notes=(*self.notes, *notes))

@@ -103,7 +103,11 @@ def _of_columns(data: Dataset, passed_over: Collection[str]) -> list[_Quantity]:
     is_event = vocabulary.names_event(outcome.column, outcome.names)
     quantities = []
     for name in sorted(data.table_samples.annotations):
-        if folded(name) in taken or vocabulary.names_follow_up(name, is_event):
+        if (
+            folded(name) in taken
+            or vocabulary.names_follow_up(name, is_event)
+            or names.names_row_numbers(name)
+        ):
             continue
         cells = data.annotation(name)
         filled = [cell for cell in cells if cell]

@@ -39,7 +39,7 @@ def without_giveaways(table: Table, kept: Collection[str] = ()) -> Table:
     if not 0 < len({*counters, *times}) < len(features):
         return table
     reasons = {"only numbers the samples": counters, "is the time of follow-up": times}
-    return table.without_features([*counters, *times]).noting(
+    return table.without_features([*counters, *times]).warning(
         *(
             f"Left out, as it {reason}: {some(features.names[feature] for feature in found)}. "
             f"{option('numeric')} keeps it."

@@ -80,7 +80,7 @@ class _Search:
         for name, cells in columns.items():
             if name == "FID":
                 fewest = _FAMILIES_PER_CLASS * data.outcome.count + 1
-            elif names.names_groups(name):
+            elif names.names_samples(name):  # in a table of cells, `sample` repeats too
                 fewest = names.FEWEST_GROUPS
             else:
                 continue

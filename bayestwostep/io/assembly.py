@@ -8,83 +8,101 @@ import numpy as np
 
 from bayestwostep.data.features import MOST_FEATURES, Features
 from bayestwostep.data.matrix import Matrix
-from bayestwostep.data.samples import RowNumbers, Samples
-from bayestwostep.data.spelling import find, is_number, made_distinct, one_spelling
+from bayestwostep.data.spelling import find, is_number, made_distinct, on_one_line
 from bayestwostep.data.table import Table
-from bayestwostep.errors import DataError, some
+from bayestwostep.errors import DataError, option, some
 from bayestwostep.io import kinds
 from bayestwostep.io.grid import Grid
-from bayestwostep.io.layout import Axes, find_axes
-from bayestwostep.io.sheet import Sheet, refuse_duplicates
+from bayestwostep.io.joining import joined_samples, with_one_spelling_of_labels
+from bayestwostep.io.layout.axes import Axes
+from bayestwostep.io.layout.rules import find_axes
+from bayestwostep.io.sheet import Sheet
 from bayestwostep.options.tables import DEFAULT_LABEL
 
 
 def assemble(grid: Grid, sheet: Sheet | None, name: str) -> Table:
-    options, wanted = grid.cells.options, grid.cells.roles.wanted
+    if max(grid.row_count, len(grid.header)) > MOST_FEATURES:
+        raise DataError(f"it has more than {MOST_FEATURES:,} rows or columns, which is the limit.")
+    _refuse_unknown_id(grid, sheet)
     axes = find_axes(grid, sheet)
-    if len(axes.features) > MOST_FEATURES:
-        raise DataError(f"it has more than {MOST_FEATURES:,} features, which is the limit.")
-    _drop_ignored(axes, options.ignore, sheet)
-    samples = _joined_samples(grid, axes, sheet)
-    if not axes.features or not axes.samples:
-        raise DataError(f"it has no {'samples' if axes.features else 'features'}.")
+    grid, wanted = axes.grid, grid.cells.roles.wanted
+    _drop_ignored(axes, sheet)
+    label = axes.options.label or grid.label or DEFAULT_LABEL
+    samples, missing_words = joined_samples(axes, sheet, label)
+    if not axes.features.kept or not axes.samples.kept:
+        raise DataError(f"it has no {'samples' if axes.features.kept else 'features'}.")
 
-    names, copies = made_distinct([axes.feature_names[i] for i in axes.features])
+    names, copies = made_distinct(on_one_line(_feature_names(axes)))
     if wanted:
-        optional = kinds.positions(names, grid.cells.roles.optional)
-        numeric = (i for i in optional if not _has_words(grid, axes, axes.features[i]))
-        kept = sorted({*kinds.positions(names, wanted), *numeric})
-        axes.features, names = [axes.features[i] for i in kept], [names[i] for i in kept]
+        names = _keep_wanted(axes, names)
     else:
-        _refuse_unknown((*options.categorical, *options.numeric), names)
-    matrix, found = _typed_matrix(grid, axes, names)
+        _refuse_unknown((*axes.options.categorical, *axes.options.numeric), names)
+    matrix, found = _typed_matrix(axes, names)
+    kept, label_name = axes.features.kept, _label_name(label, samples.annotations)
     features = Features(
         names,
         found.levels,
         levels_declared=bool(grid.levels),
-        genotypes=not found.levels and not options.numeric and kinds.holds_genotypes(matrix),
-        alleles={n: grid.alleles[i] for n, i in zip(names, axes.features)} if grid.alleles else {},
+        genotypes=not found.levels and not axes.options.numeric and kinds.holds_genotypes(matrix),
+        need_doubles=kinds.needs_doubles(matrix),
+        alleles={name: grid.alleles[at] for name, at in zip(names, kept)} if grid.alleles else {},
         copies=copies,
-        annotations=_feature_annotations(grid, axes),
+        annotations={
+            heading: [cells[at] for at in kept]
+            for heading, cells in axes.features.annotations.items()
+            if heading
+        },
     )
-    label = _label_name(options.label or grid.label or DEFAULT_LABEL, samples.annotations)
     declared_apart = {*grid.annotations, *(sheet.columns if sheet else ())}
     table = Table(
         name=name,
         matrix=matrix,
         features=features,
         samples=samples,
-        label=label,
-        label_in_table=label in axes.annotations and label not in declared_apart,
+        label=label_name,
+        label_in_table=label_name is not None and label_name not in declared_apart,
         layout=axes.layout,
-        corner=axes.corner,
+        corner="" if axes.name_column is None else grid.header[axes.name_column],
+        evidence={"format": grid.format, **axes.evidence, **_missing_words(grid, missing_words)},
+        names_come_first=axes.name_column == 0,
         notes=(*grid.notes, *axes.notes),
+        warnings=(*grid.warnings, *(sheet.warnings if sheet else ()), *axes.warnings),
+        missing_words=missing_words,
     )
-    table = _with_one_spelling_of_labels(table)
     if copies and not wanted:
         table = table.noting(f"Repeated feature names are numbered, as in NAME#2: {some(copies)}.")
-    return _with_free_text_aside(table, found.free_text, grid, axes)
+    table = _warning_of_missing_states(with_one_spelling_of_labels(table), grid)
+    return _with_free_text_aside(table, found.free_text, axes)
 
 
-def _has_words(grid: Grid, axes: Axes, feature: int) -> bool:
+def _feature_names(axes: Axes) -> list[str]:
+    names = axes.features.names or []
+    return [names[position] for position in axes.features.kept]
+
+
+def _keep_wanted(axes: Axes, names: list[str]) -> list[str]:
+    roles, features = axes.grid.cells.roles, axes.features
+    optional = kinds.positions(names, roles.optional)
+    numeric = (i for i in optional if not _has_words(axes, features.kept[i]))
+    chosen = sorted({*kinds.positions(names, roles.wanted), *numeric})
+    features.kept = [features.kept[i] for i in chosen]
+    return [names[i] for i in chosen]
+
+
+def _has_words(axes: Axes, feature: int) -> bool:
+    grid = axes.grid
     if axes.layout == "samples" and feature in grid.text_columns:
         return not all(map(is_number, filter(None, grid.cells.text(grid.text_columns[feature]))))
     if grid.words is None:
         return False
     by_feature = grid.words.T if axes.layout == "samples" else grid.words
-    return bool(by_feature[feature, axes.samples].any())
+    return bool(by_feature[feature, axes.samples.kept].any())
 
 
-def _feature_annotations(grid: Grid, axes: Axes) -> dict[str, list[str]]:
-    """The columns of words beside the samples, such as gene symbols."""
-    annotations = {}
-    for column in axes.describing:
-        has_words = grid.words is not None and grid.words[:, column].any()
-        is_text = has_words or column in grid.text_columns
-        if is_text and grid.header[column] and column not in axes.samples:
-            cells = grid.column_text(column)
-            annotations[grid.header[column]] = [cells[row] for row in axes.features]
-    return annotations
+def _refuse_unknown_id(grid: Grid, sheet: Sheet | None) -> None:
+    asked = grid.cells.options.id
+    if asked and grid.asked_id_column is None and not (sheet and find(asked, sheet.columns)):
+        raise DataError(f"{option('id', asked)}: it has no such column, only {some(grid.header)}.")
 
 
 def _refuse_unknown(asked: Collection[str], known: Sequence[str]) -> None:
@@ -92,66 +110,30 @@ def _refuse_unknown(asked: Collection[str], known: Sequence[str]) -> None:
         raise DataError(f"it has no column or feature {some(sorted(unknown))}. Check the spelling.")
 
 
-def _drop_ignored(axes: Axes, ignore: tuple[str, ...], sheet: Sheet | None) -> None:
-    if not ignore:
+def _drop_ignored(axes: Axes, sheet: Sheet | None) -> None:
+    if not (ignore := axes.options.ignore):
         return
-    sample_columns = axes.ids if axes.layout == "features" and axes.ids else []
-    distinct, _ = made_distinct([axes.feature_names[i] for i in axes.features])
-    known = [*axes.feature_names, *distinct, *sample_columns, *axes.annotations]
+    own = _feature_names(axes)
+    distinct, _ = made_distinct(own)
+    known = [*own, *distinct, *axes.grid.header, *axes.samples.annotations]
     known += sheet.columns if sheet else []
     ignored = {name if name in known else find(name, known) or name for name in ignore}
     _refuse_unknown(ignored, known)
-    axes.features = [
-        position
-        for position, name in zip(axes.features, distinct)
-        if name not in ignored and axes.feature_names[position] not in ignored
-    ]
-    if sample_columns:
-        axes.samples = [i for i in axes.samples if sample_columns[i] not in ignored]
+    named = zip(axes.features.kept, own, distinct)
+    axes.features.drop([at for at, *spellings in named if not ignored.isdisjoint(spellings)])
+    if axes.layout == "features":
+        axes.samples.drop([at for at in axes.samples.kept if axes.grid.header[at] in ignored])
 
 
-def _joined_samples(grid: Grid, axes: Axes, sheet: Sheet | None) -> Samples:
-    """Samples that the sheet lacks are dropped from `axes`."""
-    from_sheet: dict[str, list[str]] = {}
-    if sheet is not None:
-        if not sheet.positional and (axes.ids is None or not sheet.overlap(_ids(axes))):
-            raise sheet.mismatch([] if axes.ids is None else _ids(axes))
-        rows, notes = sheet.rows_of(_ids(axes))
-        axes.notes += notes
-        axes.samples = [i for i, row in zip(axes.samples, rows) if row is not None]
-        found = [row for row in rows if row is not None]
-        from_sheet = {name: [cells[row] for row in found] for name, cells in sheet.columns.items()}
-    ids = _ids(axes)
-    if axes.ids is not None:
-        if "" in ids:
-            raise DataError(f"{grid.place(axes.samples[ids.index('')], 0)}: the sample has no ID.")
-        refuse_duplicates(ids)
-
-    columns = {name: [cells[i] for i in axes.samples] for name, cells in axes.annotations.items()}
-    for name, cells in from_sheet.items():
-        if (overridden := find(name, columns)) is not None:
-            del columns[overridden]
-        columns[name] = cells
-    options = grid.cells.options
-    ignored = {find(name, columns) for name in options.ignore} - {
-        find(options.label_column, columns)
-    }
-    annotations = {n: grid.cells.text(cells) for n, cells in columns.items() if n not in ignored}
-    return Samples(ids, axes.ids is not None, annotations)
-
-
-def _ids(axes: Axes) -> Sequence[str]:
-    if axes.ids is None:
-        return RowNumbers(len(axes.samples))
-    return [axes.ids[i] for i in axes.samples]
-
-
-def _typed_matrix(grid: Grid, axes: Axes, names: list[str]) -> tuple[Matrix, kinds.Kinds]:
-    samples_in_rows = axes.layout == "samples"
-    value_columns = axes.features if samples_in_rows else axes.samples
-    for column in sorted(grid.text_columns.keys() & value_columns):
+def _typed_matrix(axes: Axes, names: list[str]) -> tuple[Matrix, kinds.Kinds]:
+    grid, samples_in_rows = axes.grid, axes.layout == "samples"
+    features, samples = np.array(axes.features.kept, int), np.array(axes.samples.kept, int)
+    if grid.sparse is not None:
+        if axes.options.categorical:
+            raise DataError("a sparse matrix holds numbers, and no categories.")
+        return grid.sparse.subset(features, samples - grid.first_sample), kinds.Kinds()
+    for column in sorted(grid.text_columns.keys() & axes.columns.kept):
         grid.interpret_column(column)
-    features, samples = np.array(axes.features, int), np.array(axes.samples, int)
     matrix = Matrix(grid.numbers.T if samples_in_rows else grid.numbers, features, samples)
     words = None
     if grid.words is not None:
@@ -162,37 +144,49 @@ def _typed_matrix(grid: Grid, axes: Axes, names: list[str]) -> tuple[Matrix, kin
             return grid.place(samples[sample], features[feature])
         return f"{grid.place(features[feature], samples[sample])} (feature {names[feature]!r})"
 
-    declared = {i: grid.levels[at] for i, at in enumerate(axes.features) if at in grid.levels}
+    declared = {i: grid.levels[at] for i, at in enumerate(axes.features.kept) if at in grid.levels}
     return matrix, kinds.code_categories(grid.cells, matrix, words, names, declared, place)
 
 
 def _label_name(asked: str, annotations: Collection[str]) -> str | None:
-    without_geo_prefix = asked.removeprefix("!").removeprefix("Sample_")
-    return find(asked, annotations) or find(without_geo_prefix, annotations)
+    """GEO's lines may be named with or without their prefix."""
+    spellings = asked, asked.removeprefix("!"), asked.removeprefix("!").removeprefix("Sample_")
+    return next(filter(None, (find(spelling, annotations) for spelling in spellings)), None)
 
 
-def _with_one_spelling_of_labels(table: Table) -> Table:
-    if table.label is None:
+def _missing_words(grid: Grid, of_labels: Sequence[str]) -> dict[str, str]:
+    words = sorted({*grid.cells.read_as_missing, *of_labels} - {""})
+    return {"read as missing": some(words)} if words else {}
+
+
+def _warning_of_missing_states(table: Table, grid: Grid) -> Table:
+    """Among categories, a word like NA may be a state."""
+    words = sorted(word for word in grid.cells.read_as_missing if word.isalpha())
+    words = [word for word in words if find(word, grid.cells.options.missing) is None]
+    if not words or not any(np.isnan(table.matrix.row(f)).any() for f in table.features.levels):
         return table
-    spelling = one_spelling(Counter(table.labels))
-    if not (merged := [word for word, chosen in spelling.items() if word != chosen]):
-        return table
-    table = table.with_labels(table.label, [spelling[cell] for cell in table.labels])
-    return table.noting(f"Labels merged with another letter case: {some(merged)}.")
+    return table.warning(
+        f"{some(words)} is read as missing. If it is a category, add "
+        f"{option('not_missing', words[0])}."
+    )
 
 
-def _with_free_text_aside(table: Table, features: list[int], grid: Grid, axes: Axes) -> Table:
-    if not features:
+def _with_free_text_aside(table: Table, reasons: dict[int, str], axes: Axes) -> Table:
+    """It stays as an annotation, as it may name the patients."""
+    if not reasons:
         return table
-    reason = "text that differs in most samples, like an ID"
-    if len(features) == len(table.features):
-        raise DataError(f"every feature is {reason}. Is the separator right?")
+    grid, names, samples = axes.grid, table.features.names, table.samples
+    losses = [
+        f"{reason}: {some(names[feature] for feature in reasons if reasons[feature] == reason)}"
+        for reason in Counter(reasons.values())
+    ]
+    if len(reasons) == len(names):
+        raise DataError(f"no feature is left, as each has {'; or '.join(losses)}.")
     text_of = grid.column_text if axes.layout == "samples" else grid.row_text
-    for feature in features:
-        cells = text_of(axes.features[feature])
-        own = grid.cells.text(cells[sample] for sample in axes.samples)
-        table = replace(
-            table, samples=table.samples.with_column(table.features.names[feature], own)
+    for feature in reasons:
+        cells = text_of(axes.features.kept[feature])
+        samples = samples.with_column(
+            names[feature], grid.cells.text(cells[at] for at in axes.samples.kept)
         )
-    left_out = some(table.features.names[i] for i in features)
-    return table.without_features(features).noting(f"Left out, as {reason}: {left_out}.")
+    table = replace(table, samples=samples).without_features(list(reasons))
+    return table.warning(*(f"Left out, as it has {loss}." for loss in losses))

@@ -15,7 +15,7 @@ from bayestwostep.options.tables import ReadOptions
 
 WordCodes = NDArray[np.unsignedinteger]  # an index into Cells.words; 0 for a number or nothing
 
-MISSING_WORDS = ("", "NA", "N/A", "NaN", "NULL", "?", "#N/A", "<NA>", ".", "./.")
+MISSING_WORDS = ("", "NA", "N/A", "NaN", "NULL", "null", "?", "#N/A", "<NA>", ".", "./.")
 _COLUMNS_SEARCHED_FOR_IDS = 30  # at each end; nobody puts an ID in the midst of the genes
 
 
@@ -32,9 +32,15 @@ class Roles:
 class Cells:
     """Tells numbers, words and missing cells apart, and numbers the words from 1."""
 
-    def __init__(self, options: ReadOptions, roles: Roles) -> None:
+    def __init__(
+        self, options: ReadOptions, roles: Roles, usual: Sequence[str] = MISSING_WORDS
+    ) -> None:
+        """`usual` is the words that the format takes for missing."""
         self.options, self.roles = options, roles
-        self._missing = {word.casefold() for word in (*MISSING_WORDS, *options.missing)}
+        values = {word.casefold() for word in options.not_missing}
+        self.missing_words = [word for word in usual if not word or word.casefold() not in values]
+        self.read_as_missing: set[str] = set()  # the words that have been met
+        self._missing = {word.casefold() for word in (*self.missing_words, *options.missing)}
         self._missing_numbers = [float(word) for word in options.missing if is_number(word)]
         self._codes = {"": 0}
         self._annotation_names = {name.casefold() for name in roles.annotations}
@@ -56,14 +62,18 @@ class Cells:
         missing = np.array(self._missing_numbers, floats.dtype)
         return np.where(np.isin(floats, missing), np.nan, floats)
 
-    def interpret(self, texts: Sequence[str], index: Ints) -> tuple[Numbers, WordCodes]:
+    def interpret(
+        self, texts: Sequence[str], index: Ints, as_words: bool = False
+    ) -> tuple[Numbers, WordCodes]:
         """The numbers and the word codes of the cells `texts[index]`."""
         numbers, codes = np.full(len(texts), np.nan), np.zeros(len(texts), np.uint32)
         for position, text in enumerate(map(str.strip, texts)):
-            if is_number(signed := text.replace("\N{MINUS SIGN}", "-")):
+            if not as_words and is_number(signed := text.replace("\N{MINUS SIGN}", "-")):
                 numbers[position] = float(signed)
             elif text.casefold() not in self._missing:
                 codes[position] = self._codes.setdefault(text, len(self._codes))
+            else:
+                self.read_as_missing.add(text)
         small = codes.astype(np.min_scalar_type(len(self._codes)))
         return narrowed(self.without_missing(numbers)).take(index), small.take(index)
 
@@ -78,7 +88,11 @@ class Cells:
         columns = range(len(header))
         ends = {*columns[:_COLUMNS_SEARCHED_FOR_IDS], *columns[-_COLUMNS_SEARCHED_FOR_IDS:]}
         identifiers = (i for i in ends if names.names_identifier(header[i]))
-        return {0, *identifiers, *self.annotating(header)}
+        asked = {name.casefold() for name in (self.options.id, *self.options.long[:2]) if name}
+        by_option = (
+            [i for i, name in enumerate(header) if name.casefold() in asked] if asked else []
+        )
+        return {0, *identifiers, *by_option, *self.annotating(header)}
 
 
 class WordStore:

@@ -35,7 +35,7 @@ def find_delimiter(sample: list[bytes]) -> str:
 def tab_separated(batches: Iterator[Batch], delimiter: str) -> Iterator[Batch]:
     swap = bytes.maketrans(b"\t" + delimiter.encode(), b" \t")
     for batch in batches:
-        quoted = (b'"' in line and line[:1] != b"#" for line in batch.lines)
+        quoted = (b'"' in line and not _is_comment(line, delimiter) for line in batch.lines)
         if delimiter == " " or (b'"' in batch.text and any(quoted)):
             yield from batched(_unquoted(chain([batch], batches), batch.numbers, delimiter))
         elif delimiter == "\t":
@@ -44,11 +44,19 @@ def tab_separated(batches: Iterator[Batch], delimiter: str) -> Iterator[Batch]:
             yield Batch(batch.text.translate(swap).split(b"\n")[:-1], batch.numbers)
 
 
+def _is_comment(line: bytes, delimiter: str) -> bool:
+    """A row may begin with # too, but its quotes enclose whole cells."""
+    if not line.startswith(b"#"):
+        return False
+    cell = rf'(?:"(?:[^"]|"")*+"|[^"{re.escape(delimiter)}]*+)'
+    return not re.fullmatch(rf"{cell}(?:{re.escape(delimiter)}{cell})++".encode(), line)
+
+
 def _unquoted(
     batches: Iterable[Batch], numbers: Sequence[int], delimiter: str
 ) -> Iterator[tuple[int, list[str]]]:
     def prepared(line: bytes) -> str:
-        if line.startswith(b"#"):  # a comment's quotes need not pair up
+        if _is_comment(line, delimiter):  # whose quotes need not pair up
             line = line if line.startswith(OWN_HEADER) else line.replace(b'"', b"")
         return (line.strip() if delimiter == " " else line).decode() + "\n"
 

@@ -1,17 +1,21 @@
 """What every reader returns: a file's cells, before anyone knows which way round they lie."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
-from bayestwostep.arrays import Floats, Ints, Numbers
+from bayestwostep.arrays import Bools, Floats, Ints, Numbers
 from bayestwostep.data.features import Alleles
-from bayestwostep.data.matrix import Matrix
-from bayestwostep.data.spelling import spelt
+from bayestwostep.data.matrix import Matrix, as_floats
+from bayestwostep.data.samples import numbered
+from bayestwostep.data.spelling import find, is_number, spelt
 from bayestwostep.data.storage import RowStore, narrowed
 from bayestwostep.io.cells import Cells, WordCodes, WordStore
 from bayestwostep.options.tables import Layout
+
+_LEADING_COLUMNS, _LEADING_ROWS = 10, 200  # in which names are sought
 
 
 @dataclass
@@ -24,16 +28,74 @@ class Grid:
     words: WordCodes | None = None  # (rows, columns)
     lines: Ints | None = None  # where each row is in the file
     notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)  # of what was left out
+    above: list[list[str]] = field(default_factory=list)  # rows over the header, of its width
+    format: str = "delimited text"
     metadata: str | None = None  # the header of one of our own tables
 
     # What some formats declare. A list runs along the rows or columns that the layout implies.
     layout: Layout | None = None
     label: str | None = None
     index_columns: int = 0  # on the left, that hold a frame's index
+    row_names: list[str] | None = None  # of an index that is no column
     first_sample: int = 1  # column, where samples are columns
-    annotations: dict[str, list[str]] = field(default_factory=dict)
+    declares_samples: bool = False  # that every column from there on is one
+    annotations: dict[str, list[str]] = field(default_factory=dict)  # of the samples
+    feature_annotations: dict[str, list[str]] = field(default_factory=dict)
+    sparse: Matrix | None = None  # the values, if `numbers` is only a placeholder for them
     levels: dict[int, tuple[str, ...]] = field(default_factory=dict)  # by column
     alleles: list[Alleles] = field(default_factory=list)
+
+    @property
+    def row_count(self) -> int:
+        return len(self.text_columns[0])
+
+    @cached_property
+    def asked_id_column(self) -> int | None:
+        asked = self.cells.options.id
+        found = None if asked is None else find(asked, self.header)
+        return None if found is None else self.header.index(found)
+
+    def heading(self, column: int) -> str:
+        return f"column {self.header[column]!r}" if self.header[column] else f"column {column + 1}"
+
+    def naming_columns(self) -> dict[int, list[str]]:
+        """Those that may hold names: what was kept as text, and leading columns of words."""
+        leading = range(min(len(self.header), _LEADING_COLUMNS))
+        if self.words is None:
+            return self.text_columns
+        varied = (
+            column
+            for column in leading
+            if len(np.unique(self.words[:_LEADING_ROWS, column]))
+            > min(self.row_count, _LEADING_ROWS) / 2
+        )
+        return {
+            column: self.column_text(column) for column in sorted({*self.text_columns, *varied})
+        }
+
+    def sampled(self, rows: Sequence[int], columns: Sequence[int]) -> tuple[Floats, Bools]:
+        """Some cells' numbers, and whether each is a word: (rows, columns)."""
+        cells = np.ix_(np.array(rows, int), np.array(columns, int))
+        numbers = as_floats(self.numbers[cells]).astype(float)
+        words = np.zeros(numbers.shape, bool) if self.words is None else self.words[cells] > 0
+        for place, column in enumerate(columns):
+            if (texts := self.text_columns.get(column)) is not None:
+                own = self.cells.text(texts[row] for row in rows)
+                numbers[:, place] = [float(cell) if is_number(cell) else np.nan for cell in own]
+                words[:, place] = np.isnan(numbers[:, place]) & np.array(own, object).astype(bool)
+        return numbers, words
+
+    def column_codes(self, column: int) -> Ints:
+        """Which of the column's different cells each row has."""
+        if column in self.text_columns:
+            return numbered(self.text_columns[column])[1]
+        codes = np.unique(Matrix.of(self.numbers.T).row(column), return_inverse=True)[1]
+        if self.words is not None:
+            codes = np.unique(
+                codes + len(codes) * self.words[:, column].astype(int), return_inverse=True
+            )[1]
+        return codes
 
     @cached_property
     def first_column_values(self) -> set[str]:
@@ -67,7 +129,7 @@ class Grid:
         distinct = {text: i for i, text in enumerate(dict.fromkeys(["", *texts]))}
         index = np.fromiter(map(distinct.__getitem__, texts), np.intp, len(texts))
         index[list(self.text_rows)] = distinct[""]
-        numbers, codes = self.cells.interpret(list(distinct), index)
+        numbers, codes = self.cells.interpret(list(distinct), index, as_words=column in self.levels)
         numbers = narrowed(numbers, self.numbers.dtype)
         if numbers.dtype != self.numbers.dtype:
             self.numbers = narrowed(self.numbers, numbers.dtype)

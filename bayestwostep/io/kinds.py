@@ -18,14 +18,17 @@ _MOST_NUMBERS_AMONG_WORDS = 12  # as in "1, 2 ... 12, more"
 _FEW_WORDS = 8  # so few are categories, even if they hardly repeat
 _DISTINCT_SHARE_OF_FREE_TEXT = 0.8
 _SPOILT_NUMBER = re.compile(r"[-+\u2212($€£]*\d[\d.,' \u00a0\u202f]*([eE][-+]?\d+)?[ %€)]*")
+_WITH_UNIT = re.compile(r"[-+]?\d[\d.,]* ?([^\W\d_][^\d_]*)")
 _STANDS_FOR_NO_VALUE = re.compile(r"\W+|<.*[a-z].*|n\.?d\.?|#.*[!?]", re.I)
+_LEAST_SINGLE_SPREAD = 1e-4  # of a feature's size: a thousand steps of single precision
+_MOST_SINGLE_DECADES = 25  # it ends at 38, and a feature's values lie below its greatest
 _BLOCK_BYTES = 1 << 26
 
 
 @dataclass
 class Kinds:
     levels: dict[int, tuple[str, ...]] = field(default_factory=dict)
-    free_text: list[int] = field(default_factory=list)  # a new value in most samples
+    free_text: dict[int, str] = field(default_factory=dict)  # too varied, with the reason
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,19 @@ class _Column:
     @property
     def has_spoilt_numbers(self) -> bool:
         """Whether its words are numbers with units or thousands marks."""
-        return len(self.words) > 2 and all(map(_SPOILT_NUMBER.fullmatch, self.word_counts))
+        if len(self.words) <= 2:
+            return False
+        if all(map(_SPOILT_NUMBER.fullmatch, self.word_counts)):
+            return True
+        units = {found and found[1] for found in map(_WITH_UNIT.fullmatch, self.word_counts)}
+        is_spaced_or_fractional = any(" " in word or "." in word for word in self.word_counts)
+        return len(units) == 1 and None not in units and is_spaced_or_fractional
+
+    @property
+    def excess(self) -> str:
+        if len(self.words) > _DISTINCT_SHARE_OF_FREE_TEXT * len(self.word_codes):
+            return "text that differs in most samples, like an ID"
+        return f"more than {MOST_LEVELS} categories, which is the limit"
 
     @property
     def is_free_text(self) -> bool:
@@ -87,11 +102,11 @@ def code_categories(
         column = _column_of(names[feature], word_codes, vocabulary, numbers)
         if feature not in categorical:
             if feature not in numeric and column.is_free_text:
-                kinds.free_text.append(feature)
+                kinds.free_text[feature] = column.excess
                 continue
             if feature in numeric or column.should_be_numbers(table_is_numeric):
                 sample = int(np.flatnonzero(word_codes)[0])
-                raise _stray_word(
+                raise stray_word(
                     place(feature, sample), vocabulary[word_codes[sample]], column.name
                 )
         kinds.levels[feature], codes = _as_levels(column, declared.get(feature))
@@ -144,7 +159,8 @@ def _as_levels(column: _Column, declared: tuple[str, ...] | None) -> tuple[tuple
         )
     level_of = {level_key(level): i for i, level in enumerate(levels)}
     by_word_code = np.full(max(words, default=0) + 1, MISSING, np.uint8)
-    by_word_code[list(words)] = [level_of[level_key(word)] for word in words.values()]
+    as_spelt = {level: i for i, level in enumerate(levels)}  # declared, 1.1 and 1.10 are two
+    by_word_code[list(words)] = [as_spelt[word] for word in words.values()]
     codes = by_word_code.take(column.word_codes)
     if column.numbers is not None:
         by_number = np.array([level_of[number] for number in numbers], np.uint8)
@@ -167,15 +183,30 @@ def _may_be_alleles(word: str) -> bool:
     return is_diploid_genotype(word) or (len(word) == 1 and word.isascii())
 
 
-def _stray_word(place: str, word: str, feature: str) -> DataError:
-    if _SPOILT_NUMBER.fullmatch(word):
+def stray_word(place: str, word: str, feature: str | None = None) -> DataError:
+    if _SPOILT_NUMBER.fullmatch(word) or _WITH_UNIT.fullmatch(word):
         remedy = "Write plain numbers, with one decimal mark and no thousands mark or unit."
     else:
-        remedy = (
-            f"If it stands for no value, add {option('missing', word[:60])}; "
-            f"if the feature is categories, add {option('categorical', feature)}."
-        )
+        remedy = f"If it stands for no value, add {option('missing', word[:60])}"
+        if feature is not None:
+            remedy += f"; if the feature is categories, add {option('categorical', feature)}"
+        remedy += "."
     return DataError(f"{place}: {some([word])} is not a number. {remedy}")
+
+
+def needs_doubles(matrix: Matrix) -> bool:
+    """Whether some feature is beyond single precision's range, or varies in its last digits."""
+    if matrix.stored.dtype != np.float64:
+        return False
+    for _, block in matrix.blocks():
+        high, low = np.fmax.reduce(block, axis=1), np.fmin.reduce(block, axis=1)
+        varies = np.isfinite(high) & np.isfinite(low) & (low < high)
+        high, low = high[varies], low[varies]
+        sizes = np.maximum(np.abs(high), np.abs(low))
+        is_narrow = high / sizes - low / sizes < _LEAST_SINGLE_SPREAD
+        if (is_narrow | (np.abs(np.log10(sizes)) > _MOST_SINGLE_DECADES)).any():
+            return True
+    return False
 
 
 def holds_genotypes(matrix: Matrix) -> bool:

@@ -1,19 +1,23 @@
 """Text as batches of numbered lines, in UTF-8."""
 
 import codecs
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 from typing import IO
 
+from bayestwostep.data.spelling import SPACED_OUT
 from bayestwostep.errors import DataError
 
 BLOCK_BYTES = 1 << 21  # about what the processor's cache holds
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
-_SAMPLED_LINES = 40  # enough to outvote a title and a few comments
+LONGEST_LINE = 1 << 26  # a million names of 60 letters
+MOST_BLANK_LINES = 3_000_000  # a spreadsheet may save its million rows
+MOST_COMMENT_LINES = 100_000  # above the header
+_PIECE_BYTES = 1 << 20
+_SAMPLED_LINES = 100  # enough to outvote an instrument's preamble
 _SAMPLED_BYTES, _FEWEST_SAMPLED_LINES = 1 << 18, 4  # of very long lines, a few will do
-_SPACED_OUT = str.maketrans("\t\n\r", "   ")
 
 
 @dataclass
@@ -26,12 +30,12 @@ class Batch:
         return b"\n".join([*self.lines, b""])
 
 
-def text_blocks(stream: IO[bytes]) -> Iterator[bytes]:
-    """The stream in large blocks of UTF-8."""
+def text_blocks(stream: IO[bytes], encoding: str | None = None) -> Iterator[bytes]:
+    """The stream in large blocks of UTF-8. The first that is not ASCII shows the encoding."""
     decoder = None
-    while block := stream.read(BLOCK_BYTES) + stream.readline():
-        if decoder is None and not block.isascii():
-            decoder = codecs.getincrementaldecoder(_encoding(block))()
+    while block := stream.read(BLOCK_BYTES) + _rest_of_line(stream):
+        if decoder is None and (encoding or not block.isascii()):
+            decoder = codecs.getincrementaldecoder(encoding or _encoding_of(block))()
         if decoder is not None:
             block = decoder.decode(block).replace("\ufeff", "").encode()
         if b"\0" in block:
@@ -39,26 +43,43 @@ def text_blocks(stream: IO[bytes]) -> Iterator[bytes]:
         yield block
 
 
-def _encoding(block: bytes) -> str:
-    from charset_normalizer import from_bytes
+def _rest_of_line(stream: IO[bytes]) -> bytes:
+    pieces: list[bytes] = []
+    while not (pieces and pieces[-1].endswith(b"\n")) and (piece := stream.readline(_PIECE_BYTES)):
+        pieces.append(piece)
+        if len(pieces) * _PIECE_BYTES > LONGEST_LINE:
+            raise DataError(f"it has a line of over {LONGEST_LINE >> 20} MiB, which is the limit.")
+    return b"".join(pieces)
 
-    whole_characters = block.removesuffix(b"\n") if len(block) % 2 else block
-    matches = from_bytes(whole_characters, cp_isolation=_ENCODINGS, threshold=9, steps=1)
-    # A table has too little prose for the library's own preference: it takes "µg" for Latin-1.
-    possible = {name for match in matches for name in match.could_be_from_charset}
-    return next((name for name in _ENCODINGS if name in possible), "utf_8")
+
+def _encoding_of(block: bytes) -> str:
+    from ftfy import guess_bytes
+
+    whole_characters = block.removesuffix(b"\n") if len(block) % 2 else block  # of UTF-16
+    return guess_bytes(whole_characters)[1]
 
 
-def line_batches(stream: IO[bytes]) -> Iterator[Batch]:
-    count, unfinished = 0, b""
-    for block in chain(text_blocks(stream), [b"\n"]):
+def line_batches(stream: IO[bytes], encoding: str | None = None) -> Iterator[Batch]:
+    count, blank, unfinished = 0, 0, b""
+    for block in chain(text_blocks(stream, encoding), [b"\n"]):
         block = unfinished + block
         lines = block.splitlines() if b"\r" in block else block.removesuffix(b"\n").split(b"\n")
         unfinished = b"" if block.endswith(b"\n") or not lines else lines.pop()
         if block.endswith(b"\r"):  # the next block may bring its newline
             unfinished += b"\r"
+        blank += lines.count(b"") if block.strip(b" \t,;\r\n") else len(lines)
+        if blank > MOST_BLANK_LINES:
+            raise DataError(
+                f"it has more than {MOST_BLANK_LINES:,} blank lines, which is the limit."
+            )
         yield Batch(lines, range(count + 1, count + 1 + len(lines)))
         count += len(lines)
+
+
+def from_line(batches: Iterable[Batch], first: int) -> Iterator[Batch]:
+    for batch in batches:
+        skipped = bisect_left(batch.numbers, first)
+        yield Batch(batch.lines[skipped:], batch.numbers[skipped:])
 
 
 def numbered(batches: Iterable[Batch]) -> Iterator[tuple[int, bytes]]:
@@ -71,7 +92,7 @@ def batched(rows: Iterable[tuple[int, Sequence[str]]]) -> Iterator[Batch]:
     for number, cells in rows:
         line = "\t".join(cells)
         if line.count("\t") >= len(cells) or "\n" in line or "\r" in line:
-            line = "\t".join(cell.translate(_SPACED_OUT) for cell in cells)
+            line = "\t".join(cell.translate(SPACED_OUT) for cell in cells)
         lines.append(line.encode())
         numbers.append(number)
         size += len(line)
@@ -92,6 +113,10 @@ def peek(batches: Iterable[Batch]) -> tuple[list[tuple[int, bytes]], Iterator[Ba
                 sample.append((number, line))
                 if not line.startswith((b"#", b'"#')):
                     plain, size = plain + 1, size + len(line)
+            if len(sample) > MOST_COMMENT_LINES:
+                raise DataError(
+                    f"it has more than {MOST_COMMENT_LINES:,} comments, which is the limit."
+                )
             if plain >= _SAMPLED_LINES or (
                 size > _SAMPLED_BYTES and plain >= _FEWEST_SAMPLED_LINES
             ):

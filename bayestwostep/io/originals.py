@@ -24,10 +24,6 @@ def lasting_path(source: Source) -> str:
     if source.path is not None:
         return source.path
     folder = _private_folder()
-    for old in folder.iterdir():
-        with suppress(FileNotFoundError):
-            if old.stat().st_mtime < time.time() - KEEP_SECONDS:
-                old.unlink()
     source.raw.seek(0)
     name = hashlib.file_digest(cast(BufferedIOBase, source.raw), "sha256").hexdigest()[:32]
     source.raw.seek(0)
@@ -36,23 +32,33 @@ def lasting_path(source: Source) -> str:
     return _KEPT_PREFIX + name
 
 
+def remove_expired_copies() -> None:
+    with suppress(OSError, DataError):  # no command should fail for this
+        for old in _private_folder(create=False).iterdir():
+            if old.stat().st_mtime < time.time() - KEEP_SECONDS:
+                old.unlink(missing_ok=True)
+
+
 def locate(recorded: str, table_path: str, table_name: str, option_name: str) -> list[str]:
     """The places where a recorded path exists: from here, and from the table's own folder."""
     if recorded.startswith(_KEPT_PREFIX):
         places = [str(_private_folder() / Path(recorded).name)]
         lost = "piped data, which is kept under $TMPDIR for a day and is gone"
     else:
-        folder, name = os.path.dirname(table_path), os.path.basename(recorded)
-        places = [recorded, os.path.join(folder, recorded), os.path.join(folder, name)]
+        places = [recorded]
+        linked = [os.path.realpath(table_path)] if os.path.islink(table_path) else []
+        for folder in map(os.path.dirname, (table_path, *linked)):
+            places += [os.path.join(folder, end) for end in (recorded, os.path.basename(recorded))]
         lost = f"{recorded}, which is gone"
     if found := [place for place in dict.fromkeys(places) if os.path.isfile(place)]:
         return found
     raise DataError(f"{table_name} was made from {lost}. Give its path with {option(option_name)}.")
 
 
-def _private_folder() -> Path:
+def _private_folder(create: bool = True) -> Path:
     folder = Path(tempfile.gettempdir()) / f"bayestwostep-{os.getuid()}"
-    folder.mkdir(mode=0o700, exist_ok=True)
+    if create:
+        folder.mkdir(mode=0o700, exist_ok=True)
     status = folder.lstat()
     open_to_others = status.st_mode & (stat.S_IRWXG | stat.S_IRWXO)
     if not stat.S_ISDIR(status.st_mode) or status.st_uid != os.getuid() or open_to_others:

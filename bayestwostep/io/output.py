@@ -4,15 +4,15 @@ import errno
 import os
 import stat
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import IO, cast
 
-from bayestwostep.errors import UsageError
+from bayestwostep.errors import DataError, UsageError
 from bayestwostep.options.tables import STANDARD_STREAM, OutputFormat
 
 
-def refuse_overwriting(inputs: Iterable[str | None], outputs: Iterable[str | None]) -> None:
+def refuse_overwriting(inputs: Iterable[str | None], outputs: Sequence[str]) -> None:
     """Stop before any work if an output would replace an input or another output."""
     read = [path for path in inputs if path and path != STANDARD_STREAM and os.path.isfile(path)]
     seen = set()
@@ -24,22 +24,23 @@ def refuse_overwriting(inputs: Iterable[str | None], outputs: Iterable[str | Non
         real = os.path.realpath(path)
         if real in seen:
             raise UsageError(f"{path} is named for two outputs.")
-        if not os.path.isdir(os.path.dirname(real)):
+        folder = os.path.dirname(real)
+        if not os.path.isdir(folder) and folder not in seen and not _is_a_folder(path, outputs):
             raise FileNotFoundError(errno.ENOENT, "its folder does not exist", path)
         seen.add(real)
 
 
-def files_in(folder: str | None, names: Iterable[str]) -> list[str]:
-    """The paths to guard in an output folder. One that is yet to be made holds no input."""
-    if folder is None or not os.path.isdir(folder):
-        return []
-    return [os.path.join(folder, name) for name in names]
+def _is_a_folder(path: str, outputs: Sequence[str]) -> bool:
+    """One that is yet to be made, with its parents."""
+    return any(other.startswith(os.path.join(path, "")) for other in outputs if other != path)
 
 
 @contextmanager
 def output_file(path: str, mode: int = 0o666) -> Iterator[IO[bytes]]:
     """Write beside the path and rename. Standard output, devices and FIFOs are written directly."""
     if path in (STANDARD_STREAM, "/dev/stdout"):
+        if sys.stdout is None:
+            raise DataError("standard output is closed.")
         # sys.stdout may be unbuffered, and would then drop the rest of a partial write.
         with open(sys.stdout.fileno(), "wb", closefd=False) as stdout:
             yield stdout

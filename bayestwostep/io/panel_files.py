@@ -12,13 +12,14 @@ from bayestwostep.io.classifier_files import classifier_from_json, classifier_to
 from bayestwostep.io.documents import checked_array, expect
 from bayestwostep.io.recipes import options_to_json
 from bayestwostep.options.steps import MOST_LEVELS, SelectOptions
-from bayestwostep.panels.binning import Binning, Bins
+from bayestwostep.panels.binning import Bins
 from bayestwostep.panels.normalisation import Normalisation
 from bayestwostep.panels.panel import Panel
 from bayestwostep.panels.prediction import Inputs
 
 FORMAT = "bayestwostep-panel"
 VERSION = 2
+_PRECISIONS: dict[str, type[np.floating]] = {"single": np.float32, "double": np.float64}
 
 
 def panel_document(panel: Panel) -> dict[str, Any]:
@@ -30,17 +31,19 @@ def panel_document(panel: Panel) -> dict[str, Any]:
         "classes": list(panel.classes),
         "options": options_to_json(panel.options),
         "features": [_marker_to_json(panel, marker) for marker in range(len(panel))],
+        "precision": "single" if panel.bins.cuts.dtype == np.float32 else "double",
         "calibration": {"sharpness": panel.slope},
         "beats_chance": panel.beats_chance,
         "classifier": classifier_to_json(panel.classifier, panel.bins),
         "normalised_over": sorted(normalisation.over) if normalisation else [],
         "depth_cap": normalisation.cap if normalisation else None,
-        "references": {name: _ends(ends) for name, ends in panel.references.items()},
+        "references": {name: _ends(ends, panel) for name, ends in panel.references.items()},
     }
 
 
-def _ends(extremes: Floats) -> list[float]:
-    return [float(f"{end:.7g}") for end in extremes]
+def _ends(extremes: Floats, panel: Panel) -> list[float]:
+    digits = np.finfo(panel.bins.cuts.dtype).precision + 1
+    return [float(f"{end:.{digits}g}") for end in extremes]
 
 
 def _marker_to_json(panel: Panel, marker: int) -> dict[str, Any]:
@@ -49,7 +52,7 @@ def _marker_to_json(panel: Panel, marker: int) -> dict[str, Any]:
     if feature.kind == "numeric":
         saved["cuts"] = panel.bins.listed_cuts(marker)
         if not np.isnan(panel.ranges[marker]).any():
-            saved["range"] = _ends(panel.ranges[marker])
+            saved["range"] = _ends(panel.ranges[marker], panel)
     else:
         saved["levels"] = list(feature.levels)
     if feature.alleles:
@@ -80,7 +83,7 @@ def _panel(document: Mapping[str, Any]) -> Panel:
     options = SelectOptions(**document["options"])
     features = tuple(map(_feature, markers))
     expect(len({feature.name for feature in features}) == len(features) > 0, "features")
-    bins = _bins(markers, features, options)
+    bins = _bins(markers, features, _PRECISIONS[document["precision"]])
     slope = checked_array(document["calibration"]["sharpness"], (), "sharpness", least=1e-9)
     return Panel(
         label=str(document["label"]),
@@ -117,6 +120,7 @@ def _upgraded(document: Mapping[str, Any]) -> dict[str, Any]:
     return {
         **document,
         "beats_chance": None,
+        "precision": "single" if document["options"]["method"] == "quantile" else "double",
         "depth_cap": None,
         "references": {},
         "classifier": {"kind": kind, **document["classifier"]},
@@ -139,7 +143,7 @@ def _range(marker: Mapping[str, Any]) -> Floats:
     return checked_array(marker["range"], (2,), "range")
 
 
-def _bins(markers: list[Any], features: tuple[Feature, ...], options: SelectOptions) -> Bins:
+def _bins(markers: list[Any], features: tuple[Feature, ...], precision: type[np.floating]) -> Bins:
     categorical = np.array([feature.kind != "numeric" for feature in features])
     listed: list[list[float]] = [
         [] if is_coded else m["cuts"] for m, is_coded in zip(markers, categorical)
@@ -148,7 +152,6 @@ def _bins(markers: list[Any], features: tuple[Feature, ...], options: SelectOpti
     counts = np.where(categorical, level_counts, [len(cuts) + 1 for cuts in listed])
     expect(counts.max() <= MOST_LEVELS, "cuts or levels")
     width = max(int(counts.max()), 1)
-    precision = Binning(options.method or "quantile").precision
     cuts = np.full((len(markers), width - 1), np.inf, precision)
     for row, own in zip(cuts, listed):
         row[: len(own)] = checked_array(own, (len(own),), "cuts")

@@ -10,7 +10,7 @@ from bayestwostep.data.table import Table
 from bayestwostep.errors import DataError, errors_at, option
 from bayestwostep.io.assembly import assemble
 from bayestwostep.io.cells import Cells, Roles
-from bayestwostep.io.formats import genotypes
+from bayestwostep.io.formats import plink
 from bayestwostep.io.formats.delimited import read_delimited
 from bayestwostep.io.grid import Grid
 from bayestwostep.io.header import Rows, split_header
@@ -22,19 +22,36 @@ from bayestwostep.options.rules import InMemory, TableSource
 from bayestwostep.options.tables import ReadOptions
 
 _BINARY = {
-    b"PAR1": "parquet",
-    b"PK\x03\x04": "excel",
-    b"\xd0\xcf\x11\xe0": "excel",
-    b"\x6c\x1b\x01": "bed",
-    b"##fileformat=VCF": "vcf",
-    b"BCF\x02": "vcf",
+    b"PAR1": "Parquet",
+    b"PK\x03\x04": "Excel",
+    b"\xd0\xcf\x11\xe0": "Excel",
+    b"\x6c\x1b\x01": "PLINK .bed",
+    b"##fileformat=VCF": "VCF",
+    b"BCF\x02": "VCF",
+    b"\x89HDF": "HDF5",
+    b"%%MatrixMarket": "Matrix Market",
+    b"X\n\0\0\0": "RDS",
+    b"RDX": "RData",
+    b"ARROW1": "Feather",
 }
 _TEXT = {
-    "arff": re.compile(rb"(\s|%.*\n)*+@(relation|attribute)\b", re.I),
-    "geo": re.compile(rb'\s*"?!(Series|Sample|series)_'),
-    "gct": re.compile(rb"#1\.[23]\s"),
-    "cls": re.compile(rb"\s*\d+[ \t]+\d+[ \t]+1\s+#"),
+    "ARFF": re.compile(rb"(\s|%.*\n)*+@(relation|attribute)\b", re.I),
+    "GEO series matrix": re.compile(rb'\s*"?!(Series|Sample|series)_'),
+    "GCT": re.compile(rb"#1\.[23]\s"),
+    "CLS": re.compile(rb"\s*\d+[ \t]+\d+[ \t]+1\s+#"),
+    "SOFT": re.compile(rb"\s*\^(DATABASE|DATASET|SERIES|PLATFORM|SAMPLE) ="),
+    "ADAT": re.compile(rb"(!Checksum.*\n)?\^HEADER"),
+    "BIOM": re.compile(rb'\s*\{\s*"(id|format|rows|columns|type|data|matrix_type)"\s*:'),
 }
+_NOT_READ = {
+    "RDS": "Save it from R with write.table.",
+    "RData": "Save it from R with write.table.",
+    "Feather": "Save it as Parquet.",
+    "SOFT": "Download the series matrix from GEO instead.",
+    "ADAT": "Save it as TSV with SomaDataIO.",
+    "BIOM": "Run: biom convert --to-tsv",
+}
+_DELIMITED = "delimited text"
 _OPENING_LINES, _OPENING_WIDTH = 5000, 100  # an ARFF file may begin with pages of comments
 
 _NO_OPTIONS, _NO_ROLES = ReadOptions(), Roles()
@@ -75,61 +92,84 @@ def read_features(
     return read_table(given, typed, replace(roles, wanted=wanted))
 
 
-def _recognise(source: Source) -> tuple[str, Iterator[Batch]]:
+def _recognise(source: Source, encoding: str | None) -> tuple[str, Iterator[Batch]]:
     """The format, and its lines if it is text."""
     start = source.stream().read(max(map(len, _BINARY)))
-    for magic, kind in _BINARY.items():
-        if start.startswith(magic):
-            return kind, iter(())
-    batches = line_batches(source.stream())
-    first = next(batches)
-    opening = b"\n".join(line[:_OPENING_WIDTH] for line in first.lines[:_OPENING_LINES])
-    kind = next((kind for kind, pattern in _TEXT.items() if pattern.match(opening)), "delimited")
-    return kind, chain([first], batches)
+    kind = next((kind for magic, kind in _BINARY.items() if start.startswith(magic)), None)
+    batches: Iterator[Batch] = iter(())
+    if kind is None:
+        rest = line_batches(source.stream(), encoding)
+        first = next(batch for batch in rest if batch.lines)
+        opening = b"\n".join(line[:_OPENING_WIDTH] for line in first.lines[:_OPENING_LINES])
+        kind = next((kind for kind, start in _TEXT.items() if start.match(opening)), _DELIMITED)
+        batches = chain([first], rest)
+    if kind in _NOT_READ:
+        raise DataError(f"this is {kind}, which is not read. {_NOT_READ[kind]}")
+    return kind, batches
 
 
 def _read_grid(source: Source, cells: Cells) -> Grid:
-    kind, batches = _recognise(source)
+    kind, batches = _recognise(source, cells.options.encoding)
+    grid = _grid_of(kind, source, batches, cells)
+    if grid.format == _DELIMITED:  # unless the reader could tell more
+        grid.format = kind
+    return grid
+
+
+def _grid_of(kind: str, source: Source, batches: Iterator[Batch], cells: Cells) -> Grid:
+    options = cells.options
     match kind:
-        case "parquet":
+        case "Parquet":
             from bayestwostep.io.formats.parquet import read_parquet
 
             with source.plain_path() as path:
                 return read_parquet(path, cells)
-        case "bed":
-            return genotypes.read_bed(source, cells)
-        case "vcf":
-            return genotypes.read_vcf(source, cells)
-        case "arff":
+        case "PLINK .bed":
+            return plink.read_bed(source, cells)
+        case "VCF":
+            from bayestwostep.io.formats.vcf import read_vcf
+
+            return read_vcf(source, cells)
+        case "HDF5":
+            from bayestwostep.io.formats.single_cell import read_hdf5
+
+            return read_hdf5(source, cells)
+        case "Matrix Market":
+            from bayestwostep.io.formats.single_cell import read_matrix_market
+
+            return read_matrix_market(source, cells, _read_list)
+        case "ARFF":
             from bayestwostep.io.formats.arff import read_arff
 
             return read_arff(batches, cells)
-        case "geo":
+        case "GEO series matrix":
             from bayestwostep.io.formats.geo import read_geo
 
             return read_geo(batches, cells)
-        case "gct":
+        case "GCT":
             from bayestwostep.io.formats.genepattern import read_gct
 
             return read_gct(batches, cells)
-        case "cls":
+        case "CLS":
             raise DataError(
                 f"a CLS file holds only labels. Give it as {option('samples')}, beside its GCT."
             )
-        case "excel":
-            rows = _worksheet(source, cells.options.worksheet, None)
+        case "Excel":
+            rows = _worksheet(source, options.worksheet, None, options.header_row)
         case _:
-            rows = split_header(batches)
-    if rows.header[: len(genotypes.PEDIGREE)] == genotypes.PEDIGREE:
-        return genotypes.read_raw(rows, cells)
+            rows = split_header(batches, options.header_row)
+    if rows.header[: len(plink.PEDIGREE)] == plink.PEDIGREE:
+        return plink.read_raw(rows, cells)
     return read_delimited(rows, own_cells(rows.metadata, cells))
 
 
-def _worksheet(source: Source, title: str | None, label: str | None) -> Rows:
+def _worksheet(
+    source: Source, title: str | None, label: str | None, header_row: int | None
+) -> Rows:
     from bayestwostep.io.formats.excel import worksheet_rows
 
     with source.plain_path() as path:
-        return worksheet_rows(path, title, label)
+        return worksheet_rows(path, title, label, header_row)
 
 
 def read_sheet(given: TableSource | Source, options: ReadOptions = _NO_OPTIONS) -> Sheet:
@@ -137,30 +177,31 @@ def read_sheet(given: TableSource | Source, options: ReadOptions = _NO_OPTIONS) 
     if isinstance(given, InMemory):
         from bayestwostep.io.formats.frames import sheet_of
 
-        return sheet_of(given.frame)
+        return replace(sheet_of(given.frame), asked_id=options.id)
     if isinstance(given, str):
         with open_source(given) as source:
             return read_sheet(source, options)
     with naming_errors(given.name):
-        return _read_sheet(given, options)
+        return replace(plink.with_plink_codes(_read_sheet(given, options)), asked_id=options.id)
 
 
 def _read_sheet(source: Source, options: ReadOptions) -> Sheet:
-    kind, batches = _recognise(source)
+    kind, batches = _recognise(source, options.encoding)
     match kind:
-        case "cls":
+        case "CLS":
             from bayestwostep.io.formats.genepattern import read_cls
 
-            return Sheet(source.name, {options.label_column: read_cls(batches)}, positional=True)
-        case "parquet":
+            labels, doubts = read_cls(batches)
+            return Sheet(source.name, {options.label_column: labels}, True, warnings=doubts)
+        case "Parquet":
             from bayestwostep.io.formats.parquet import read_parquet
 
             with source.plain_path() as path:
                 grid = read_parquet(path, Cells(options, Roles()), all_text=True)
             return Sheet.of(source.name, grid.header, grid.text_columns.values())
-        case "excel":
-            rows = _worksheet(source, options.samples_worksheet, options.label_column)
-        case "delimited":
+        case "Excel":
+            rows = _worksheet(source, options.samples_worksheet, options.label_column, None)
+        case "delimited text":
             rows = split_header(batches)
         case _:
             raise DataError("this should be a plain table, in delimited text, Excel or Parquet.")
@@ -169,9 +210,14 @@ def _read_sheet(source: Source, options: ReadOptions) -> Sheet:
     return Sheet.of(source.name, rows.header, columns)
 
 
-def read_names(path: str) -> list[str]:
-    """The first cell of each line of a list."""
+def _read_list(path: str) -> list[list[str]]:
+    """The cells of each line that has any."""
     with open_source(path) as source, naming_errors(source.name):
         lines = numbered(line_batches(source.stream()))
-        names = [line.decode().split("\t")[0].strip().strip('"') for _, line in lines]
+        return [line.decode().split("\t") for _, line in lines if line.strip()]
+
+
+def read_names(path: str) -> list[str]:
+    """The first cell of each line of a list."""
+    names = (cells[0].strip().strip('"') for cells in _read_list(path))
     return [name for name in names if name and not name.startswith("#")]

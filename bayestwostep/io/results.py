@@ -1,11 +1,13 @@
-"""Tidy tables as TSV or Parquet: one header row and no comments. None and NaN are empty cells."""
+"""Tidy tables as TSV, CSV or Parquet: one header row, no comments. None and NaN are empty."""
 
 import re
 
 from bayestwostep.data.columns import Columns
+from bayestwostep.data.spelling import is_number
 from bayestwostep.io.output import is_parquet, output_file, text_output
 from bayestwostep.options.tables import OutputFormat
 
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _NEEDS_QUOTES = re.compile(r'["\t\n\r]')
 
 
@@ -21,10 +23,21 @@ def write_results(columns: Columns, path: str | None, to: OutputFormat | None = 
         with output_file(path) as file:
             pq.write_table(pa.table(arrays), file)
         return
-    rows = zip(*(map(_cell, cells) for cells in columns.values()))
+    is_csv = to is None and path.lower().endswith((".csv", ".csv.gz"))
+    separator, spell = (",", _for_a_spreadsheet) if is_csv else ("\t", _cell)
+    rows = zip(*(map(spell, cells) for cells in columns.values()))
     with text_output(path) as file:
-        file.write(("\t".join(map(quoted, columns)) + "\n").encode())
-        file.writelines(("\t".join(row) + "\n").encode() for row in rows)
+        file.write((separator.join(map(spell, columns)) + "\n").encode())
+        file.writelines((separator.join(row) + "\n").encode() for row in rows)
+
+
+def _for_a_spreadsheet(value: object) -> str:
+    """An apostrophe keeps text that begins like a formula from being run as one."""
+    if not isinstance(value, str):
+        return _cell(value)
+    if value.startswith(_FORMULA_STARTS) and not is_number(value):
+        value = f"'{value}"
+    return f'"{value}"' if quoted(value) == value and re.search("[,;]", value) else quoted(value)
 
 
 def quoted(text: str) -> str:

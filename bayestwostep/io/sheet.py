@@ -1,17 +1,22 @@
 """Sample sheets, which are joined to a table by ID."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from bayestwostep.data import names
 from bayestwostep.data.spelling import find, made_distinct
-from bayestwostep.errors import DataError, some
+from bayestwostep.errors import DataError, option, some
 
 _MOST_IDS_COMPARED = 100_000  # for a hint, which is not worth more than a second
+_MOST_NAMES_PROBED = 2000  # for IDs within them, on an axis that may hold the features
 _FILE_SUFFIXES = re.compile(r"(\.(sorted|bam|sam|cram|cel|gz|fastq|raw))+$")
 _ADDED_PREFIX = re.compile(r"^.*[/\\]|^x(?=\d)|^(lfq |reporter )?intensity ")
+_FOLDER = re.compile(r".*[/\\]")
+_SEPARATOR = re.compile(r"[\W_]")
+_MOST_SEPARATORS = 24  # in a name, whose pieces grow with their square
 
 
 class SheetMismatchError(DataError):
@@ -19,10 +24,23 @@ class SheetMismatchError(DataError):
 
 
 @dataclass(frozen=True)
+class Join:
+    column: str  # of the sheet
+    rows: list[int | None]  # of the sheet, for each name in the table
+    pattern: str | None = None  # of those names, if the ID is only the * in it
+
+    @property
+    def count(self) -> int:
+        return len(set(self.rows) - {None})
+
+
+@dataclass(frozen=True)
 class Sheet:
     name: str
     columns: dict[str, list[str]]
     positional: bool = False  # a CLS file has no IDs
+    asked_id: str | None = None  # the column to join by, if the sheet has it
+    warnings: Sequence[str] = field(default_factory=tuple)
 
     @staticmethod
     def of(name: str, header: Sequence[str], columns: Iterable[list[str]]) -> "Sheet":
@@ -34,58 +52,144 @@ class Sheet:
             raise DataError(f"{self.name}: no column {name!r}; it has {some(self.columns, 12)}.")
         return self.columns[found]
 
-    def overlap(self, ids: Iterable[str]) -> int:
-        """How many of these IDs the sheet's best-matching column holds."""
-        return max(self._overlaps(ids).values())
-
-    def _overlaps(self, ids: Iterable[str]) -> dict[str, int]:
-        wanted = set(map(str.casefold, ids)) - {""}
+    @cached_property
+    def _keys(self) -> dict[str, set[str]]:
+        """The columns that are varied enough to be IDs, with their folded values."""
+        if self.asked_id and (asked := find(self.asked_id, self.columns)):
+            return {asked: set(map(str.casefold, self.columns[asked])) - {""}}
+        values = {
+            name: set(map(str.casefold, cells)) - {""} for name, cells in self.columns.items()
+        }
+        most = max(map(len, values.values()))
         return {
-            name: len(wanted.intersection(map(str.casefold, cells)))
-            for name, cells in self.columns.items()
+            name: own
+            for name, own in values.items()
+            if len(own) > most / 2 or names.names_identifier(name)
         }
 
-    def rows_of(self, ids: Sequence[str]) -> tuple[list[int | None], list[str]]:
-        """The sheet's row for each ID, and notes on the samples that only one side has."""
-        if self.positional:
-            (labels,) = self.columns.values()
-            if len(labels) != len(ids):
-                raise DataError(f"{self.name} has {len(labels)} labels for {len(ids)} samples.")
-            return list(range(len(ids))), []
-        overlaps = self._overlaps(ids)
-        id_column = max(overlaps, key=lambda name: (overlaps[name], names.names_samples(name)))
-        own_ids = self.columns[id_column]
-        refuse_duplicates([name for name in own_ids if name], f" in {self.name}")
-        row_of = {name: row for row, name in enumerate(own_ids) if name}
+    def _only_numbers_rows(self, column: str) -> bool:
+        return len(self._keys) > 1 and names.numbers_rows(column, self.columns[column])
+
+    def overlap(self, ids: Iterable[str]) -> int:
+        """How many of these IDs the sheet's best-matching column holds."""
+        wanted = set(map(str.casefold, ids))
+        return max((len(wanted & own) for own in self._keys.values()), default=0)
+
+    def overlap_within_names(self, longer: Sequence[str]) -> int:
+        """The same for names that add a folder, a prefix or a suffix to the IDs."""
+        probed = longer[:: 1 + len(longer) // _MOST_NAMES_PROBED]
+        return max((join.count for join in self._joins_within(probed)), default=0)
+
+    def join(self, ids: Sequence[str]) -> Join:
+        """By the column that matches most IDs. Row numbers are never the way."""
+        wanted = set(map(str.casefold, ids))
+        overlaps = {name: len(wanted & own) for name, own in self._keys.items()}
+        matching = [name for name, overlap in overlaps.items() if overlap]
+        if not matching:
+            return self._join_within(ids)
+        if all(map(self._only_numbers_rows, matching)):
+            raise DataError(
+                f"its IDs match only the row numbers of {self.name}. If those are the IDs, add "
+                f"{option('id', matching[0])}."
+            )
+
+        def fit(name: str) -> tuple[int, bool, bool]:
+            return overlaps[name], names.names_samples(name), names.names_identifier(name)
+
+        matching = [name for name in matching if not self._only_numbers_rows(name)]
+        best = max(map(fit, matching))
+        first, *rivals = (self._join_by(name, ids) for name in matching if fit(name) == best)
+        if differing := [join.column for join in rivals if join.rows != first.rows]:
+            raise DataError(
+                f"its IDs match both {first.column!r} and {differing[0]!r} of {self.name}, in "
+                f"different rows. Choose with {option('id')}."
+            )
+        return first
+
+    def _join_by(self, column: str, ids: Sequence[str]) -> Join:
+        row_of = {name: row for row, name in enumerate(self.columns[column]) if name}
         rows = list(map(row_of.get, ids))
         if None in rows:
             in_another_case = _rows_in_another_case(row_of, ids)
             rows = [row_of.get(name, in_another_case.get(name.casefold())) for name in ids]
-        used = set(rows)
-        only_table = [name for name, row in zip(ids, rows) if row is None]
-        only_sheet = sorted(name for name, row in row_of.items() if row not in used)
-        return rows, self._notes(only_table, only_sheet)
+        return Join(column, rows)
 
-    def _notes(self, only_table: list[str], only_sheet: list[str]) -> list[str]:
-        notes = []
+    def _join_within(self, longer: Sequence[str]) -> Join:
+        joins = sorted(self._joins_within(longer), key=lambda join: -join.count)
+        if not joins:
+            raise self.mismatch(longer)
+        best = joins[0]
+        joined = {place for place, row in enumerate(best.rows) if row is not None}
+        rivals = [
+            join
+            for join in joins[1:]
+            if any(row is not None and at not in joined for at, row in enumerate(join.rows))
+        ]
+        if rivals:
+            patterns = dict.fromkeys(join.pattern for join in (best, *rivals[:5]))
+            choices = " or ".join(option("sample_columns", pattern) for pattern in patterns)
+            raise DataError(
+                f"the IDs of {self.name} match in several sets of columns. Choose one: {choices}."
+            )
+        return best
+
+    def _joins_within(self, longer: Sequence[str]) -> list[Join]:
+        """For each prefix and suffix that IDs stand between, if the match is one to one."""
+        row_of = {
+            column: {cell.casefold(): row for row, cell in enumerate(self.columns[column]) if cell}
+            for column in self._keys
+            if not self._only_numbers_rows(column)
+        }
+        found: defaultdict[tuple[str, str], dict[int, int]] = defaultdict(dict)
+        for place, name in enumerate(longer):
+            for pattern, piece in _pieces(name):
+                for column, rows in row_of.items():
+                    if (row := rows.get(piece)) is not None:
+                        found[column, pattern][place] = row
+        return [
+            Join(column, list(map(rows.get, range(len(longer)))), pattern)
+            for (column, pattern), rows in found.items()
+            if len(set(rows.values())) == len(rows) > 1
+        ]
+
+    def unmatched(self, ids: Sequence[str], join: Join) -> list[str]:
+        """Warnings about the samples that only one side has."""
+        own_ids, used = self.columns[join.column], set(join.rows)
+        refuse_duplicates([name for name in own_ids if name], f" in {self.name}")
+        only_table = [name for name, row in zip(ids, join.rows) if row is None]
+        only_sheet = sorted(name for row, name in enumerate(own_ids) if name and row not in used)
+        warnings = []
         if only_table:
-            notes.append(
+            warnings.append(
                 f"Left out {len(only_table):,} that {self.name} does not list: {some(only_table)}."
             )
         if only_sheet:
-            notes.append(
+            warnings.append(
                 f"{len(only_sheet):,} samples are only in {self.name}: {some(only_sheet)}."
             )
         if hint := near_miss(only_table, only_sheet):
-            notes.append(hint)
-        return notes
+            warnings.append(hint)
+        return warnings
 
     def mismatch(self, candidates: Sequence[str]) -> SheetMismatchError:
-        cells = [cell for column in self.columns.values() for cell in column]
+        keys = (self.columns[name] for name in self._keys if not self._only_numbers_rows(name))
+        cells = [cell for column in keys for cell in column]
         advice = near_miss(candidates, cells) or (
-            f"The sheet begins {some(cells[:3])}, and the table {some(candidates[:3])}."
+            f"The sheet has {some(cells[:3])}, and the table {some(candidates[:3])}."
         )
         return SheetMismatchError(f"none of its samples matches an ID in {self.name}. {advice}")
+
+
+def _pieces(name: str) -> Iterable[tuple[str, str]]:
+    """Each run of whole words in a file's name, folded, with a pattern that has * in its place."""
+    folder = _FOLDER.match(name)
+    base, lead = (name[folder.end() :], "*") if folder else (name, "")
+    separators = [found.start() for found in _SEPARATOR.finditer(base)][:_MOST_SEPARATORS]
+    for start in (0, *(place + 1 for place in separators)):
+        for stop in (*separators, len(base)):
+            if start < stop:
+                pattern = f"{lead}{base[:start]}*{base[stop:]}".replace("**", "*")
+                yield pattern, base[start:stop].casefold()
 
 
 def _rows_in_another_case(row_of: dict[str, int], ids: Sequence[str]) -> dict[str, int]:

@@ -11,7 +11,7 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import IO, cast
 
-from bayestwostep.errors import DataError, errors_at
+from bayestwostep.errors import DataError, errors_at, option
 from bayestwostep.options.tables import STANDARD_STREAM
 
 _BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
@@ -75,16 +75,38 @@ def _spooled(stream: IO[bytes]) -> Iterator[IO[bytes]]:
 def open_source(path: str) -> Iterator[Source]:
     """Open a path, or standard input for `-`."""
     if path == STANDARD_STREAM:
+        if sys.stdin is None:
+            raise DataError("standard input is closed. Give a file.")
         with _spooled(sys.stdin.buffer) as copy:
             yield Source("standard input", None, copy)
         return
-    with open(path, "rb") as file:
+    with open(_matrix_in(path) if os.path.isdir(path) else path, "rb") as file:
         is_regular = stat.S_ISREG(os.fstat(file.fileno()).st_mode)
         if is_regular and not path.startswith(_PIPES_WITH_PATHS):
             yield Source(path, path, file)
         else:
             with _spooled(file) as copy:
                 yield Source(path, None, copy)
+
+
+def _matrix_in(folder: str) -> str:
+    """Cell Ranger's output is a folder."""
+    paths = (os.path.join(folder, name) for name in ("matrix.mtx.gz", "matrix.mtx"))
+    return next(filter(os.path.isfile, paths), folder)
+
+
+def companions(path: str) -> list[str]:
+    """The files that are read with this one: PLINK's two lists, or those of a 10x matrix."""
+    if path.endswith(".bed"):
+        return [path.removesuffix("bed") + ending for ending in ("bim", "fam")]
+    matrix = _matrix_in(path) if os.path.isdir(path) else path
+    if ".mtx" not in matrix:
+        return []
+    stem = matrix.rpartition("matrix.mtx")[0] or os.path.join(os.path.dirname(matrix), "")
+    lists = (
+        f"{stem}{kind}.tsv{gz}" for kind in ("features", "genes", "barcodes") for gz in ("", ".gz")
+    )
+    return list(filter(os.path.isfile, lists))
 
 
 @contextmanager
@@ -98,7 +120,9 @@ def naming_errors(name: str) -> Iterator[None]:
         try:
             yield
         except UnicodeError:
-            raise DataError("its text is in no one encoding. Save it as UTF-8.") from None
+            raise DataError(
+                f"its text cannot be decoded. Give {option('encoding')}, or save it as UTF-8."
+            ) from None
         except (EOFError, OSError, zlib.error, lzma.LZMAError, csv.Error) as error:
             if isinstance(error, OSError) and error.errno:  # of the system, and not of the content
                 raise

@@ -69,23 +69,24 @@ def observe_table(
     found.sort(key=lambda pair: pair[0].name)
     variables = tuple(replace(v, alleles=features.alleles_of(v.name)) for v, _ in found)
     codes = np.array([codes for _, codes in found])
-    return Observations(variables, codes, _notes(variables, empty, row_numbers))
+    losses = {"Left out, as empty": empty, "Left out, as row numbers": row_numbers}
+    return Observations(variables, codes, _notes(variables), _listed(losses))
 
 
-def _notes(
-    variables: Sequence[Variable], empty: list[str], row_numbers: list[str]
-) -> tuple[str, ...]:
+def _listed(remarks: dict[str, list[str]]) -> tuple[str, ...]:
+    return tuple(f"{remark}: {some(names)}." for remark, names in remarks.items() if names)
+
+
+def _notes(variables: Sequence[Variable]) -> tuple[str, ...]:
     binned = [variable for variable in variables if variable.cuts]
     most = max((len(variable.states) for variable in binned), default=0)
     remarks = {
-        "Left out, as empty": empty,
-        "Left out, as row numbers": row_numbers,
         f"Cut into at most {most} equally full bins (see {option('bins')})": [
             v.name for v in binned
         ],
         "Constant, so isolated": [v.name for v in variables if len(v.states) == 1],
     }
-    return tuple(f"{remark}: {some(names)}." for remark, names in remarks.items() if names)
+    return _listed(remarks)
 
 
 def _columns(table: Table) -> Iterator[tuple[str, Numbers]]:

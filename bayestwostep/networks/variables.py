@@ -41,6 +41,7 @@ class Observations:
     variables: tuple[Variable, ...]
     codes: Codes  # (variables, rows)
     notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
     selected_by: str | None = None  # the label, if it chose the other variables or their bins
 
     @property

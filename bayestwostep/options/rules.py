@@ -2,7 +2,8 @@
 
 import math
 import os
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import MISSING, Field, dataclass, fields
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Annotated, Any, Self, TypeAlias, get_args
@@ -32,6 +33,8 @@ class Options:
             except ValueError as expected:
                 message = f"{option(field.name)} must be {expected}, not {_shown(value)}."
                 raise UsageError(message) from None
+            if isinstance(rule, Output) and rule.endings:
+                refuse_misnamed(field.name, getattr(self, field.name), rule.endings)
         self.check_together()
 
     def check_together(self) -> None:
@@ -59,6 +62,26 @@ class Options:
             elif field.name in given:
                 values[field.name] = given[field.name]
         return cls(**values)
+
+    def _given_with_rules(self) -> Iterator[tuple[Any, object]]:
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if _holds_options(field):
+                yield from value._given_with_rules()
+            elif value is not None:
+                yield value, get_args(field.type)[1]
+
+    def paths_read(self) -> list[str]:
+        rules = table_source, model_source, path
+        return [v for v, rule in self._given_with_rules() if rule in rules and isinstance(v, str)]
+
+    def paths_written(self) -> list[str]:
+        """Of an output folder, its own path and those of the files in it."""
+        paths = []
+        for value, rule in self._given_with_rules():
+            if isinstance(rule, Output):
+                paths += [value, *(os.path.join(value, name) for name in rule.files)]
+        return paths
 
     def specified(self) -> dict[str, Any]:
         """The options that differ from their defaults."""
@@ -159,6 +182,36 @@ def path(value: object) -> str:
     raise ValueError("a path")
 
 
+@dataclass(frozen=True)
+class Output:
+    """A path that is written, and so is guarded."""
+
+    endings: tuple[str, ...] = ()  # of the names of the formats that can be written there
+    files: tuple[str, ...] = ()  # that are written in it, if it is a folder
+
+    def __call__(self, value: object) -> str:
+        if self.files and os.path.isfile(path(value)):
+            raise ValueError("a folder")
+        return path(value)
+
+
+TABLE_ENDINGS = (".tsv", ".tsv.gz", ".csv", ".csv.gz", ".parquet")
+# Names that promise a format. Any other, such as .txt or none, takes the option's own.
+_FORMAT_ENDING = re.compile(
+    r"\.(tsv|csv|json|parquet|xls[xmb]?|ods|html?|pdf|svg|png|jpe?g|docx?|graphml|bif|rds|rdata"
+    r"|feather|arrow|h5|h5ad|arff|gct|zip|bz2|xz|zst)(\.gz)?$",
+    re.I,
+)
+
+
+def refuse_misnamed(name: str, output: str, endings: tuple[str, ...]) -> None:
+    if _FORMAT_ENDING.search(output) and not output.lower().endswith(endings):
+        raise UsageError(
+            f"{option(name, output)}: that format is not written. End the name in "
+            f"{' or '.join(endings)}."
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class InMemory:
     """A DataFrame in place of a file."""
@@ -197,5 +250,7 @@ def model_source(value: object) -> ModelSource:
 Text: TypeAlias = Annotated[str | None, text]
 Texts: TypeAlias = Annotated[tuple[str, ...], texts]
 Switch: TypeAlias = Annotated[bool, switch]
-File: TypeAlias = Annotated[str | None, path]
+InputFile: TypeAlias = Annotated[str | None, path]
+OutputFile: TypeAlias = Annotated[str | None, Output()]  # whose user checks its name
+TableFile: TypeAlias = Annotated[str | None, Output(TABLE_ENDINGS)]
 TableInput: TypeAlias = Annotated[TableSource | None, table_source]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from bayestwostep.options.rules import File, Options, WholeNumber
+from bayestwostep.options.rules import InputFile, Options, WholeNumber
 
 _MOST_THREADS = 1024  # more than any node has, so a larger number is a slip
 
@@ -16,4 +16,4 @@ class RunOptions(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class ClusterOptions(RunOptions):
-    scheduler: File = None  # a scheduler file, or an address
+    scheduler: InputFile = None  # a scheduler file, or an address

@@ -62,5 +62,12 @@ STEP_OPTIONS: dict[Step, type[DiscretizeOptions]] = {
 }
 
 
+def named_columns(*values: str | None) -> tuple[str, ...]:
+    """Those of these options' values that name a column."""
+    return tuple(
+        value for value in values if value and not means_none(value) and value != AUTOMATIC
+    )
+
+
 def means_none(column: str | None) -> bool:
     return column is not None and column.casefold() == NO_COLUMN

@@ -3,15 +3,20 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
+from bayestwostep.errors import UsageError, option
 from bayestwostep.options.rules import (
-    File,
+    TABLE_ENDINGS,
+    InputFile,
     OneOf,
     Options,
+    Output,
     Switch,
     TableInput,
     TableSource,
     Text,
     Texts,
+    WholeNumber,
+    refuse_misnamed,
     table_source,
 )
 
@@ -20,6 +25,14 @@ OutputFormat = Literal["tsv", "parquet"]
 
 DEFAULT_LABEL = "class"
 STANDARD_STREAM = "-"
+
+
+def _encoding(value: object) -> str:
+    try:
+        b"text".decode(str(value), "ignore")
+    except LookupError:
+        raise ValueError("the name of an encoding, such as shift_jis") from None
+    return str(value)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,8 +46,20 @@ class ReadOptions(Options):
     categorical: Texts = ()
     numeric: Texts = ()
     missing: Texts = ()
+    not_missing: Texts = ()
+    id: Text = None
+    header_row: Annotated[int | None, WholeNumber(1)] = None
+    sample_columns: Text = None
+    long: Texts = ()
+    encoding: Annotated[str | None, _encoding] = None
     worksheet: Text = None
     samples_worksheet: Text = None
+
+    def check_together(self) -> None:
+        if self.long and len(set(self.long)) != 3:
+            raise UsageError(
+                f"{option('long')} takes three columns: the sample, feature and value."
+            )
 
     @property
     def label_column(self) -> str:
@@ -48,16 +73,28 @@ class ReadOptions(Options):
 @dataclass(frozen=True, kw_only=True)
 class InputOptions(Options):
     input: Annotated[TableSource, table_source]
-    source: File = None  # the original of a binned input, if it has moved
+    source: InputFile = None  # the original of a binned input, if it has moved
     read: ReadOptions
 
 
 @dataclass(frozen=True, kw_only=True)
 class OutputOptions(Options):
-    output: File = None
+    output: Annotated[str | None, Output()] = None
     to: Annotated[OutputFormat | None, OneOf(OutputFormat)] = None
+
+    def check_together(self) -> None:
+        if self.output and not self.to:
+            refuse_misnamed("output", self.output, self.endings)
+
+    @property
+    def endings(self) -> tuple[str, ...]:
+        return TABLE_ENDINGS
 
 
 @dataclass(frozen=True, kw_only=True)
 class BinnedOutputOptions(OutputOptions):
     plain: Switch = False
+
+    @property
+    def endings(self) -> tuple[str, ...]:
+        return tuple(ending for ending in TABLE_ENDINGS if "csv" not in ending)

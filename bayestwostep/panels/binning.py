@@ -79,6 +79,7 @@ class Binned:
 class Binning:
     method: BinMethod = "quantile"
     bins: int = 30  # enough to set one of 20 or 30 classes apart
+    in_doubles: bool = False
 
     @property
     def uses_labels(self) -> bool:
@@ -88,7 +89,7 @@ class Binning:
     def precision(self) -> type[np.floating]:
         """A value may lie on a quantile cut. In single precision it then gets the same bin
         whether a file holds doubles, floats or their decimal spelling."""
-        return np.float32 if self.method == "quantile" else np.float64
+        return np.float32 if self.method == "quantile" and not self.in_doubles else np.float64
 
     def coarsened(self, bins: int) -> "Binning":
         """The same with at most so many quantile bins."""
@@ -96,6 +97,8 @@ class Binning:
 
     def apply(self, data: Dataset, features: slice | Ints, fitted_on: Index = EVERY) -> Binned:
         """Fit bins to the samples `fitted_on`, and assign every sample to them."""
+        if data.features.need_doubles and not self.in_doubles:
+            return replace(self, in_doubles=True).apply(data, features, fitted_on)
         if isinstance(features, slice):
             features = np.arange(*features.indices(len(data.features)))
         level_counts = data.features.level_counts[features]

@@ -10,6 +10,7 @@ import numpy as np
 from bayestwostep.arrays import Floats, Ints
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.matrix import Matrix
+from bayestwostep.data.sparse import SparseMatrix, SparseStore
 from bayestwostep.data.storage import RowStore
 from bayestwostep.data.table import Measurements
 from bayestwostep.errors import DataError, option, some
@@ -121,7 +122,7 @@ class Normalisation:
         return totals
 
     def _sample_by_sample(self, matrix: Matrix, rows: Ints) -> Matrix:
-        store = RowStore(*matrix.shape)
+        store = _store_like(matrix, *matrix.shape) if self.cap else RowStore(*matrix.shape)
         for _, block in matrix.transposed().blocks(_BLOCK_CELLS):
             result, values = block.astype(np.float32), block[:, rows].astype(float)
             if self.cap is None:
@@ -129,7 +130,7 @@ class Normalisation:
             else:
                 result[:, rows] = [thinned_per_million(counts, self.cap) for counts in values]
             store.append(result)
-        return Matrix.of(store.finish().T).compacted()
+        return SparseMatrix.of_any(store.finish().T).compacted()
 
 
 def _per_million(matrix: Matrix, rows: Ints, totals: Floats) -> Matrix:
@@ -137,8 +138,12 @@ def _per_million(matrix: Matrix, rows: Ints, totals: Floats) -> Matrix:
     features, samples = matrix.shape
     is_scaled = np.zeros((features, 1), bool)
     is_scaled[rows] = True
-    store, totals = RowStore(samples, features), np.where(totals > 0, totals, np.nan)
+    store, totals = _store_like(matrix, samples, features), np.where(totals > 0, totals, np.nan)
     for span, block in matrix.blocks():
         shares = np.multiply(block, MILLION, dtype=float) / totals
         store.append(np.where(is_scaled[span], shares, block).astype(np.float32))
-    return Matrix.of(store.finish())
+    return SparseMatrix.of_any(store.finish())
+
+
+def _store_like(matrix: Matrix, width: int, rows: int) -> RowStore | SparseStore:
+    return SparseStore() if isinstance(matrix, SparseMatrix) else RowStore(width, rows)

@@ -26,7 +26,8 @@ from bayestwostep.tasks.runner import SERIAL, Runner
 
 DEFAULT_TOP = 40  # about what the paper's cutoff kept
 SCREENED = 500  # features that the conditional order chooses among, per class beyond the first
-_MOST_SCREENED = 2000
+_MOST_SCREENED, _FEWEST_SCREENED = 2000, 200
+_MOST_SCREENED_CELLS = 1 << 23  # with their working copies, about 400 MB
 _SCREEN_BINS_PER_CLASS = 3  # finer ones screen no better, and take longer
 _TASK_CELLS = 1 << 23  # about a tenth of a second's work
 _TIE_DECIMALS = 12
@@ -237,7 +238,8 @@ def _score_span(job: _Job, span: slice) -> tuple[Scored, Bools]:
 
 
 def _screened(data: Dataset) -> int:
-    return min(SCREENED * (data.outcome.count - 1), _MOST_SCREENED)
+    affordable = max(_MOST_SCREENED_CELLS // len(data), _FEWEST_SCREENED)
+    return min(SCREENED * (data.outcome.count - 1), _MOST_SCREENED, affordable)
 
 
 def _reordered(job: _Job, shortlists: list[Ints], count: int) -> list[Ints]:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FIGURES = ("markers", "roc", "size", "confusion", "calibration", "permutations")
-FIGURE_FILES = [f"{name}.{kind}" for name in FIGURES for kind in ("tsv", "svg", "pdf")]
+FIGURE_FILES = tuple(f"{name}.{kind}" for name in FIGURES for kind in ("tsv", "svg", "pdf"))
 _UNDATED = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}, "png": None}
 
 

@@ -1,11 +1,10 @@
 """The options and the work of `discretize`."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from bayestwostep.data.table import Table
 from bayestwostep.io.results import write_results
-from bayestwostep.options.rules import File
+from bayestwostep.options.rules import TableFile
 from bayestwostep.panels.binned_tables import cut_table
 from bayestwostep.panels.study import Study
 from bayestwostep.workflows.door import Door
@@ -14,11 +13,7 @@ from bayestwostep.workflows.steps import StepRequest, hand_on, open_study
 
 @dataclass(frozen=True, kw_only=True)
 class Request(StepRequest):
-    cuts: File = None
-
-    @property
-    def side_outputs(self) -> Iterable[str | None]:
-        return (self.cuts,)
+    cuts: TableFile = None
 
 
 def run(request: Request, door: Door) -> tuple[Study, Table]:

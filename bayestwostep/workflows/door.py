@@ -2,13 +2,20 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
-from typing import Protocol
+from itertools import chain
+from typing import TYPE_CHECKING, Protocol
 
+from bayestwostep.io.originals import remove_expired_copies
 from bayestwostep.io.output import refuse_overwriting
+from bayestwostep.io.source import companions
+from bayestwostep.options.rules import Options
 from bayestwostep.options.running import ClusterOptions, RunOptions
-from bayestwostep.options.tables import STANDARD_STREAM, InputOptions
+from bayestwostep.options.tables import STANDARD_STREAM
 from bayestwostep.tasks.cores import thread_count
 from bayestwostep.tasks.runner import Runner
+
+if TYPE_CHECKING:
+    from bayestwostep.data.table import Table
 
 
 class Door(Protocol):
@@ -23,11 +30,14 @@ class Door(Protocol):
     def spelt(self, message: str) -> str:
         """The message with its options as they are typed at this door."""
 
+    def inform(self, line: str) -> None:
+        """What is as expected, and worth a line only where there is a summary."""
+
     def notes(self, notes: Iterable[str]) -> None:
-        """What was left out or assumed."""
+        """What was assumed."""
 
     def warn(self, *warnings: str) -> None:
-        """The result may not mean what it seems to."""
+        """Something was left out, or the result may not mean what it seems to."""
 
     def progress(
         self, description: str, total: int
@@ -39,12 +49,20 @@ def runner_for(options: RunOptions, door: Door) -> Runner:
     return Runner(thread_count(options.threads), scheduler, door.progress)
 
 
-def guard_files(
-    door: Door, given: InputOptions, outputs: Iterable[str | None], also_read: Iterable[object] = ()
-) -> None:
-    """Refuse to overwrite an input. Whatever was read that is not a path is passed over."""
-    read = [given.input, given.source, given.read.samples, *door.files_read, *also_read]
-    paths = [path for path in read if isinstance(path, str)]
+def guard_files(door: Door, request: Options, also_read: Iterable[str] = ()) -> None:
+    """Refuse any output that would replace an input or another output."""
+    paths = [*request.paths_read(), *door.files_read, *also_read]
     if STANDARD_STREAM in paths:
         paths.append("/dev/stdin")  # which may be redirected from a file
-    refuse_overwriting(paths, outputs)
+    refuse_overwriting([*paths, *chain(*map(companions, paths))], request.paths_written())
+    remove_expired_copies()  # here because every command passes this way
+
+
+def show_reading(door: Door, table: "Table") -> None:
+    decided = [
+        f"{role}: {table.evidence[role]}" for role in ("ids", "join") if role in table.evidence
+    ]
+    if decided:
+        door.inform(f"Read {table.name}; {'; '.join(decided)}.")
+    door.notes(table.notes)
+    door.warn(*table.warnings)

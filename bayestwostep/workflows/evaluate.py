@@ -1,8 +1,8 @@
 """The options and the work of `evaluate`."""
 
-import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Annotated
 
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.errors import DataError, UsageError, option
@@ -13,10 +13,9 @@ from bayestwostep.evaluation.results import Evaluation
 from bayestwostep.evaluation.validation import Comparison, validate
 from bayestwostep.evaluation.verdict import verdict_of
 from bayestwostep.guards.depth import depth_remedy
-from bayestwostep.io.output import files_in
 from bayestwostep.io.results import write_results
 from bayestwostep.options.evaluation import Plan
-from bayestwostep.options.rules import File, Switch, TableInput
+from bayestwostep.options.rules import Output, Switch, TableFile, TableInput
 from bayestwostep.options.running import ClusterOptions
 from bayestwostep.options.steps import SelectOptions
 from bayestwostep.panels.study import Study
@@ -33,31 +32,20 @@ class Request(StudyRequest):
     test: TableInput = None
     test_samples: TableInput = None
     chosen_elsewhere: Switch = False
-    predictions: File = None
-    stability: File = None
-    report: File = None
-    figures: File = None
+    predictions: TableFile = None
+    stability: TableFile = None
+    report: Annotated[str | None, Output((".html", ".htm"))] = None
+    figures: Annotated[str | None, Output(files=FIGURE_FILES)] = None
 
     def check_together(self) -> None:
         if self.test is not None:
             self.plan.refuse_splits("test", ("folds", "fold_by", "holdout", "repeats"))
         elif self.test_samples is not None:
             raise UsageError(f"{option('test_samples')} is the sheet of {option('test')}.")
-        if self.figures and os.path.isfile(self.figures):
-            raise UsageError(f"{option('figures', self.figures)}: that is a file. Name a folder.")
 
     @property
     def draws(self) -> bool:
         return bool(self.report or self.figures)
-
-    @property
-    def side_outputs(self) -> Iterable[str | None]:
-        in_folder = files_in(self.figures, FIGURE_FILES)
-        return self.predictions, self.stability, self.report, *in_folder
-
-    @property
-    def side_inputs(self) -> Iterable[object]:
-        return self.test, self.test_samples
 
     @property
     def describing_columns(self) -> Sequence[str | None]:

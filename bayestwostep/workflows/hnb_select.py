@@ -1,12 +1,12 @@
 """The options and the work of `hnb-select`."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Annotated
 
 from bayestwostep.io.documents import write_document
 from bayestwostep.io.panel_files import panel_document
 from bayestwostep.io.results import write_results
-from bayestwostep.options.rules import File
+from bayestwostep.options.rules import Output, TableFile
 from bayestwostep.options.steps import SelectOptions
 from bayestwostep.panels.marker_table import marker_table
 from bayestwostep.panels.pairs import describe_pairs
@@ -19,14 +19,10 @@ from bayestwostep.workflows.steps import StepRequest, hand_on, open_study
 @dataclass(frozen=True, kw_only=True)
 class Request(StepRequest):
     steps: SelectOptions
-    model: File = None
-    markers: File = None
-    curve: File = None
-    substitutes: File = None
-
-    @property
-    def side_outputs(self) -> Iterable[str | None]:
-        return self.model, self.markers, self.curve, self.substitutes
+    model: Annotated[str | None, Output((".json", ".json.gz"))] = None
+    markers: TableFile = None
+    curve: TableFile = None
+    substitutes: TableFile = None
 
 
 def run(request: Request, door: Door) -> Selection:

@@ -8,7 +8,7 @@ from bayestwostep.data.columns import Columns, columns_of
 from bayestwostep.errors import UsageError, option
 from bayestwostep.io.knowledge import read_arcs, read_tiers
 from bayestwostep.io.network_files import save_network
-from bayestwostep.io.output import files_in, write_bytes
+from bayestwostep.io.output import write_bytes
 from bayestwostep.io.results import write_results
 from bayestwostep.networks import results, steps
 from bayestwostep.networks.constraints import Knowledge, number_arcs, refuse_cycle
@@ -16,13 +16,14 @@ from bayestwostep.networks.equivalence import Comparison, compare_graphs
 from bayestwostep.networks.learning import Structure, fit_network, learn_structure
 from bayestwostep.networks.model import Network
 from bayestwostep.networks.observing import observe_table
+from bayestwostep.networks.steps import FILES as STEP_FILES
 from bayestwostep.networks.variables import Observations
 from bayestwostep.options.networks import SearchOptions
-from bayestwostep.options.rules import File, Number, Options, TableInput
+from bayestwostep.options.rules import Number, Options, Output, OutputFile, TableFile, TableInput
 from bayestwostep.options.running import ClusterOptions
 from bayestwostep.options.tables import InputOptions, OutputOptions
 from bayestwostep.reports.network_picture import draw_network, picture_format
-from bayestwostep.workflows.door import Door, guard_files, runner_for
+from bayestwostep.workflows.door import Door, guard_files, runner_for, show_reading
 from bayestwostep.workflows.network_inputs import read_network_table
 
 
@@ -37,13 +38,13 @@ class Request(Options):
     tiers: TableInput = None
     reference: TableInput = None
     prior_rows: Annotated[float | None, Number(1e-9, 1e9)] = None  # so that no table rounds to 0
-    plot: File = None
-    graphml: File = None
-    model: File = None
-    steps: File = None
-    ties: File = None
-    strengths: File = None
-    comparison: File = None
+    plot: OutputFile = None
+    graphml: Annotated[str | None, Output((".graphml",))] = None
+    model: OutputFile = None
+    steps: Annotated[str | None, Output(files=STEP_FILES)] = None
+    ties: TableFile = None
+    strengths: TableFile = None
+    comparison: TableFile = None
 
     def check_together(self) -> None:
         for name, needed, is_met in (
@@ -56,14 +57,6 @@ class Request(Options):
                 raise UsageError(f"{option(name)} needs {needed}.")
         if self.model and not self.model.lower().removesuffix(".gz").endswith((".json", ".bif")):
             raise UsageError(f"{option('model', self.model)}: the name must end in .json or .bif.")
-        if self.steps and os.path.isfile(self.steps):
-            raise UsageError(f"{option('steps', self.steps)}: that is a file. Name a folder.")
-
-    @property
-    def outputs(self) -> list[str | None]:
-        graphs = self.plot, self.graphml, self.model
-        tables = self.out.output, self.ties, self.strengths, self.comparison
-        return [*graphs, *tables, *files_in(self.steps, steps.FILES)]
 
 
 @dataclass(frozen=True)
@@ -77,8 +70,7 @@ def run(request: Request, door: Door) -> Learned:
     """All that can be refused is refused before the search."""
     if request.plot:
         picture_format(request.plot)
-    lists = request.require, request.forbid, request.tiers, request.reference
-    guard_files(door, request.given, request.outputs, lists)
+    guard_files(door, request)
     required, forbidden = read_arcs(request.require), read_arcs(request.forbid)
     knowledge = Knowledge(required, forbidden, read_tiers(request.tiers))
     reference_arcs = read_arcs(request.reference)
@@ -115,7 +107,7 @@ def run(request: Request, door: Door) -> Learned:
 def _observe(request: Request, door: Door) -> tuple[Observations, str | None]:
     """The variables, and which of them is the label."""
     found = read_network_table(request.given)
-    guard_files(door, request.given, request.outputs, found.files)
+    guard_files(door, request, found.files)
     table, recipe = found.table, found.recipe
     if request.model and table.normalised:
         raise UsageError(
@@ -124,7 +116,9 @@ def _observe(request: Request, door: Door) -> tuple[Observations, str | None]:
         )
     bins, numeric = request.searching.bins, request.given.read.numeric
     observations = observe_table(table, bins=bins, numeric=numeric)
-    door.notes((*table.notes, *observations.notes))
+    show_reading(door, table)
+    door.notes(observations.notes)
+    door.warn(*observations.warnings)
     if recipe and recipe.used_labels:
         observations = replace(observations, selected_by=table.label)
     return observations, table.label

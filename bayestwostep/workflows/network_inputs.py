@@ -46,5 +46,10 @@ def _with_cuts(recipe: Recipe, handed: Original, given: InputOptions) -> Network
     study = Study.of(original.table, original.read, options, needs_labels=False)
     positions = study.table.features.positions
     features = [positions[name] for name in handed.table.features.names if name in positions]
-    table = replace(study.binned(np.array(features, int), with_cuts=True), notes=())
+    table = replace(
+        study.binned(np.array(features, int), with_cuts=True),
+        notes=(),
+        warnings=original.warnings,
+        evidence={},
+    )
     return NetworkTable(table, recipe, original.files)

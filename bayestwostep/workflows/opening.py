@@ -7,6 +7,7 @@ from which every step is replayed.
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
+from bayestwostep import __version__
 from bayestwostep.data.table import Table
 from bayestwostep.errors import DataError, UsageError, option, some
 from bayestwostep.io.cells import Cells, Roles
@@ -28,6 +29,7 @@ class Original:
     digest: str | None = None  # if it is known already
     files: tuple[str, ...] = ()  # that a recipe led to
     sheet: TableSource | None = None  # where its sheet can be read again
+    warnings: tuple[str, ...] = ()
 
 
 def read_input(given: InputOptions, roles: Roles, keep: bool = False) -> Original:
@@ -72,6 +74,13 @@ def follow_recipe(recipe: Recipe, binned: Original, given: InputOptions) -> Orig
     table, place, sheet = _unchanged(recipe, places, sheets if had_sheet else [None], name)
 
     digest: str | None = recipe.digest
+    warnings = []
+    if _may_read_otherwise(recipe, table) and digest_of(table) != recipe.digest:
+        digest = None
+        warnings.append(
+            f"{name} was made by another release, which read {place} otherwise, or it has changed. "
+            "Results are for the file as it is read now."
+        )
     added = read.specified().keys() - recipe.read.specified().keys()
     if added or annotations != recipe.annotations:
         sheet = sheet if had_sheet else sheets[0]
@@ -87,6 +96,7 @@ def follow_recipe(recipe: Recipe, binned: Original, given: InputOptions) -> Orig
         digest=digest,
         files=tuple(path for path in (place, sheet) if isinstance(path, str)),
         sheet=sheet,
+        warnings=tuple(warnings),
     )
 
 
@@ -103,13 +113,19 @@ def _unchanged(
             except DataError as error:
                 cause = error.message.rstrip(".")
                 continue
-            if digest_of(table) == recipe.digest:
+            if digest_of(table) == recipe.digest or _may_read_otherwise(recipe, table):
                 return table, place, sheet
     changed = " or ".join(path for path in (places[0], sheets[0]) if isinstance(path, str))
     raise DataError(
         f"{changed} has changed since {binned_name} was made from it ({cause}). "
         f"Make the table again, or give the unchanged original with {option('source')}."
     )
+
+
+def _may_read_otherwise(recipe: Recipe, original: Table) -> bool:
+    """Releases read a plain table alike, and may differ on one that needs layout rules."""
+    is_plain = not original.warnings and not original.notes and original.names_come_first
+    return recipe.release != __version__ and not is_plain
 
 
 def _refuse_other_data(recipe: Recipe, added: list[str], original: Table, binned: Table) -> None:

@@ -14,7 +14,7 @@ from bayestwostep.networks.model import Network
 from bayestwostep.options.rules import ModelSource, Options, Switch, Text, model_source
 from bayestwostep.options.running import RunOptions
 from bayestwostep.options.tables import InputOptions, OutputOptions, ReadOptions
-from bayestwostep.workflows.door import Door, guard_files
+from bayestwostep.workflows.door import Door, guard_files, show_reading
 
 if TYPE_CHECKING:
     from bayestwostep.panels.panel import Panel
@@ -48,7 +48,7 @@ class Predicted:
 
 
 def run(request: Request, door: Door) -> Predicted:
-    guard_files(door, request.given, [request.out.output], [request.model])
+    guard_files(door, request)
     model = load_model(request.model)
     if isinstance(model, Network):
         predicted = _with_network(model, request, door)
@@ -67,7 +67,7 @@ def _with_panel(panel: "Panel", request: Request, door: Door) -> Predicted:
     roles = Roles(optional=tuple(panel.references))
     table = read_features(request.given.input, read, roles, panel.inputs.needed)
     calls = predict_cohort(panel, table, request.allow_absent)
-    door.notes(table.notes)
+    show_reading(door, table)
     if "ok" not in calls.qualities and not request.call_all:
         raise DataError(
             f"no sample of {table.name} can be called. {' '.join(calls.warnings)} "
@@ -97,7 +97,7 @@ def _with_network(network: Network, request: Request, door: Door) -> Predicted:
     features = features_of(network.variables)
     table = read_features(given.input, given.read, Roles(has_outcome=False), features)
     columns, warnings = predict_node(network, target, table, request.allow_absent)
-    door.notes(table.notes)
+    show_reading(door, table)
     door.warn(*warnings)
     return Predicted(
         name, {"sample": list(table.samples.ids), **columns}, _is_row_by_row(table, given.read)
@@ -105,4 +105,4 @@ def _with_network(network: Network, request: Request, door: Door) -> Predicted:
 
 
 def _is_row_by_row(table: Table, read: ReadOptions) -> bool:
-    return table.layout == "samples" and read.samples is None  # a sheet may leave rows out
+    return table.layout == "samples" and not (read.samples or read.long or table.warnings)

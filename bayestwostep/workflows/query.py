@@ -7,7 +7,6 @@ from typing import Annotated
 from bayestwostep.data.columns import Columns
 from bayestwostep.errors import DataError, UsageError, option
 from bayestwostep.io.models import load_model, name_of
-from bayestwostep.io.output import refuse_overwriting
 from bayestwostep.io.results import write_results
 from bayestwostep.networks.model import Network
 from bayestwostep.networks.queries import blanket_table, query_network
@@ -21,6 +20,7 @@ from bayestwostep.options.rules import (
     texts,
 )
 from bayestwostep.options.tables import OutputOptions
+from bayestwostep.workflows.door import Door, guard_files
 
 
 def _statements(value: object) -> tuple[str, ...]:
@@ -48,9 +48,8 @@ class Request(Options):
             )
 
 
-def run(request: Request) -> Columns:
-    if isinstance(request.model, str):
-        refuse_overwriting([request.model], [request.out.output])
+def run(request: Request, door: Door) -> Columns:
+    guard_files(door, request)
     network = load_model(request.model)
     if not isinstance(network, Network):
         raise DataError(

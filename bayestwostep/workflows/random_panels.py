@@ -1,13 +1,12 @@
 """The options and the work of `random-panels`."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Annotated
 
 from bayestwostep.data.columns import Columns
 from bayestwostep.evaluation.random_panels import random_panels
 from bayestwostep.io.results import write_results
-from bayestwostep.options.rules import File, Text, WholeNumber
+from bayestwostep.options.rules import OutputFile, Text, WholeNumber
 from bayestwostep.options.running import ClusterOptions
 from bayestwostep.options.steps import RankOptions, SelectOptions
 from bayestwostep.reports.canvas import check_picture, save_picture
@@ -26,15 +25,11 @@ class Request(StudyRequest):
     size: Annotated[int, WholeNumber(1, _MOST_MARKERS)] = 20
     draws: Annotated[int, WholeNumber(1, _MOST_DRAWS)] = 10_000
     rest_draws: Annotated[int | None, WholeNumber(0, _MOST_DRAWS)] = None
-    plot: File = None
+    plot: OutputFile = None
 
     @property
     def step_options(self) -> SelectOptions:
         return replace(super().step_options, group=self.group)
-
-    @property
-    def side_outputs(self) -> Iterable[str | None]:
-        return (self.plot,)
 
 
 def run(request: Request, door: Door) -> Columns:

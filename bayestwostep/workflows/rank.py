@@ -1,11 +1,10 @@
 """The options and the work of `rank`."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from bayestwostep.data.table import Table
 from bayestwostep.io.results import write_results
-from bayestwostep.options.rules import File
+from bayestwostep.options.rules import TableFile
 from bayestwostep.options.steps import RankOptions
 from bayestwostep.panels.pairs import describe_pairs
 from bayestwostep.panels.score_table import score_table
@@ -17,11 +16,7 @@ from bayestwostep.workflows.steps import StepRequest, hand_on, open_study
 @dataclass(frozen=True, kw_only=True)
 class Request(StepRequest):
     steps: RankOptions
-    scores: File = None
-
-    @property
-    def side_outputs(self) -> Iterable[str | None]:
-        return (self.scores,)
+    scores: TableFile = None
 
 
 def run(request: Request, door: Door) -> tuple[Study, Table]:

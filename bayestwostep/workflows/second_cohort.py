@@ -8,7 +8,7 @@ from bayestwostep.data.features import Feature
 from bayestwostep.data.labels import with_classes_of
 from bayestwostep.data.spelling import find
 from bayestwostep.data.table import Table
-from bayestwostep.errors import DataError, option
+from bayestwostep.errors import DataError, UserError, option
 from bayestwostep.evaluation.confounders import with_confounders
 from bayestwostep.evaluation.methods import OWN_METHOD
 from bayestwostep.evaluation.results import Evaluation
@@ -24,11 +24,13 @@ from bayestwostep.io.reading import read_features
 from bayestwostep.io.sheet import SheetMismatchError
 from bayestwostep.options.rules import TableSource
 from bayestwostep.options.steps import NO_COLUMN, means_none
-from bayestwostep.options.tables import ReadOptions
+from bayestwostep.options.tables import STANDARD_STREAM, ReadOptions
 from bayestwostep.panels.cohort import predict_cohort
 from bayestwostep.panels.panel import Panel
 from bayestwostep.panels.quality import with_references
 from bayestwostep.workflows.steps import Opened
+
+_LAYOUT_CONTROLS = ("id", "header_row", "sample_columns", "long", "encoding")
 
 
 def evaluate_on_cohort(
@@ -61,7 +63,8 @@ def evaluate_on_cohort(
     result = with_confounders(result, as_read, opened.original.read.ignore, is_thinned)
     about_cohort = *table.notes, *announcements(as_read, group=group, batch=batch)
     notes = (*(f"{table.name}: {note}" for note in about_cohort), *result.notes)
-    return replace(result, notes=notes, warnings=tuple(calls.warnings))
+    losses = (f"{table.name}: {warning}" for warning in table.warnings)
+    return replace(result, notes=notes, warnings=(*losses, *calls.warnings))
 
 
 def _if_known(column: str | None, cohort: Table) -> str | None:
@@ -81,14 +84,22 @@ def _read_cohort(
     study, read = opened.study, opened.original.read
     if sheet is None and not study.table.label_in_table:
         sheet = opened.original.sheet  # one sheet may describe both cohorts
-    options = ReadOptions(samples=sheet, label=study.table.label, missing=read.missing)
+    plain = ReadOptions(
+        samples=sheet, label=study.table.label, missing=read.missing, not_missing=read.not_missing
+    )
+    controls = {name: value for name, value in read.specified().items() if name in _LAYOUT_CONTROLS}
     roles = Roles(
         annotations=(*opened.original.annotations, *study.unfitted.design.columns),
         wanted=tuple(compared_features(study.table)),
         optional=references,
     )
     try:
-        table = read_features(source, options, roles, needed)
+        try:
+            table = read_features(source, replace(plain, **controls), roles, needed)
+        except UserError:
+            if not controls or source == STANDARD_STREAM:
+                raise
+            table = read_features(source, plain, roles, needed)  # it is another kind of export
     except SheetMismatchError as error:
         remedy = f"The cohort's own sheet goes in {option('test_samples')}."
         raise DataError(f"{error.message} {remedy}") from None

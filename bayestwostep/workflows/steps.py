@@ -1,6 +1,6 @@
 """What the panel commands share: opening a study, and handing its table on with a recipe."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from bayestwostep import __version__
@@ -18,13 +18,13 @@ from bayestwostep.options.steps import (
     DiscretizeOptions,
     SelectOptions,
     Step,
-    means_none,
+    named_columns,
 )
 from bayestwostep.options.tables import BinnedOutputOptions, InputOptions, OutputOptions
 from bayestwostep.panels.procedure import Procedure
 from bayestwostep.panels.study import Study
 from bayestwostep.tasks.runner import Runner
-from bayestwostep.workflows.door import Door, guard_files, runner_for
+from bayestwostep.workflows.door import Door, guard_files, runner_for, show_reading
 from bayestwostep.workflows.opening import Original, follow_recipe, read_input
 
 
@@ -34,14 +34,6 @@ class StudyRequest(Options):
     steps: DiscretizeOptions
     out: OutputOptions
     running: RunOptions
-
-    @property
-    def side_outputs(self) -> Iterable[str | None]:
-        return ()
-
-    @property
-    def side_inputs(self) -> Iterable[object]:
-        return ()
 
     @property
     def step_options(self) -> SelectOptions:
@@ -84,10 +76,8 @@ class Opened:
 def open_study(request: StudyRequest, door: Door, step: Step | None = None) -> Opened:
     """`step` is the one that is about to be applied, if any."""
     given, options, seed = request.given, request.step_options, request.running.seed
-    outputs = [request.out.output, *request.side_outputs]
-    guard_files(door, given, outputs, request.side_inputs)
-    named = (name for name in request.describing_columns if name)
-    columns = tuple(name for name in named if not means_none(name) and name != AUTOMATIC)
+    guard_files(door, request)
+    columns = named_columns(*request.describing_columns)
     keep = isinstance(request, StepRequest) and request.writes_recipe
     original = read_input(given, Roles(annotations=columns), keep)
     handed, recipe = original.table, None
@@ -99,12 +89,13 @@ def open_study(request: StudyRequest, door: Door, step: Step | None = None) -> O
             )
         options, seed = recipe.options_with(options), recipe.seed if seed is None else seed
         original = follow_recipe(recipe, original, given)
-        guard_files(door, given, outputs, original.files)
+        guard_files(door, request, original.files)
+        door.warn(*original.warnings)
 
     study = Study.of(original.table, original.read, options, needs_labels=step != "discretize")
     runner = runner_for(request.running, door)
     if recipe is None or given.read.samples is not None:  # or an earlier command has shown them
-        door.notes(study.table.notes)
+        show_reading(door, study.table)
     if recipe is not None:
         warn_if_outdated(recipe, handed, study, door, runner)
     door.notes(study.announcements)

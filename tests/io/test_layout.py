@@ -14,7 +14,7 @@ def test_sheets_decide_what_is_a_sample(read):
     assert columns(table) == {"A": [5, 7], "A#2": [1, 3]}
     assert len(set(table.samples.annotations["status"])) == 1
     assert all(
-        word in " ".join(table.notes)
+        word in " ".join((*table.notes, *table.warnings))
         for word in ("'Length'", "looks like the sheet's 's2'", "NAME#2")
     )
     with pytest.raises(DataError, match=r"'TCGA\.A1' looks like the sheet's 'TCGA-A1'"):
@@ -37,6 +37,54 @@ def test_features_in_rows_as_saved(read, content):
         "p",
         "q",
     ]
+
+
+def lines(*rows):
+    return "".join("\t".join(map(str, row)) + "\n" for row in rows)
+
+
+SAMPLES = [f"S{i}" for i in range(8)]
+
+
+def genes(heading, cell):
+    return lines(
+        ["gene", *heading, *SAMPLES],
+        *([f"g{j}", *cell(j), *(j + i / 7 for i in range(8))] for j in range(1, 9)),
+    )
+
+
+def test_a_column_is_no_sample_if_its_name_and_values_are_both_unlike(read):
+    assert read(genes(["mass"], lambda j: [j * 1000.5])).samples.ids == SAMPLES
+    assert read(genes(["S99"], lambda j: [j * 1000])).samples.ids == ["S99", *SAMPLES]
+    doubtful = genes(["baseline"], lambda j: [j + 0.5])
+    with pytest.raises(DataError, match="ignore='baseline'"):
+        read(doubtful)
+    assert read(doubtful, ignore=["baseline"]).samples.ids == SAMPLES
+    assert len(read(doubtful, sample_columns="*").samples) == 9
+
+
+def test_id_chooses_the_names_and_the_join(read):
+    assert read(genes(["symbol"], lambda j: [f"TP{j}"]), id="symbol").features.names[0] == "TP1"
+    sheet = lines(
+        ["tube", "rack", "class"], *([f"S{i}", f"S{7 - i}", "ab"[i < 4]] for i in range(8))
+    )
+    with pytest.raises(DataError, match="both 'tube' and 'rack'"):
+        read(genes([], lambda j: []), sheet)
+    assert read(genes([], lambda j: []), sheet, id="rack").labels[0] == "a"
+    with pytest.raises(DataError, match="only the row numbers"):
+        read("gene\t1\t2\t3\nx\t5\t6\t7\n", ",mouse,class\n1,M3,a\n2,M1,b\n3,M2,a\n")
+
+
+def test_visits_are_not_a_long_table_but_analytes_are(read):
+    rows = [
+        [f"p{p}", f"v{v}", p + v / 3, p * v / 7, "ab"[p % 2]] for p in range(8) for v in range(4)
+    ]
+    assert len(read(lines(["patient", "visit", "x", "y", "class"], *rows)).samples) == 32
+    long = lines(["patient", "analyte", "x", "y", "class"], *rows, rows[0])
+    with pytest.raises(DataError, match="long table"):
+        read(long)
+    wide = read(long, long=["patient", "analyte", "x"])
+    assert columns(wide)["v3"][:2] == [1, 2] and "1 values are each the mean" in wide.warnings[1]
 
 
 def test_a_numeric_id_is_no_feature(read):

@@ -125,6 +125,44 @@ def test_odd_names_survive_a_pipe(sh):
     assert {row["gene"] for row in ran.rows} == {'5" UTR', "#x, é", "g3", "g3#2", "g4"}
 
 
+def test_encodings(read):
+    table = "class\t遺伝子\na\t1\n"
+    assert read(table.encode("shift_jis"), encoding="shift_jis").features.names == ["遺伝子"]
+    assert read(table.encode("utf-16-le"), encoding="utf-16-le").features.names == ["遺伝子"]
+    assert read("class\tcœur €\na\t1\n".encode("cp1252")).features.names == ["cœur €"]
+
+
+@pytest.mark.parametrize(
+    ("piece", "message"),
+    [
+        (b"x", "line of over"),
+        (b"\n", "blank lines"),
+        (b" \r\n", "blank lines"),
+        (b"#\n", "comments"),
+    ],
+)
+def test_endless_input_is_refused(read, piece, message):
+    with pytest.raises(DataError, match=f"{message}.*limit"):
+        read(gzip.compress(piece * (1 << 24)) * 120)
+
+
+@pytest.mark.parametrize(
+    ("content", "kind"),
+    [(gzip.compress(b"X\n\0\0\0\3"), "RDS"), ('{"id": null, "format": "1.0.0"}', "BIOM")],
+)
+def test_formats_that_are_not_read_are_named(read, content, kind):
+    with pytest.raises(DataError, match=f"this is {kind}"):
+        read(content)
+
+
+def test_na_may_be_a_state(read):
+    table = "a\tb\nNA\tx\nlow\ty\nlow\tx\n"
+    assert "not_missing" in read(table).warnings[0]
+    assert columns(read(table, not_missing=["NA"]))["a"] == ["NA", "low", "low"]
+
+
 def test_limits_are_refused(read):
+    with pytest.raises(DataError, match="more than 250 categories"):
+        read("class\tx\n" + "".join(f"a\tk{i % 251}\n" for i in range(900)))
     with pytest.raises(DataError, match="the limit is 250"):
         read("class\tx\n" + "".join(f"a\t{i % 300}\n" for i in range(900)), categorical=("x",))

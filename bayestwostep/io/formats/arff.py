@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from bayestwostep.data.spelling import find
+from bayestwostep.data.spelling import find, level_key
 from bayestwostep.errors import DataError
 from bayestwostep.io.cells import Cells
 from bayestwostep.io.formats.delimited import read_delimited
@@ -28,10 +28,18 @@ def read_arff(batches: Iterable[Batch], cells: Cells) -> Grid:
     label = cells.options.label or find(DEFAULT_LABEL, header) or header[-1]
     body = batched((number, _row(number, line, attributes)) for number, line in content)
     rows = Rows(header, (batch for batch in body if batch.lines))
-    grid = read_delimited(rows, cells, [header.index(label)] if label in header else [])
+    as_text = [
+        i for i, (name, levels) in enumerate(attributes) if name == label or _has_twins(levels)
+    ]
+    grid = read_delimited(rows, Cells(cells.options, cells.roles, usual=("", "?")), as_text)
     grid.layout, grid.label = "samples", label
     grid.levels = {column: levels for column, (_, levels) in enumerate(attributes) if levels}
     return grid
+
+
+def _has_twins(levels: tuple[str, ...] | None) -> bool:
+    """Such as 1.1 and 1.10, which would be one as numbers."""
+    return levels is not None and len(set(map(level_key, levels))) < len(levels)
 
 
 def _tokens(number: int, line: str) -> list[str]:

@@ -36,7 +36,12 @@ _NAME = re.compile(r"[A-Za-z_]\w*", re.A)  # bnlearn cuts a name at a dot
 _STATE = re.compile(r"[A-Za-z_][\w.-]*|0|[1-9]\d{0,8}|\d+[A-DF-Za-df-z_][\w.-]*", re.A)
 _PADDING = "never_observed"  # pyAgrum and bnlearn refuse a variable that has one state
 
-_COMMENT = re.compile(r"(?:^|(?<=[\s;{}]))(?://[^\n]*|/\*.*?(?:\*/|\Z))", re.S)
+# Quoted text may hold anything, so it is matched too: a name to be kept, a property to be dropped.
+_IGNORED = re.compile(
+    r'(?P<kept>property\s+bayestwostep[^;]*;|"[^"\n]*")|\bproperty\s(?:"[^"\n]*"|[^;{}])*+;'
+    r"|(?:^|(?<=[\s;{}(),]))(?://[^\n]*|/\*.*?(?:\*/|\Z))",
+    re.S,
+)
 _BLOCK = re.compile(r"\s*(network|variable|probability)\b([^{}]*)\{((?:[^{}]++|\{[^{}]*+\})*+)\}")
 _STATES = re.compile(r"type\s+discrete\s*\[\s*\d+\s*\]\s*\{([^}]*)\}")
 _EXACT = re.compile(r"property\s+bayestwostep\s*=\s*([^\s;]+)")
@@ -88,7 +93,7 @@ def bif_lines(network: Network) -> Iterator[str]:
 
 def parse_bif(text: str) -> Network:
     """The network in a BIF file."""
-    text = _COMMENT.sub(" ", text).rstrip()
+    text = _IGNORED.sub(lambda found: found["kept"] or " ", text).rstrip()
     states: dict[str, list[str]] = {}
     variables: dict[str, Variable] = {}
     families: dict[str, tuple[list[str], str]] = {}

@@ -4,24 +4,27 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import chain
+from statistics import median
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
 from bayestwostep.arrays import Numbers
-from bayestwostep.data.features import MOST_FEATURES
 from bayestwostep.data.spelling import is_number
 from bayestwostep.data.storage import RowStore
 from bayestwostep.errors import DataError
 from bayestwostep.io.arrow import Bytes, distinct_texts, to_numpy
-from bayestwostep.io.cells import MISSING_WORDS, Cells, WordCodes, WordStore
+from bayestwostep.io.cells import Cells, WordCodes, WordStore
 from bayestwostep.io.grid import Grid
 from bayestwostep.io.header import Rows
+from bayestwostep.io.lines import Batch
 
 _MOST_WORD_COLUMNS_SET_ASIDE = 30  # each is split off in Python, so more would be slower
 _BYTES_SEARCHED_FOR_WORDS = 20_000
 _BYTES_SEARCHED_FOR_COMMAS = 200_000
+_COLUMNS_SEARCHED, _ROWS_SEARCHED, _FEWEST_OF_EACH = 200, 100, 3
+_WITH_THOUSANDS = re.compile(rb"|NA|-?\d{1,3}|-?[1-9]\d{0,2}(\.\d{3})+")
 _COMMA_NUMBER = re.compile(rb"\t *[-+]?(\d+),(\d+)(?:[eE][-+]?\d+)? *(?=[\t\n])")
 _POINT_NUMBER = re.compile(rb"\t *[-+]?\d*\.\d+(?:[eE][-+]?\d+)? *(?=[\t\n])")
 _DECIMAL_COMMA = re.compile(rb",(?<=\d,)(?=\d+(?:[eE][-+]?\d+)? *(?:[\t\n]|$))")
@@ -30,16 +33,15 @@ _DECIMAL_COMMA = re.compile(rb",(?<=\d,)(?=\d+(?:[eE][-+]?\d+)? *(?:[\t\n]|$))")
 def read_delimited(rows: Rows, cells: Cells, text: Sequence[int] = ()) -> Grid:
     """Parse the rows. Columns in `text`, like IDs and labels, keep their spelling."""
     header, batches = rows.header, iter(rows.body)
-    if len(header) > MOST_FEATURES:
-        raise DataError(f"it has more than {MOST_FEATURES:,} columns, which is the limit.")
     first = next(batches, None)
     if first is None:
         raise DataError("it has a header but no rows of data.")
     aside = sorted({*cells.kept_as_text(header), *text, *_word_columns(first.lines[-1], cells)})
     decimal_comma = _has_decimal_commas(first.lines, rows.delimiter)
+    _refuse_thousands_points(first, header)
     columns: dict[int, list[str]] = {column: [] for column in aside}
     numbers, words = RowStore(len(header)), WordStore()
-    text_rows, line_numbers = {}, []
+    text_rows, line_numbers, expect_words = {}, [], False
     for batch in chain([first], batches):
         lines = _set_aside(batch.lines, columns)
         for row in cells.annotating(columns[0][numbers.rows :]):
@@ -49,7 +51,8 @@ def read_delimited(rows: Rows, cells: Cells, text: Sequence[int] = ()) -> Grid:
         body = b"\n".join([*lines, b""])
         if decimal_comma:
             body = _DECIMAL_COMMA.sub(b".", body)
-        values, codes = _parse(body, cells, expect_words=bool(words))
+        values, codes = _parse(body, cells, expect_words)
+        expect_words = codes is not None and bool(codes[len(codes) // 2 :].any())
         words.put(numbers.rows, None if codes is None else codes.reshape(len(lines), -1))
         numbers.append(values.reshape(len(lines), -1))
         line_numbers.append(np.asarray(batch.numbers, np.int32))
@@ -65,6 +68,8 @@ def read_delimited(rows: Rows, cells: Cells, text: Sequence[int] = ()) -> Grid:
         words=words.finish(numbers.rows, len(header)),
         lines=np.concatenate(line_numbers),
         notes=rows.notes,
+        warnings=rows.warnings,
+        above=rows.above,
         metadata=rows.metadata,
     )
 
@@ -93,6 +98,26 @@ def _has_decimal_commas(lines: list[bytes], delimiter: str) -> bool:
     return not _POINT_NUMBER.search(sample) and (delimiter == ";" or any(unlike_thousands))
 
 
+def _refuse_thousands_points(batch: Batch, header: list[str]) -> None:
+    """In a column that holds both 864 and 1.604, the point may mark thousands."""
+    rows = [
+        line.split(b"\t", _COLUMNS_SEARCHED)[:_COLUMNS_SEARCHED]
+        for line in batch.lines[:_ROWS_SEARCHED]
+    ]
+    for heading, cells in zip(header, zip(*rows)):
+        if not all(map(_WITH_THOUSANDS.fullmatch, cells)):
+            continue
+        plain = [int(cell) for cell in cells if cell.isdigit()]
+        pointed = [cell for cell in cells if b"." in cell and cell[:1] != b"-"]
+        if min(len(plain), len(pointed)) >= _FEWEST_OF_EACH and median(plain) > 10 * median(
+            int(cell.partition(b".")[0]) for cell in pointed
+        ):
+            raise DataError(
+                f"column {heading!r} has {pointed[0].decode()} beside {max(plain)}, so the point "
+                "may mark thousands. Save the numbers without thousands marks."
+            )
+
+
 def _set_aside(lines: list[bytes], columns: dict[int, list[str]]) -> list[bytes]:
     """Move the text columns' cells out of the lines, leaving them empty."""
     last = max(columns)
@@ -114,18 +139,23 @@ def _parse(body: bytes, cells: Cells, expect_words: bool) -> tuple[Numbers, Word
     )  # a newline follows a tab in ASCII
     if not expect_words:
         with suppress(pa.ArrowInvalid):
-            return cells.without_missing(_numbers(column)), None
+            return cells.without_missing(_numbers(column, cells)), None
     texts, index = distinct_texts(column, np.flatnonzero(column == ord("\n")) + 1)
     return cells.interpret(texts, index)
 
 
-def _numbers(column: Bytes) -> Numbers:
+def _numbers(column: Bytes, cells: Cells) -> Numbers:
     table = pyarrow.csv.read_csv(
         pa.BufferReader(pa.py_buffer(column)),
         pyarrow.csv.ReadOptions(use_threads=False, column_names=["a"], block_size=len(column) + 1),
         pyarrow.csv.ParseOptions(delimiter="\t", quote_char=False, ignore_empty_lines=False),
         pyarrow.csv.ConvertOptions(
-            column_types={"a": pa.float64()}, null_values=[*MISSING_WORDS, "null"]
+            column_types={"a": pa.float64()}, null_values=cells.missing_words
         ),
     )
+    if table.column(0).null_count and not cells.read_as_missing:
+        start = b"\n" + column[:_BYTES_SEARCHED_FOR_COMMAS].tobytes()
+        cells.read_as_missing |= {
+            w for w in cells.missing_words if w and f"\n{w}\n".encode() in start
+        }
     return to_numpy(table.column(0).chunk(0))

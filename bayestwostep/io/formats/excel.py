@@ -2,7 +2,11 @@
 
 import math
 import warnings
+from collections import Counter
+from collections.abc import Iterable
+from datetime import date, datetime, time, timedelta
 from functools import cache
+from typing import Any
 
 from bayestwostep.data.spelling import find, spelt
 from bayestwostep.errors import DataError, option, require, some
@@ -10,9 +14,14 @@ from bayestwostep.io.header import Rows, find_header
 from bayestwostep.io.lines import batched
 
 _ROWS_SEARCHED_FOR_LABEL = 10  # past any title
+_DAY_ZERO, _MISSING_LEAP_DAY = datetime(1899, 12, 30), 60  # Excel counts a 29 February 1900
+
+Cell = tuple[int, int]
 
 
-def worksheet_rows(path: str, worksheet: str | None, label: str | None) -> Rows:
+def worksheet_rows(
+    path: str, worksheet: str | None, label: str | None, header_row: int | None = None
+) -> Rows:
     """Unless one is named: the first worksheet with a column `label`, or else the largest."""
     warnings.filterwarnings("ignore", ".*load_merged_cells", DeprecationWarning)
     calamine = require("python_calamine", "excel")
@@ -39,10 +48,38 @@ def worksheet_rows(path: str, worksheet: str | None, label: str | None) -> Rows:
         if title is None:
             raise DataError(f"there is no worksheet {worksheet!r}; it has {some(titles, 20)}.")
         values = sheet_of(title).to_python(skip_empty_area=False)
+        _fill_merged(values, sheet_of(title).merged_cell_ranges or ())
     except calamine.CalamineError as error:
         raise DataError(f"damaged, or not an Excel workbook ({error}).") from None
-    rows = find_header(batched((n, list(map(spelt, row))) for n, row in enumerate(values, 1)))
+    _restore_numbers(values)
+    lines = ((number, list(map(spelt, row))) for number, row in enumerate(values, 1))
+    rows = find_header(batched(lines), header_row)
     if worksheet is None and len(titles) > 1:
         chooser = option("worksheet" if label is None else "samples_worksheet")
         rows.notes.append(f"Read worksheet {title!r} of {some(titles)}; {chooser} chooses.")
     return rows
+
+
+def _fill_merged(values: list[list[Any]], ranges: Iterable[tuple[Cell, Cell]]) -> None:
+    """Excel keeps a merged cell's value in its first. A title that is alone in its row stays so."""
+    for (top, left), (bottom, right) in ranges:
+        if top >= len(values) or left >= len(values[top]):
+            continue
+        if values[top].count("") == len(values[top]) - 1:
+            continue
+        for row in values[top : bottom + 1]:
+            row[left : right + 1] = [values[top][left]] * len(row[left : right + 1])
+
+
+def _restore_numbers(values: list[list[Any]]) -> None:
+    """Dates in a column of numbers are numbers in a date's format."""
+    for place, column in enumerate(zip(*values)):
+        types = Counter(map(type, column))
+        dates = types[date] + types[datetime]
+        if not 0 < dates < types[float] + types[int]:
+            continue
+        for row, cell in zip(values, column):
+            if isinstance(cell, date):
+                moment = cell if isinstance(cell, datetime) else datetime.combine(cell, time())
+                days = (moment - _DAY_ZERO) / timedelta(days=1)
+                row[place] = days - 1 if days <= _MISSING_LEAP_DAY else days

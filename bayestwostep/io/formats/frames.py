@@ -52,8 +52,8 @@ def read_frame(frame: pd.DataFrame, cells: Cells, sheet: Sheet | None) -> Grid:
             else:
                 collector.append(*_values(frame.iloc[:, as_slice(in_frame[span])], kind, cells))
     grid = collector.finish()
-    grid.index_columns = len(index)
-    if sheet is None and cells.options.layout is None:
+    grid.format, grid.index_columns = "DataFrame", len(index)
+    if sheet is None and not (cells.options.layout or cells.options.sample_columns):
         grid.layout = "samples"
     return grid
 

@@ -37,12 +37,13 @@ def read_gct(batches: Iterator[Batch], cells: Cells) -> Grid:
             f"{found[0]:,} and {found[1]:,}. The file is cut short, or that line needs correcting."
         )
     grid.layout, grid.first_sample = "features", 1 + feature_notes
+    grid.declares_samples = True
     grid.annotations = {row[0]: row for row in described}
     return grid
 
 
-def read_cls(batches: Iterable[Batch]) -> list[str]:
-    """The class of each sample, in the order of the matrix."""
+def read_cls(batches: Iterable[Batch]) -> tuple[list[str], list[str]]:
+    """The class of each sample, in the order of the matrix; and any doubt of that."""
     lines = [line.decode() for _, line in numbered(batches) if line.strip()]
     count, classes = lines[0].split()[0], lines[1].lstrip("#").split()
     labels = " ".join(lines[2:]).split()
@@ -50,9 +51,16 @@ def read_cls(batches: Iterable[Batch]) -> list[str]:
         raise DataError(f"line 1 promises {count} labels, but there are {len(labels)}.")
     distinct = list(dict.fromkeys(labels))
     if set(distinct) <= set(classes):
-        return labels
+        return labels, []
     if len(distinct) != len(classes):
         raise DataError(f"line 2 names {len(classes)} classes, but {len(distinct)} are used.")
-    if set(distinct) == set(map(str, range(len(classes)))):
-        return [classes[int(label)] for label in labels]
-    return [classes[distinct.index(label)] for label in labels]
+    by_first_use = [classes[distinct.index(label)] for label in labels]
+    if set(distinct) != set(map(str, range(len(classes)))):
+        return by_first_use, []
+    by_number = [classes[int(label)] for label in labels]
+    doubt = (
+        f"The CLS file's first label, {labels[0]}, is read as {by_number[0]!r}, as GenePattern "
+        "numbers the names. GSEA takes them in order of first use, which differs here. To settle "
+        "it, write the names on line 3."
+    )
+    return by_number, [] if by_number == by_first_use else [doubt]

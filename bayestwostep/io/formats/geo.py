@@ -4,6 +4,7 @@ import csv
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from bayestwostep.data.spelling import find
 from bayestwostep.errors import DataError, option
 from bayestwostep.io.cells import Cells
 from bayestwostep.io.formats.delimited import read_delimited
@@ -15,7 +16,8 @@ from bayestwostep.io.lines import Batch
 def read_geo(batches: Iterable[Batch], cells: Cells) -> Grid:
     sample_lines: list[list[str]] = []
     grid = read_delimited(split_header(_table(batches, sample_lines)), cells)
-    grid.layout = "features"
+    grid.layout, grid.declares_samples = "features", True
+    tags: dict[str, list[str]] = {}
     seen: Counter[str] = Counter()
     for key, *values in sample_lines:
         if len(values) != len(grid.header) - 1:
@@ -24,16 +26,22 @@ def read_geo(batches: Iterable[Batch], cells: Cells) -> Grid:
         grid.annotations[f"{name}.{seen[name]}" if seen[name] else name] = ["", *values]
         seen[name] += 1
         if name.startswith("characteristics"):
-            _add_tags(grid, values)
+            _add_tags(tags, values, ".ch2" if name.endswith("_ch2") else "")
+    for name, cells_of_tag in tags.items():
+        bare = name.removesuffix(".ch2")
+        name = name if bare in tags else bare
+        if (of_series := find(name, grid.annotations)) is not None:
+            grid.annotations[f"Sample_{of_series}"] = grid.annotations.pop(of_series)
+        grid.annotations[name] = cells_of_tag
     return grid
 
 
-def _add_tags(grid: Grid, characteristics: list[str]) -> None:
+def _add_tags(tags: dict[str, list[str]], characteristics: list[str], channel: str) -> None:
     """Samples need not list their "tag: value" pairs in the same order."""
     for column, characteristic in enumerate(characteristics, 1):
         tag, colon, value = characteristic.partition(":")
         if colon:
-            tagged = grid.annotations.setdefault(tag.strip(), [""] * len(grid.header))
+            tagged = tags.setdefault(tag.strip() + channel, [""] * (1 + len(characteristics)))
             tagged[column] = value.strip()
 
 

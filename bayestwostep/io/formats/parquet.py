@@ -75,6 +75,7 @@ def _read(parquet: pq.ParquetFile, cells: Cells, all_text: bool) -> Grid:
         for _, run in groupby(arrays, key=lambda array: array.type):
             collector.append(*_values(list(run), cells))
     grid = collector.finish()
+    grid.row_names = _range_index(metadata, rows)
     grid.metadata, grid.index_columns = own_header, len(index)
     return grid
 
@@ -83,6 +84,16 @@ def _index_columns(stored_names: list[str], metadata: dict[bytes, bytes]) -> lis
     """Pandas stores its index last."""
     index = json.loads(metadata.get(b"pandas", b"{}")).get("index_columns", [])
     return [stored_names.index(name) for name in index if name in stored_names]
+
+
+def _range_index(metadata: dict[bytes, bytes], rows: int) -> list[str] | None:
+    """Pandas stores evenly spaced IDs as their first, last and step. From 0 they are no IDs."""
+    for index in json.loads(metadata.get(b"pandas", b"{}")).get("index_columns", []):
+        if isinstance(index, dict) and index.get("kind") == "range":
+            ids = range(index["start"], index["stop"], index["step"])
+            if len(ids) == rows and (index["name"] or ids != range(rows)):
+                return list(map(str, ids))
+    return None
 
 
 def _columns(parquet: pq.ParquetFile, columns: list[int]) -> Iterator[pa.ChunkedArray]:

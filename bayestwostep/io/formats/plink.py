@@ -1,12 +1,13 @@
-"""PLINK's .raw and .bed, and VCF, as counts of a recorded allele."""
+"""PLINK's .raw and .bed, as counts of a recorded allele."""
 
 import math
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from bayestwostep.arrays import MISSING, Codes, Ints
+from bayestwostep.arrays import MISSING
 from bayestwostep.data.features import Alleles
 from bayestwostep.data.matrix import spans_of
 from bayestwostep.data.spelling import is_number
@@ -16,26 +17,43 @@ from bayestwostep.io.cells import Cells
 from bayestwostep.io.formats.delimited import read_delimited
 from bayestwostep.io.grid import Grid
 from bayestwostep.io.header import Rows
+from bayestwostep.io.sheet import Sheet
 from bayestwostep.io.source import Source
 
 PEDIGREE = ["FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE"]
 _COUNTED = re.compile(r"(.+)_([^_(]+)(?:\(/(.+)\))?")
 _BLOCK_CELLS = 1 << 22
 _BED_MAGIC_BYTES, _BED_SAMPLES_PER_BYTE = 3, 4
-_NO_SUCH_COPY = -2  # in cyvcf2's calls, where -1 is unknown
 
 
-def _allele(text: str | None) -> str:
+def allele_of(text: str | None) -> str:
     return "" if text in (None, "0", ".") else str(text).upper()
+
+
+def known_phenotypes(cells: list[str]) -> list[str]:
+    """-9 is unknown, and so is 0 beside the 1 and 2 of controls and cases."""
+    numbers = {cell for cell in cells if is_number(cell)}
+    is_binary = numbers <= {"-9", "0", "1", "2"} and numbers - {"-9"} != {"0", "1"}
+    unknown = ("-9", "0") if is_binary else ("-9",)
+    return ["" if cell in unknown else cell for cell in cells]
+
+
+def with_plink_codes(sheet: Sheet) -> Sheet:
+    """A phenotype file names a person by family and ID, and has PLINK's codes for unknown."""
+    columns = {name.lstrip("#"): cells for name, cells in sheet.columns.items()}
+    if list(columns)[:2] != PEDIGREE[:2]:
+        return sheet
+    families, ids = columns["FID"], columns["IID"]
+    columns |= {name: known_phenotypes(columns[name]) for name in list(columns)[2:]}
+    if len(set(ids)) < len(ids):
+        columns["IID"] = list(map("_".join, zip(families, ids)))
+    return replace(sheet, columns=columns)
 
 
 def _pedigree(columns: list[list[str]]) -> tuple[list[str], dict[str, list[str]]]:
     """Sample IDs, and the six pedigree columns with PLINK's codes for unknown removed."""
     annotations = dict(zip(PEDIGREE, columns))
-    phenotypes = annotations["PHENOTYPE"]
-    case_control = {cell for cell in phenotypes if is_number(cell)} <= {"-9", "0", "1", "2"}
-    unknown = ("-9", "0") if case_control else ("-9",)
-    annotations["PHENOTYPE"] = ["" if cell in unknown else cell for cell in phenotypes]
+    annotations["PHENOTYPE"] = known_phenotypes(annotations["PHENOTYPE"])
     annotations["SEX"] = ["" if cell == "0" else cell for cell in annotations["SEX"]]
     ids = annotations["IID"]
     if len(set(ids)) < len(ids):  # PLINK asks only that the pair be unique
@@ -47,19 +65,33 @@ def read_raw(rows: Rows, cells: Cells) -> Grid:
     grid = read_delimited(rows, cells, range(len(PEDIGREE)))
     ids, grid.annotations = _pedigree([grid.text_columns[i] for i in range(len(PEDIGREE))])
     grid.alleles = [Alleles("", "")] * len(grid.header)
+    monomorphic = []
     for column in range(len(PEDIGREE), len(grid.header)):
         if (found := _COUNTED.fullmatch(grid.header[column])) and found[2] != "HET":
             grid.header[column] = found[1]
-            grid.alleles[column] = Alleles(_allele(found[2]), _allele(found[3]))
+            grid.alleles[column] = Alleles(allele_of(found[2]), allele_of(found[3]))
+            monomorphic += [column] if found[2] == "0" else []
+    unnamed = [column for column in monomorphic if not any(grid.alleles[column])]
+    if unnamed and cells.roles.wanted:  # no copy of an unknown allele says nothing of a model's
+        grid.numbers[:, unnamed] = MISSING if grid.numbers.dtype == np.uint8 else np.nan
+        sites = some(grid.header[column] for column in unnamed)
+        grid.warnings.append(f"Read as missing, as the file names no allele of them: {sites}.")
     grid.header[0], grid.text_columns[0] = "sample", ids
-    grid.layout, grid.label = "samples", "PHENOTYPE"
+    grid.format, grid.layout, grid.label = "PLINK .raw", "samples", "PHENOTYPE"
     return grid
 
 
-def _variant_grid(variants: list[str], samples: list[str], store: RowStore, cells: Cells) -> Grid:
+def variant_grid(variants: list[str], samples: list[str], store: RowStore, cells: Cells) -> Grid:
     if not variants or not samples:
         raise DataError("it holds no genotypes: it needs both samples and variants.")
-    return Grid(["variant", *samples], store.finish(), cells, {0: variants}, layout="features")
+    return Grid(
+        ["variant", *samples],
+        store.finish(),
+        cells,
+        {0: variants},
+        layout="features",
+        declares_samples=True,
+    )
 
 
 def read_bed(source: Source, cells: Cells) -> Grid:
@@ -83,8 +115,8 @@ def read_bed(source: Source, cells: Cells) -> Grid:
         f"{chromosome}:{position}" if name == "." else name
         for chromosome, name, position in zip(chromosomes, names, positions)
     ]
-    grid = _variant_grid(variants, ids, store, cells)
-    grid.alleles = list(map(Alleles, map(_allele, counted), map(_allele, other)))
+    grid = variant_grid(variants, ids, store, cells)
+    grid.alleles = list(map(Alleles, map(allele_of, counted), map(allele_of, other)))
     grid.annotations = {name: ["", *column] for name, column in annotations.items()}
     grid.label = "PHENOTYPE"
     return grid
@@ -96,44 +128,3 @@ def _fields(path: Path) -> list[list[str]]:
     if not fields or len(fields) % 6:
         raise DataError(f"{path} should have six columns on every line.")
     return [fields[column::6] for column in range(6)]
-
-
-def read_vcf(source: Source, cells: Cells) -> Grid:
-    cyvcf2 = require("cyvcf2", "vcf")
-    cyvcf2.cyvcf2.set_htslib_log_level(0)
-    variants, alleles, several = [], [], []
-    with source.plain_path() as path:
-        try:
-            vcf = cyvcf2.VCF(path)
-            store = RowStore(1 + len(vcf.samples))
-            for site in vcf if vcf.samples else ():
-                store.append(_non_reference_counts(site.genotype.array()))
-                alternate = ",".join(site.ALT)
-                variants.append(site.ID or f"{site.CHROM}:{site.POS}:{site.REF}:{alternate}")
-                alleles.append(Alleles(_allele(alternate), _allele(site.REF)))
-                if len(site.ALT) > 1:
-                    several.append(variants[-1])
-        except (MemoryError, DataError):
-            raise
-        except Exception:  # cyvcf2 raises nothing more specific
-            raise DataError(
-                f"not valid VCF with genotypes (GT) after variant {len(variants):,}: look for a "
-                "line cut short, or a sample named twice."
-            ) from None
-    grid = _variant_grid(variants, list(vcf.samples), store, cells)
-    grid.alleles = alleles
-    if several:
-        grid.notes.append(f"Multi-allelic, so all alternate alleles are counted: {some(several)}.")
-    return grid
-
-
-def _non_reference_counts(calls: Ints) -> Codes:
-    """One row of the store. `calls` has a column for each copy, and then one for the phase."""
-    copies = calls.shape[1] - 1
-    if copies > 2:
-        raise DataError("it has calls with more than two copies, which are not supported.")
-    first, second = calls[:, 0], calls[:, copies - 1]
-    second = np.where(second == _NO_SUCH_COPY, first, second)  # twice, as in PLINK
-    row = np.zeros((1, 1 + len(calls)), np.uint8)
-    row[0, 1:] = np.where((first < 0) | (second < 0), MISSING, np.sign(first) + np.sign(second))
-    return row

@@ -1,0 +1,122 @@
+"""AnnData, and the Matrix Market and HDF5 files of 10x Genomics. They stay sparse."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from bayestwostep.data.sparse import SparseMatrix
+from bayestwostep.errors import DataError, require
+from bayestwostep.io.cells import Cells
+from bayestwostep.io.grid import Grid
+from bayestwostep.io.source import Source, companions
+
+_EXTRA = "singlecell"
+
+
+def read_matrix_market(
+    source: Source, cells: Cells, read_list: Callable[[str], list[list[str]]]
+) -> Grid:
+    """`read_list` gives the cells of each line of a file."""
+    lists = companions(source.path or "")
+    barcodes = [path for path in lists if "barcodes.tsv" in path]
+    if not barcodes or lists[0] in barcodes:
+        raise DataError(
+            "a Matrix Market file holds no names. Give its path, beside its barcodes.tsv and "
+            "features.tsv."
+        )
+    try:
+        values = require("scipy.io", _EXTRA).mmread(source.stream())
+    except (ValueError, OverflowError) as error:
+        raise EOFError(str(error)) from None
+    features = dict(zip(("id", "name", "feature_type"), map(list, zip(*read_list(lists[0])))))
+    return _grid(
+        values, features, [row[0] for row in read_list(barcodes[0])], cells, "10x Matrix Market"
+    )
+
+
+def read_hdf5(source: Source, cells: Cells) -> Grid:
+    h5py = require("h5py", _EXTRA)
+    with source.plain_path() as path, open(path, "rb") as raw, h5py.File(raw) as file:
+        if "obs" in file and "var" in file:
+            return _read_anndata(file, cells)
+        if "observation" in file:
+            raise DataError("this is BIOM, which is not read. Run: biom convert --to-tsv")
+        groups = [
+            group
+            for group in file.values()
+            if isinstance(group, h5py.Group) and "barcodes" in group
+        ]
+        if len(groups) != 1:
+            raise DataError(
+                "this HDF5 file is neither AnnData nor one 10x matrix, so it is not read."
+            )
+        try:
+            return _read_tenx(groups[0], cells)
+        except (KeyError, ValueError) as error:
+            raise EOFError(str(error)) from None
+
+
+def _read_tenx(group: Any, cells: Cells) -> Grid:
+    def texts(key: str) -> list[str]:
+        return [str(text) for text in group[key].asstr("utf-8")[:]]
+
+    keys = {"id": "genes", "name": "gene_names"}  # before Cell Ranger 3
+    if "features" in group:
+        keys = {name: f"features/{name}" for name in ("id", "name", "feature_type")}
+    parts = (
+        group["data"].astype(np.float32)[:],
+        group["indices"].astype(np.int32)[:],
+        group["indptr"][:],
+    )
+    values = require("scipy.sparse", _EXTRA).csc_matrix(parts, shape=tuple(group["shape"][:]))
+    values.check_format()
+    features = {name: texts(key) for name, key in keys.items()}
+    return _grid(values, features, texts("barcodes"), cells, "10x HDF5")
+
+
+def _read_anndata(file: Any, cells: Cells) -> Grid:
+    from bayestwostep.io.formats.frames import sheet_of
+
+    read_element = require("anndata.io", _EXTRA).read_elem
+    if "X" not in file:
+        raise DataError("its AnnData has no X. Save it with the values there.")
+    obs, var = (read_element(file[key]) for key in ("obs", "var"))
+    if not hasattr(obs, "columns") or not hasattr(var, "columns"):
+        raise DataError(
+            "its AnnData is of an early version. Open it in anndata, and save it again."
+        )
+    of_cells, of_genes = (sheet_of(frame).columns if frame.shape[1] else {} for frame in (obs, var))
+    features = {"gene": list(map(str, var.index)), **dict(list(of_genes.items())[1:])}
+    grid = _grid(read_element(file["X"]).T, features, list(map(str, obs.index)), cells, "AnnData")
+    padding = [""] * grid.first_sample
+    grid.annotations = {name: [*padding, *own] for name, own in list(of_cells.items())[1:]}
+    return grid
+
+
+def _grid(
+    values: Any, features: dict[str, list[str]], ids: list[str], cells: Cells, kind: str
+) -> Grid:
+    """`values` is (features, samples)."""
+    rows = len(next(iter(features.values()), []))
+    if values.shape != (rows, len(ids)):
+        raise DataError(
+            f"it has {values.shape[0]:,} features and {values.shape[1]:,} samples, but "
+            f"{rows:,} and {len(ids):,} are named."
+        )
+    if not rows or not ids:
+        raise DataError("it is empty.")
+    if isinstance(values, np.ndarray):  # in bytes, 255 would stand for missing
+        values = values.astype(np.promote_types(values.dtype, np.float32), copy=False)
+    header = [*features, *ids]
+    return Grid(
+        header,
+        np.broadcast_to(np.float32(0), (rows, len(header))),
+        cells,
+        dict(enumerate(features.values())),
+        format=kind,
+        layout="features",
+        first_sample=len(features),
+        declares_samples=True,
+        sparse=SparseMatrix.of_any(values),
+    )

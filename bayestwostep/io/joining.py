@@ -1,0 +1,93 @@
+"""A table's samples, with what the table and its sheet say of them."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from bayestwostep.data.samples import RowNumbers, Samples
+from bayestwostep.data.spelling import find, folded, level_key, on_one_line, one_spelling
+from bayestwostep.data.table import Table
+from bayestwostep.errors import DataError, option, some
+from bayestwostep.io.layout.axes import Axes
+from bayestwostep.io.sheet import Sheet, refuse_duplicates
+
+_EMPTY_FRACTION = re.compile(r"(-?\d+)\.0+")
+
+
+def joined_samples(axes: Axes, sheet: Sheet | None, label: str) -> tuple[Samples, tuple[str, ...]]:
+    """Also the words among the labels that mean missing. Unlisted samples leave `axes`."""
+    from_sheet = {} if sheet is None else _join(axes, sheet)
+    kept, ids = axes.samples.kept, _ids(axes)
+    if axes.samples.names is not None:
+        if "" in ids:
+            raise DataError(f"{axes.grid.place(kept[ids.index('')], 0)}: the sample has no ID.")
+        refuse_duplicates(ids)
+
+    columns = {name: [cells[i] for i in kept] for name, cells in axes.samples.annotations.items()}
+    cells_of = axes.grid.cells.text
+    for name, cells in from_sheet.items():
+        if (in_table := find(name, columns)) is not None:
+            own = columns.pop(in_table)
+            if sheet and find(label, [name]):
+                _refuse_other_labels(ids, cells_of(own), cells_of(cells), sheet.name)
+        columns[name] = cells
+    label_column = find(label, columns)
+    labels = set(columns[label_column]) if label_column else set()
+    missing_words = tuple(sorted(labels - set(cells_of(labels)) - {""}))
+    ignored = {find(name, columns) for name in axes.options.ignore} - {label_column}
+    annotations = {
+        name: on_one_line(cells_of(cells)) for name, cells in columns.items() if name not in ignored
+    }
+    return Samples(ids, axes.samples.names is not None, annotations), missing_words
+
+
+def _ids(axes: Axes) -> Sequence[str]:
+    names, kept = axes.samples.names, axes.samples.kept
+    return RowNumbers(len(kept)) if names is None else on_one_line([names[i] for i in kept])
+
+
+def _join(axes: Axes, sheet: Sheet) -> dict[str, list[str]]:
+    samples, ids = axes.samples, _ids(axes)
+    if sheet.positional:
+        (labels,) = sheet.columns.values()
+        if len(labels) != len(ids):
+            raise DataError(f"{sheet.name} has {len(labels)} labels for {len(ids)} samples.")
+        axes.evidence["join"] = f"{sheet.name}, by position"
+        return sheet.columns
+    if samples.names is None:
+        raise sheet.mismatch([])
+    join = sheet.join(ids)
+    axes.warnings += sheet.unmatched(ids, join)
+    axes.evidence["join"] = f"{sheet.name}, by its column {join.column!r}"
+    joined = {at: row for at, row in zip(samples.kept, join.rows) if row is not None}
+    if join.pattern is not None:
+        axes.notes.append(f"The IDs of {sheet.name} are read out of names like {join.pattern!r}.")
+        samples.names = list(samples.names)
+        for position, row in joined.items():
+            samples.names[position] = sheet.columns[join.column][row]
+    samples.kept = list(joined)
+    return {name: [cells[row] for row in joined.values()] for name, cells in sheet.columns.items()}
+
+
+def _refuse_other_labels(ids: Sequence[str], own: list[str], theirs: list[str], sheet: str) -> None:
+    for name, one, other in zip(ids, own, theirs):
+        if one and other and folded(level_key(one)) != folded(level_key(other)):
+            raise DataError(
+                f"{name!r} is {one!r} here, but {other!r} in {sheet}. Mend one, or rename the "
+                f"sheet's column and choose with {option('label')}."
+            )
+
+
+def with_one_spelling_of_labels(table: Table) -> Table:
+    """Whatever their letter case, and whether 1 was saved as 1.0."""
+    if table.label is None:
+        return table
+    counts = Counter(table.labels)
+    spelling = one_spelling(counts)
+    for word in counts:
+        if (whole := _EMPTY_FRACTION.fullmatch(word)) and whole[1] in counts:
+            spelling[word] = whole[1]
+    if not (merged := [word for word, chosen in spelling.items() if word != chosen]):
+        return table
+    table = table.with_labels(table.label, [spelling[cell] for cell in table.labels])
+    return table.noting(f"Labels merged with another spelling: {some(merged)}.")

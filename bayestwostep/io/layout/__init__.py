@@ -1,0 +1,1 @@
+"""From a grid of cells to samples, features and annotations. `rules.py` has the order."""

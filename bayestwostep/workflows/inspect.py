@@ -1,0 +1,97 @@
+"""The options and the work of `inspect`."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from bayestwostep.data.columns import Columns, columns_of
+from bayestwostep.data.dataset import Dataset
+from bayestwostep.data.table import Table
+from bayestwostep.errors import DataError, some
+from bayestwostep.io.cells import Roles
+from bayestwostep.io.results import write_results
+from bayestwostep.options.rules import Options, Text
+from bayestwostep.options.steps import SelectOptions, named_columns
+from bayestwostep.options.tables import InputOptions, OutputOptions
+from bayestwostep.panels.study import Study
+from bayestwostep.workflows.door import Door, guard_files
+from bayestwostep.workflows.opening import read_input
+
+_NAMED = 8  # in a line
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request(Options):
+    given: InputOptions
+    out: OutputOptions
+    group: Text = None
+    batch: Text = None
+
+
+def run(request: Request, door: Door) -> Columns:
+    guard_files(door, request)
+    roles = Roles(annotations=named_columns(request.group, request.batch))
+    table = read_input(request.given, roles).table
+    lines = list(table.evidence.items())
+    if table.recipe is not None:
+        lines.append(("recipe", f"made by {table.recipe['step']} from {table.recipe['source']}"))
+        lines += _of_values(table)
+    else:
+        lines += _of_study(table, request)
+    found = columns_of("role reading", ((role, door.spelt(text)) for role, text in lines))
+    write_results(found, request.out.output, request.out.to)
+    return found
+
+
+def _of_study(table: Table, request: Request) -> Iterator[tuple[str, str]]:
+    """As the panel commands would take it. What would stop them is a line too."""
+    options, read = SelectOptions(group=request.group, batch=request.batch), request.given.read
+    try:
+        study = Study.of(table, read, options, needs_labels=any(table.labels))
+    except DataError as error:
+        yield "problem", error.message
+    else:
+        table = study.table
+        yield from _of_design(study.unfitted)
+    yield from _of_values(table)
+    yield from (("note", note) for note in table.notes)
+    yield from (("left out", warning) for warning in table.warnings)
+
+
+def _of_design(data: Dataset) -> Iterator[tuple[str, str]]:
+    groups, batches = data.design.groups, data.design.batches
+    if groups is None:
+        yield "groups", "none"
+    else:
+        ways = [some(groups.columns)] if groups.columns else []
+        ways += (
+            [f"{groups.near_identical:,} near-identical samples"] if groups.near_identical else []
+        )
+        yield "groups", f"{data.units.max() + 1:,}, by {' and '.join(ways)}"
+    yield "batches", f"{len(set(batches.codes)):,}, by {batches.column!r}" if batches else "none"
+    yield "counts", "yes, so depth is removed" if data.design.reads else "no"
+
+
+def _of_values(table: Table) -> Iterator[tuple[str, str]]:
+    features, samples = table.features, table.samples
+    classes = sorted(Counter(filter(None, table.labels)).items())
+    sizes = some((f"{name} {size:,}" for name, size in classes), _NAMED)
+    yield "label", f"{table.label!r}: {sizes}" if table.label else "none"
+    yield "samples", f"{len(samples):,}: {some(samples.ids)}"
+    yield "features", f"{len(features):,}: {some(features.names)}"
+    ordered = len(features) - len(features.levels)
+    kinds = {
+        "genotypes" if features.genotypes else "numeric": ordered,
+        "categorical": len(features.levels),
+    }
+    yield "kinds", ", ".join(f"{count:,} {kind}" for kind, count in kinds.items() if count)
+    missing = sum(int(np.isnan(block).sum()) for _, block in table.matrix.blocks())
+    yield "missing", f"{missing:,} cells ({missing / (len(features) * len(samples)):.1%})"
+    for role, annotations in (
+        ("sample columns", samples.annotations),
+        ("feature columns", features.annotations),
+    ):
+        if annotations:
+            yield role, some(annotations, _NAMED)

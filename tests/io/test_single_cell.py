@@ -1,0 +1,80 @@
+"""Sparse formats give what the same numbers give as text."""
+
+import anndata
+import h5py
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+
+from bayestwostep import api
+from bayestwostep.data.sparse import SparseMatrix
+from bayestwostep.io.reading import read_table
+from bayestwostep.options.steps import SelectOptions
+from bayestwostep.options.tables import ReadOptions
+from bayestwostep.panels.study import Study
+
+pytestmark = pytest.mark.filterwarnings("ignore::bayestwostep.errors.BayesTwoStepWarning")
+
+
+def cells(depth_ratio):
+    rng, labels = np.random.default_rng(0), np.arange(120) % 2
+    means = np.outer(depth_ratio**labels, np.exp(rng.normal(-1, 1.5, 80)))
+    means[:, :3] = 1 + 6 * labels[:, None]
+    ids, genes = [f"c{i}-1" for i in range(120)], [f"g{i}" for i in range(80)]
+    obs = pd.DataFrame(
+        {
+            "class": pd.Categorical(np.where(labels, "B", "T")),
+            "sample": pd.Categorical(np.arange(120) // 12),
+        },
+        ids,
+    )
+    return pd.DataFrame(rng.poisson(means), ids, genes), obs
+
+
+@pytest.mark.parametrize("depth_ratio", [1, 4])
+@pytest.mark.parametrize("form", [sparse.csr_matrix, sparse.csc_matrix, np.asarray])
+def test_anndata(tmp_path, form, depth_ratio):
+    counts, obs = cells(depth_ratio)
+    path = tmp_path / "d.h5ad"
+    var = pd.DataFrame({"chromosome": np.arange(80) % 4}, counts.columns.astype(object))
+    anndata.AnnData(
+        form(counts.to_numpy()), obs.set_axis(obs.index.astype(object)), var
+    ).write_h5ad(path)
+    model = api.select_panel(path, size=3, markers=tmp_path / "m.tsv")
+    assert model == api.select_panel(counts, samples=obs, size=3)
+    assert (
+        model["options"]["group"] == "sample" and "chromosome" in (tmp_path / "m.tsv").read_text()
+    )
+    assert api.predict(path, model).equals(api.predict(counts, model))
+    study = Study.of(read_table(str(path)), ReadOptions(), SelectOptions())
+    assert isinstance(study.data.matrix, SparseMatrix) == (form is not np.asarray)
+
+
+def test_tenx_hdf5(tmp_path):
+    counts, _ = cells(1)
+    stored = sparse.csc_matrix(counts.to_numpy().T)
+    parts = {name: getattr(stored, name) for name in ("data", "indices", "indptr", "shape")}
+    names = {
+        "barcodes": counts.index,
+        "features/id": "ENSG" + counts.columns,
+        "features/name": counts.columns,
+        "features/feature_type": ["Gene Expression"] * 80,
+    }
+    with h5py.File(tmp_path / "d.h5", "w") as file:
+        for name, values in (
+            parts | {name: np.array(list(texts), "S") for name, texts in names.items()}
+        ).items():
+            file[f"matrix/{name}"] = values
+    table = read_table(str(tmp_path / "d.h5"))
+    np.testing.assert_array_equal(table.matrix.take().T, counts)
+    assert table.features.names[0] == "ENSGg0" and table.samples.ids == list(counts.index)
+    assert read_table(str(tmp_path / "d.h5"), ReadOptions(id="name")).features.names[0] == "g0"
+
+
+def test_blocks_of_a_sparse_matrix(rng):
+    dense = rng.poisson(0.3, (30, 40)).astype(np.float32)
+    rows, columns = (rng.permutation(size)[: rng.choice([2, size - 1])] for size in dense.shape)
+    part = SparseMatrix.of_any(sparse.coo_matrix(dense)).subset(rows, columns)
+    np.testing.assert_array_equal(part.take(), dense[np.ix_(rows, columns)])
+    np.testing.assert_array_equal(part.transposed().take(), dense[np.ix_(rows, columns)].T)
