@@ -78,7 +78,7 @@ def second_header_rows(axes: Axes) -> None:
 def _names_the_measure(axes: Axes, row: int) -> bool:
     """One word under every sample; or headings that are named like those of features."""
     title, *cells = axes.grid.row_text(row)
-    return len(set(cells[-_LOOKED_AT:])) == 1 or (
+    return len(set(cells[len(cells) // 2 :])) == 1 or (
         names.names_features(title) and names.is_heading(title)
     )
 
