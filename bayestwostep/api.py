@@ -27,6 +27,7 @@ from bayestwostep.workflows import predict as predicting
 from bayestwostep.workflows import query as querying
 from bayestwostep.workflows import random_panels as drawing
 from bayestwostep.workflows import rank as ranking
+from bayestwostep.workflows import simulate as simulating
 
 __all__ = [
     "discretize",
@@ -38,6 +39,7 @@ __all__ = [
     "random_panels",
     "rank",
     "select_panel",
+    "simulate",
 ]
 
 TableLike: TypeAlias = pd.DataFrame | str | os.PathLike[str]
@@ -105,6 +107,12 @@ def query(model: ModelLike, **options: Any) -> pd.DataFrame:
     """Exact probabilities from a saved network: `target="Akt", given={"PKA": "HIGH"}`."""
     with _Call("query", options) as call:
         return pd.DataFrame(querying.run(call.request(querying.Request, model=model), call))
+
+
+def simulate(model: ModelLike, **options: Any) -> pd.DataFrame:
+    """Rows drawn from a saved network: `rows=5000, seed=1`."""
+    with _Call("simulate", options) as call:
+        return pd.DataFrame(simulating.run(call.request(simulating.Request, model=model), call))
 
 
 class _Call:

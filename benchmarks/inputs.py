@@ -98,3 +98,15 @@ def network_sample(data, name, rows, work, copies=1, missing=0):
                 )
         pd.DataFrame(columns).to_csv(path, sep="\t", index=False)
     return path
+
+
+def regulated_genes(work, samples, genes):
+    """Each gene follows up to two earlier ones, and is skewed like an expression level."""
+    rng, name = np.random.default_rng(0), f"regulated-{samples}x{genes}.tsv"
+    logs = rng.normal(size=(genes, samples))
+    for gene in range(2, genes):
+        parents = rng.choice(gene, rng.integers(0, 3), replace=False)
+        logs[gene] += rng.uniform(0.4, 0.9, len(parents)) @ logs[parents]
+        logs[gene] /= logs[gene].std()
+    pd.DataFrame(np.exp(logs.T).round(4)).add_prefix("g").to_csv(work / name, sep="\t", index=False)
+    return name

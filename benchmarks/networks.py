@@ -1,76 +1,104 @@
-"""BIC and SHD of learn-structure beside the best peer on each table.
+"""Learned networks beside the truth, and beside the best peer on each table.
 
-    python benchmarks/networks.py DATA [OPTION...]
+    python benchmarks/networks.py [DATA]
 
-DATA holds the folders networks/ and categorical/, each with NAME.tsv.gz tables and a peers.tsv;
-networks/ also has the true NAME.arcs.tsv. Options are passed on to learn-structure.
+Without DATA, only noise is tried. See docs/benchmarks.md for the folders of DATA.
 """
 
-import csv
-import resource
-import subprocess
 import sys
 import tempfile
-from collections import defaultdict
+import warnings
 from pathlib import Path
 
-from bayestwostep.counting.families import distinct_rows
-from bayestwostep.io.cells import Roles
-from bayestwostep.io.reading import read_sheet, read_table
+import numpy as np
+import pandas as pd
+
+from bayestwostep import api
 from bayestwostep.networks.constraints import number_arcs
 from bayestwostep.networks.equivalence import compare_graphs
-from bayestwostep.networks.mdl_score import MdlScore
-from bayestwostep.networks.observing import observe_table
-from bayestwostep.networks.score import description_length
+
+NOISE_SHAPES = ((60, 40), (99, 200), (1000, 100), (200, 1000))
+LARGE_NETWORKS = ("link", "pigs")
 
 
-def peer_results(folder: Path) -> dict[str, list[dict[str, str]]]:
-    by_table = defaultdict(list)
-    with (folder / "peers.tsv").open() as file:
-        for row in csv.DictReader(file, delimiter="\t"):
-            if row["peer"] != "truth":
-                by_table[row["data"]].append(row)
-    return by_table
+def read(path, **options):
+    return pd.read_csv(path, sep="\t", keep_default_na=False, **options)
 
 
-def read_graph(path: Path, names: list[str]) -> list[int]:
-    sheet = read_sheet(str(path))
-    return number_arcs(list(zip(sheet.column("from"), sheet.column("to"))), names, str(path))
+def pairs(arcs):
+    return list(zip(arcs["from"], arcs["to"]))
 
 
-def child_seconds() -> float:
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+def distance(table, truth, by_skeleton=False):
+    found, true = pairs(api.learn_structure(table)), pairs(read(truth, dtype=str))
+    if by_skeleton:
+        return len(set(map(frozenset, found)) ^ set(map(frozenset, true)))
+    names = list(table.columns)
+    return compare_graphs(*(number_arcs(arcs, names, "") for arcs in (found, true))).shd
 
 
-def measure(table: Path, truth: Path, options: list[str]) -> tuple[float, int | None, float]:
-    """The learned network's BIC, its SHD if the truth is known, and the command's CPU time."""
-    observations = observe_table(read_table(str(table), roles=Roles(has_outcome=False)))
-    names, levels = observations.names, observations.levels
-    with tempfile.TemporaryDirectory() as folder:
-        arcs, before = Path(folder, "arcs.tsv"), child_seconds()
-        subprocess.run(
-            ["bayestwostep", "learn-structure", table, "--quiet", "-o", arcs, *options], check=True
+def noise():
+    print("noise", "measured", "categorical", sep="\t")
+    for shape in NOISE_SHAPES:
+        counts = []
+        for rng in map(np.random.default_rng, range(3)):
+            tables = (
+                rng.lognormal(size=shape),
+                rng.choice(list("abc")[: 2 + len(counts) % 2], shape),
+            )
+            counts.append(
+                [len(api.learn_structure(pd.DataFrame(t).add_prefix("g"))) for t in tables]
+            )
+        print(shape, *np.mean(counts, axis=0).round(1), sep="\t", flush=True)
+
+
+def measurements(folder):
+    peers = read(folder / "peers.tsv").pivot(index="data", columns="peer", values="shd")
+    peers = peers[peers.index.str.contains(r"_\d+$")].astype(float)
+    peers["ours"] = [
+        distance(read(folder / f"{name}.tsv.gz"), folder / f"{name}.arcs.tsv", "dream" in name)
+        for name in peers.index
+    ]
+    print(peers.groupby(peers.index.str.split("_").str[0]).sum().T)
+
+
+def interventions(data):
+    arcs = api.learn_structure(
+        data / "measurements/sachs_interventions.tsv.gz", interventions="set"
+    )
+    right = set(pairs(arcs)) & set(pairs(read(data / "networks/sachs.arcs.tsv")))
+    print(f"Sachs: {len(right)} true arcs the right way round, and {len(arcs) - len(right)} others")
+
+
+def categories(folder):
+    peers = read(folder / "peers.tsv").query("peer != 'truth'").groupby("data")["shd"].min()
+    print("data", "shd_300_rows", "shd", "least_peer_shd", sep="\t")
+    for name, least in peers.drop(list(LARGE_NETWORKS)).items():
+        table, truth = read(folder / f"{name}.tsv.gz", dtype=str), folder / f"{name}.arcs.tsv"
+        print(
+            name, distance(table[:300], truth), distance(table, truth), least, sep="\t", flush=True
         )
-        seconds, graph = child_seconds() - before, read_graph(arcs, names)
-    codes, weights = distinct_rows(observations.codes, levels)
-    bic = -description_length(MdlScore(codes, levels, weights), graph)
-    shd = compare_graphs(graph, read_graph(truth, names)).shd if truth.exists() else None
-    return bic, shd, seconds
 
 
-def main(data: Path, options: list[str]) -> None:
-    print("data", "bic", "best_peer_bic", "lead", "shd", "best_peer_shd", "cpu_s", sep="\t")
-    for folder in (data / "networks", data / "categorical"):
-        for name, peers in peer_results(folder).items():
-            truth = folder / f"{name}.arcs.tsv"
-            bic, shd, seconds = measure(folder / f"{name}.tsv.gz", truth, options)
-            best = max(float(peer["bic"]) for peer in peers)
-            scores = (f"{value:z.2f}" for value in (bic, best, round(bic, 2) - best))
-            distances = ("", "") if shd is None else (shd, min(int(peer["shd"]) for peer in peers))
-            print(name, *scores, *distances, f"{seconds:.2f}", sep="\t", flush=True)
+def bic(folder):
+    peers = read(folder / "peers.tsv").query("peer != 'truth'").groupby("data")["bic"].max()
+    print("data", "bic", "lead_over_best_peer", sep="\t")
+    for name, best in peers.items():
+        with tempfile.TemporaryDirectory() as scratch:
+            figures = Path(scratch, "figures.tsv")
+            table = folder / f"{name}.tsv.gz"
+            arcs = api.learn_structure(table, penalty="bic")
+            api.learn_structure(table, penalty="bic", structure=arcs, comparison=figures)
+            ours = -read(figures, index_col="metric")["value"]["mdl"]
+        print(name, f"{ours:.2f}", f"{ours - best:z.1f}", sep="\t", flush=True)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 2:
-        sys.exit(__doc__)
-    main(Path(sys.argv[1]), sys.argv[2:])
+    warnings.simplefilter("ignore")
+    noise()
+    for data in map(Path, sys.argv[1:]):
+        measurements(data / "measurements")
+        interventions(data)
+        categories(data / "networks")
+        bic(data / "networks")
+        bic(data / "categorical")

@@ -4,8 +4,8 @@
 
 WORK is a folder for generated inputs (about 12 GB). The sections are panels, pairs, networks,
 threads and shapes; all run by default. Peers: Rscript with glmnet, data.table and bnlearn;
-scikit-learn; skrebate; pybnesian; plink1.9; and a JDK with Weka 3.6 at $WEKA_JAR. GNU time measures
-memory.
+scikit-learn; skrebate; pybnesian; causal-learn; plink1.9; and a JDK with Weka 3.6 at $WEKA_JAR. GNU
+time measures memory.
 """
 
 import os
@@ -13,7 +13,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from inputs import epistasis, network_sample, omics_as_text, simulated
+from inputs import epistasis, network_sample, omics_as_text, regulated_genes, simulated
 from running import timed
 
 PEERS = Path(__file__).resolve().parent / "peers"
@@ -97,6 +97,11 @@ def networks(data, work):
     for copies, missing in ((1, 0), (1, 0.3), (9, 0)):
         table = network_sample(data, "andes", 2000, work, copies, missing)
         row(f"2,000 x {223 * copies:,}, {missing:.0%} missing", f"learn-structure {table}")
+    for rows in (100, 500, 5000):
+        table = data / f"measurements/arth150_{rows}.tsv.gz"
+        boss = f"python {PEERS}/boss.py {table}"
+        row(f"learn-structure arth150, {rows:,} rows", f"learn-structure {table}", "BOSS", boss)
+    row("200 x 2,000 genes", f"learn-structure {regulated_genes(work, 200, 2000)}")
     row("query every node of hepar2", f"query --model {folder}/hepar2.bif")
     timed(f"cut -f 1-9 {PEERS.parent.parent}/sample_data/sachs.tsv > nine.tsv", work, runs=1)
     row("mi-mdl, 7,200 x 9", "learn-structure nine.tsv --search mi-mdl")

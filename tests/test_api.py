@@ -116,7 +116,7 @@ def test_networks(sh):
     sh("b2s query --model a.json --target Akt --given Mek=HIGH -o q.tsv")
     sh("b2s predict sample_data/sachs.tsv --model a.json --target Erk -o p.tsv")
     arcs = api.learn_structure(sachs, max_parents=2, forbid=forbidden, model="b.bif")
-    pd.testing.assert_frame_equal(arcs, tsv("a.tsv"))
+    pd.testing.assert_frame_equal(arcs.fillna({"sign": ""}), tsv("a.tsv").fillna({"sign": ""}))
     assert arcs["to"].value_counts().max() == 2
     for model in ("b.bif", json.loads((sh.folder / "a.json").read_text())):
         answer = api.query(model, target="Akt", given={"Mek": "HIGH"})

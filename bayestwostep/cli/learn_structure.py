@@ -3,7 +3,7 @@ import click
 from bayestwostep.cli import options as shared
 from bayestwostep.cli import summaries
 from bayestwostep.cli.invoking import parsed
-from bayestwostep.options.networks import Search
+from bayestwostep.options.networks import PenaltyName, Search
 
 
 @click.command()
@@ -12,6 +12,17 @@ from bayestwostep.options.networks import Search
     type=shared.choice(Search),
     help="mi-mdl: the published heuristic. exact: up to 20 variables.  [default: order]",
 )
+@click.option(
+    "--penalty",
+    type=shared.choice(PenaltyName),
+    help="sparse also pays for naming each parent.  [default: sparse; for mi-mdl, bic]",
+)
+@shared.names("--covariates", help="Columns of the sample sheet that are nodes too.")
+@click.option(
+    "--interventions", metavar="COLUMN", help="Names the variables that were set in a row."
+)
+@shared.file("--structure", help="Fit and score these arcs, with no search: columns from, to.")
+@shared.file("--test", help="Give the log-likelihood of these other rows.")
 @click.option(
     "--effort",
     type=int,
@@ -38,9 +49,10 @@ from bayestwostep.options.networks import Search
     "--bins",
     type=int,
     metavar="N",
-    help="Bins per continuous column.  [default: 2 to 5, by the number of rows]",
+    help="Bin measured columns, in place of scoring their ranks.",
 )
 @shared.file("--plot", help="Draw the network: .svg, .png, .pdf or .dot.")
+@click.option("--around", metavar="NODE", multiple=True, help="Draw only its Markov blanket.")
 @shared.file("--graphml", help="Write the graph for Cytoscape.")
 @shared.file("--model", help="Fit probabilities and save them: .json or .bif.")
 @click.option(
@@ -53,7 +65,7 @@ from bayestwostep.options.networks import Search
 @shared.file("--ties", help="Write every network that survives mi-mdl.")
 @shared.file("--strengths", help="Write every edge that any replicate had.")
 @shared.file("--reference", help="Arcs to compare with: columns from, to.")
-@shared.file("--comparison", help="Write that comparison's SHD, precision, recall.")
+@shared.file("--comparison", help="Write the MDL, and the figures of --reference and --test.")
 @shared.study
 @shared.results
 @shared.running

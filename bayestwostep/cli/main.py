@@ -25,6 +25,7 @@ COMMANDS = {
     "random-panels": "Score random panels of top and other features.",
     "learn-structure": "Learn a Bayesian network.",
     "query": "Ask a saved network for probabilities.",
+    "simulate": "Draw rows from a saved network.",
 }
 
 

@@ -50,6 +50,10 @@ def _comma_list(
     return tuple(names)
 
 
+def names(flag: str, **settings: Any) -> Callable[[Command], Command]:
+    return click.option(flag, metavar="A,B|@FILE", callback=_comma_list, **settings)
+
+
 input_argument = click.argument("input", default=STANDARD_STREAM, type=click.Path(readable=False))
 reading = together(
     file("--samples", help="Sample sheet: IDs, labels and other annotations."),
@@ -133,7 +137,7 @@ group = click.option(
 )
 selecting = together(
     click.option("--size", type=int, metavar="K", help="Fix the panel's size."),
-    click.option("--features", metavar="A,B|@FILE", callback=_comma_list, help="Fit just these."),
+    names("--features", help="Fit just these."),
     click.option(
         "--classifier",
         type=choice(ClassifierKind),
@@ -156,8 +160,9 @@ table_output = together(
     click.option("--plain", is_flag=True, help="Leave out the recipe, which later commands need."),
 )
 quiet = click.option("-q", "--quiet", is_flag=True, help="Print only warnings and errors.")
+seed = click.option("--seed", type=int, metavar="N", help="For all that is random.  [default: 0]")
 running = together(
-    click.option("--seed", type=int, metavar="N", help="For all that is random.  [default: 0]"),
+    seed,
     click.option(
         "--threads",
         type=int,

@@ -13,6 +13,9 @@ from bayestwostep.cli.invoking import parsed
     multiple=True,
     help="Evidence. A binned node also takes a raw value.",
 )
+@click.option("--do", metavar="NODE=STATE", multiple=True, help="Set it, as an experiment would.")
+@click.option("--joint", is_flag=True, help="One row for each joint state of the targets.")
+@click.option("--most-probable", is_flag=True, help="Only their likeliest joint state.")
 @click.option("--blanket", is_flag=True, help="List the target's Markov blanket instead.")
 @shared.results
 @shared.quiet

@@ -4,7 +4,12 @@ import shlex
 
 from bayestwostep.errors import OptionValue, spelt_out
 
-_COMMA_LISTS = ("classes", "features", "long")  # any other option with several values is repeated
+_COMMA_LISTS = (
+    "classes",
+    "features",
+    "long",
+    "covariates",
+)  # other options with several values repeat
 
 
 def as_flag(name: str, value: OptionValue) -> str:

@@ -111,6 +111,9 @@ def of_random_panels(table: "Columns", display: Display) -> None:
 
 def of_predictions(predicted: "Predicted", display: Display) -> None:
     calls = predicted.columns["predicted"]
+    if isinstance(calls[0], float):
+        display.say(f"predict: {predicted.target} for {len(calls):,} samples, with 90% intervals.")
+        return
     counts = sorted(Counter(filter(None, calls)).items())
     shown = ", ".join(f"{name} {count:,}" for name, count in counts)
     if uncalled := calls.count(None):
@@ -130,12 +133,15 @@ def of_network(learned: "Learned", request: "Request", display: Display) -> None
         return
     structure, compelled = learned.structure, learned.arcs["compelled"]
     score = structure.score
+    way = "given arcs" if request.structure else f"{request.searching.search} search"
     length = description_length(score, structure.graph)
     display.say(
         f"learn-structure: {score.rows:,} rows x {score.size:,} variables; {len(compelled):,} "
         f"arcs, {sum(compelled):,} compelled; MDL {length:,.2f} "
-        f"nats ({request.searching.search} search)."
+        f"nats ({way})."
     )
+    if learned.held_out is not None:
+        display.say(f"Held-out log-likelihood: {learned.held_out:,.4f} nats a row.")
     if isolated := isolated_names(structure):
         display.say(f"Isolated: {some(isolated, 20)}.")
     if structure.survivors and (tied := structure.survivors.count) > 1:
@@ -150,8 +156,10 @@ def of_network(learned: "Learned", request: "Request", display: Display) -> None
             f"the edges of strength {structure.threshold:g} or more (see --threshold)."
         )
     if found := learned.comparison:
+        distance = "SHD of the skeletons, as it has loops," if found.by_skeleton else "SHD"
         display.say(
-            f"Against {request.reference}: SHD {found.shd}; precision {found.precision:.3f}, "
+            f"Against {request.reference}: {distance} {found.shd}; precision "
+            f"{found.precision:.3f}, "
             f"recall {found.recall:.3f} ({found.shared} edges shared, {found.extra} extra, "
             f"{found.missing} missing)."
         )

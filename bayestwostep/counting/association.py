@@ -1,6 +1,7 @@
 """Whether the classes differ in a row of scores: van der Waerden's test, over independent units."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from statistics import NormalDist
 
 import numpy as np
@@ -10,7 +11,7 @@ from bayestwostep.counting import strata
 from bayestwostep.counting.significance import chi_square_tail
 from bayestwostep.data.dataset import Dataset
 
-_RANK_STEPS = 1000  # finer normal scores change no test
+_EXACT_SCORES = 1000  # in each tail, which leave an error under 0.0001
 
 
 @dataclass(frozen=True)
@@ -76,10 +77,20 @@ def association(cells: Floats, data: Dataset, samples: Index = EVERY) -> Floats:
 def rank_scores(values: Floats) -> Floats:
     """The normal score of each value's rank, with ties averaged: (samples,)."""
     _, numbers, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    middles = (sizes.cumsum() - sizes / 2) / len(values)
-    steps, of_value = np.unique((middles * _RANK_STEPS).astype(int), return_inverse=True)
-    scores = np.array([NormalDist().inv_cdf((step + 0.5) / _RANK_STEPS) for step in steps.tolist()])
-    return np.asarray(scores[of_value][numbers])
+    of_distinct: Floats = _scores_of_half_ranks(len(values)).take(2 * sizes.cumsum() - sizes)
+    return of_distinct.take(numbers)
+
+
+@lru_cache(maxsize=64)
+def _scores_of_half_ranks(count: int) -> Floats:
+    """The normal quantile of j / 2N for each j; exact in the tails, and interpolated between."""
+    steps = np.arange(2 * count)
+    knots = np.unique(np.geomspace(1, count, _EXACT_SCORES).round())
+    lower = np.array([NormalDist().inv_cdf(knot / (2 * count)) for knot in knots.tolist()])
+    scores: Floats = np.interp(
+        steps, np.r_[knots, 2 * count - knots[::-1]], np.r_[lower, -lower[::-1]]
+    )
+    return scores
 
 
 def p_value_of(values: Floats, data: Dataset) -> float:

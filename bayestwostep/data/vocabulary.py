@@ -1,7 +1,9 @@
 """What the words in a name say about a study: its batches, its controls and its follow-up."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+
+from bayestwostep.data.spelling import is_number
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _BATCH = re.compile(r"(batch|plate|run|site|cohort|study|cent(re|er)|flowcell)(id)?")
@@ -31,6 +33,15 @@ _CASE = re.compile(
     r"|knockout|dead|died|death|deceased|relapse|recurrence|pos(itive)?|yes|true|treated|infected"
     r"|exposed|present"
 )
+_GRADES = [
+    re.compile(words, re.I)
+    for words in (
+        "zero|none|absent",
+        "low|mild",
+        "avg|average|mid(dle)?|medium|moderate|normal",
+        "high|severe",
+    )
+]
 
 
 def _words(name: str) -> list[str]:
@@ -48,6 +59,23 @@ def leaning(class_name: str) -> int:
     if _has(_CONTROL, words) or class_name == "0" or class_name.endswith("-"):
         return -1
     return 1 if _has(_CASE, words) or class_name.endswith("+") else 0
+
+
+def means_no_intervention(word: str) -> bool:
+    return leaning(word) < 0 or word.lower().startswith("obs") or word == "-"
+
+
+def in_rising_order(states: Sequence[str]) -> list[float] | None:
+    """A number for each state, if they have an order: numbers, low to high, or control and case."""
+    if all(map(is_number, states)):
+        return list(map(float, states))
+    grades = [
+        next((i for i, grade in enumerate(_GRADES) if grade.fullmatch(s)), None) for s in states
+    ]
+    if None not in grades:
+        return [float(grade or 0) for grade in grades]
+    leanings = list(map(leaning, states))
+    return list(map(float, leanings)) if len(states) == len(set(leanings)) == 2 else None
 
 
 def names_batches(name: str) -> bool:

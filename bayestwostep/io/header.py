@@ -62,7 +62,10 @@ def find_header(batches: Iterable[Batch], header_row: int | None = None) -> Rows
     below = [sample[i] for i in plain if i > at]
     header, margin = _trimmed([cell.strip() for cell in sample[at]], below)
     shape = _Shape(len(header), margin, _least_width(below, len(header)))
-    rows = Rows(header[margin:], _squared(batches, line_numbers[at], shape))
+    warnings: list[str] = []  # filled as the body is read
+    rows = Rows(
+        header[margin:], _squared(batches, line_numbers[at], shape, warnings), warnings=warnings
+    )
     if titles := [line_numbers[i] for i in plain if i < first]:
         rows.notes.append(
             f"Skipped line {', '.join(map(str, titles[:_MOST_HEADER_ROWS]))}, a title."
@@ -149,20 +152,31 @@ def _is_commented_header(comment: list[str], following: list[str]) -> bool:
     return any(map(is_number, following[1:])) and not any(map(is_number, comment))
 
 
-def _squared(batches: Iterable[Batch], header_line: int, shape: _Shape) -> Iterator[Batch]:
+def _squared(
+    batches: Iterable[Batch], header_line: int, shape: _Shape, warnings: list[str]
+) -> Iterator[Batch]:
     """The rows below the header, without empty rows and comments, all of the header's width."""
+    empty, last = [], 0  # rows of separators alone, and the last row with content
     for batch in batches:
         is_body = bool(batch.lines) and batch.numbers[0] > header_line
         if is_body and not shape.margin and _is_regular(batch, shape.width):
+            last = batch.numbers[-1]
             yield batch
             continue
+        below = ((n, line) for n, line in zip(batch.numbers, batch.lines) if n > header_line)
+        empty += [number for number, line in below if b"\t" in line and not line.strip()]
         kept = {
             number: row
             for number, line in zip(batch.numbers, batch.lines)
             if number > header_line and (row := _squared_row(line, number, shape))
         }
         if kept:
+            last = max(kept)
             yield Batch(list(kept.values()), list(kept))
+    if inside := [number for number in empty if number < last]:
+        warnings.append(
+            f"Left out {len(inside):,} wholly empty rows, the first at line {inside[0]}."
+        )
 
 
 def _is_regular(batch: Batch, width: int) -> bool:

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from bayestwostep.errors import errors_at
+from bayestwostep.errors import DataError, errors_at
 from bayestwostep.io import network_files
 from bayestwostep.io.documents import as_document, read_document
 from bayestwostep.networks.model import Network
@@ -23,6 +23,12 @@ def load_model(source: ModelSource) -> "Panel | Network":
         from bayestwostep.io.panel_files import panel_from_document
 
         return panel_from_document(document)
+
+
+def load_network(source: ModelSource) -> Network:
+    if not isinstance(network := load_model(source), Network):
+        raise DataError(f"{name_of(source)}: this is not a network. Save one with learn-structure.")
+    return network
 
 
 def name_of(source: ModelSource) -> str:

@@ -1,18 +1,22 @@
 """Saved networks: a versioned JSON document, or BIF."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from bayestwostep.data.features import Alleles
 from bayestwostep.errors import DataError
-from bayestwostep.io.documents import write_document
+from bayestwostep.io.documents import checked_array, expect, write_document
 from bayestwostep.io.output import text_output
 from bayestwostep.io.source import naming_errors, open_source
-from bayestwostep.networks.graphs import members
+from bayestwostep.networks.graphs import members, set_of
+from bayestwostep.networks.linear import Regression
 from bayestwostep.networks.model import Network, build_network
-from bayestwostep.networks.variables import Variable
+from bayestwostep.networks.variables import Scale, Variable
 
-FORMAT, VERSION = "bayestwostep-network", 1
+FORMAT, VERSION = "bayestwostep-network", 2
 
 
 def is_bif(path: str) -> bool:
@@ -39,7 +43,7 @@ def read_bif(path: str) -> Network:
 def network_document(network: Network) -> dict[str, Any]:
     """The network as JSON values."""
     names = network.names
-    nodes = [
+    nodes: list[dict[str, Any]] = [
         {
             "name": variable.name,
             "states": list(variable.states),
@@ -52,14 +56,20 @@ def network_document(network: Network) -> dict[str, Any]:
             network.variables, network.graph, network.tables, strict=True
         )
     ]
-    return {"format": FORMAT, "version": VERSION, "nodes": nodes}
+    for node, parents in zip(nodes, network.compelled or ()):
+        node["compelled"] = [names[parent] for parent in members(parents)]
+    for node, variable, regression in zip(nodes, network.variables, network.regressions):
+        node["regression"] = {name: part.tolist() for name, part in vars(regression).items()}
+        if variable.scale:
+            node["scale"] = {name: list(part) for name, part in vars(variable.scale).items()}
+    return {"format": FORMAT, "version": VERSION if network.regressions else 1, "nodes": nodes}
 
 
 def network_from_document(document: Mapping[str, Any]) -> Network:
     """The network in a document that has a `format` and a `version`."""
     if document["format"] != FORMAT:
         raise DataError("this is not a network. Save one with learn-structure.")
-    if document["version"] != VERSION:
+    if document["version"] not in (1, VERSION):
         raise DataError(f"it has network format {document['version']!r}. Upgrade bayestwostep.")
     try:
         nodes = document["nodes"]
@@ -69,16 +79,47 @@ def network_from_document(document: Mapping[str, Any]) -> Network:
                 tuple(_list(node["states"])),
                 tuple(map(float, _list(node["cuts"]))) if "cuts" in node else None,
                 Alleles(*_list(node["alleles"])) if "alleles" in node else None,
+                _scale(node["scale"]) if "scale" in node else None,
             )
             for node in nodes
         ]
         parents = [_list(node["parents"]) for node in nodes]
-        return build_network(variables, parents, [node["probabilities"] for node in nodes])
+        network = build_network(variables, parents, [node["probabilities"] for node in nodes])
+        return replace(
+            network, regressions=_regressions(nodes, network), compelled=_compelled(nodes, network)
+        )
     except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
         cause = (
             f"it has no {error}" if isinstance(error, KeyError) else "a field has the wrong type"
         )
         raise DataError(f"the model is damaged: {cause}. Save it again.") from None
+
+
+def _scale(saved: Mapping[str, Any]) -> Scale:
+    return Scale(*(tuple(map(float, _list(saved[part]))) for part in ("values", "scores")))
+
+
+def _regressions(nodes: list[Any], network: Network) -> tuple[Regression, ...]:
+    if not any(variable.scale for variable in network.variables):
+        return ()
+    found, names = [], network.names
+    for node, variable, parents in zip(nodes, network.variables, network.graph):
+        saved, own = node["regression"], variable.width
+        expect(node["parents"] == [names[parent] for parent in members(parents)], "parents")
+        given = sum(network.variables[parent].width for parent in members(parents))
+        shapes = {"intercepts": (own,), "weights": (own, given), "noise": (own, own)}
+        found.append(
+            Regression(*(checked_array(saved[part], shape, part) for part, shape in shapes.items()))
+        )
+        expect((np.linalg.eigvalsh(found[-1].noise) > 0).all(), "noise")
+    return tuple(found)
+
+
+def _compelled(nodes: list[Any], network: Network) -> list[int] | None:
+    if not all("compelled" in node for node in nodes):
+        return None
+    numbers = {name: number for number, name in enumerate(network.names)}
+    return [set_of(numbers[name] for name in _list(node["compelled"])) for node in nodes]
 
 
 def _list(value: object) -> list[Any]:

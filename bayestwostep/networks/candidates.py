@@ -48,15 +48,12 @@ class Candidates:
 
     def _mirror_single_parents(self) -> None:
         """List b -> a wherever a -> b is listed, since a hub's own list has no room for all."""
-        alone = [
-            next((cost for cost, parents in families if not parents), math.inf)
-            for families in self.families
-        ]
         for child, families in enumerate([families[:_BORROWED] for families in self.families]):
-            for cost, parents in families:
-                if parents.bit_count() == 1 and alone[child] < math.inf:
+            for _, parents in families:
+                if parents.bit_count() == 1:
                     parent = parents.bit_length() - 1
-                    self.add(parent, 1 << child, alone[parent] + cost - alone[child])
+                    if 1 << child not in self._known[parent]:
+                        self.add(parent, 1 << child, self.score.cost(parent, 1 << child))
 
     def add(self, child: int, parents: int, cost: float) -> None:
         """List a family, unless it is listed already or breaks a constraint."""

@@ -16,6 +16,7 @@ class Knowledge:
     required: NamedArcs = ()
     forbidden: NamedArcs = ()
     tiers: Mapping[str, float] = field(default_factory=dict)
+    is_complete: bool = False  # that there are no arcs but those required
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,13 @@ class Constraints:
     required: Graph
     allowed: Graph
     max_parents: int
+    experiments: Sequence[int] = ()  # each set of variables that were set together
+
+    def fixes_direction(self, parent: int, child: int) -> bool:
+        """Whether the arc could not be reversed, or an experiment tells it from its reverse."""
+        if self.required[child] >> parent & 1 or not self.allowed[parent] >> child & 1:
+            return True
+        return any((targets >> parent ^ targets >> child) & 1 for targets in self.experiments)
 
     def permits(self, child: int, parents: int) -> bool:
         """Whether `child` may have exactly these parents."""
@@ -101,7 +109,7 @@ def resolve_knowledge(
         required[child] | parents & ~(forbidden[child] | too_late[child])
         for child, parents in enumerate(no_constraints(levels).allowed)
     ]
-    return Constraints(required, allowed, max_parents)
+    return Constraints(required, required if knowledge.is_complete else allowed, max_parents)
 
 
 def no_constraints(levels: Sequence[int]) -> Constraints:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import opt_einsum
 
+from bayestwostep.errors import DataError, option
 from bayestwostep.networks.graphs import members, set_of
 
 MOST_CELLS = 1 << 26
@@ -21,6 +22,13 @@ class Schedule:
 
     steps: list[tuple[list[int], int]]  # the positions, and the scope that is kept
     cells: int  # of the largest product; the steps stop at one above MOST_CELLS
+
+    def refuse_if_large(self) -> None:
+        if self.cells > MOST_CELLS:
+            raise DataError(
+                f"an exact answer needs a table of more than {MOST_CELLS:,} cells, which is the "
+                f"limit. Give other evidence, or learn with a lower {option('max_parents')}."
+            )
 
 
 def schedule_products(scopes: Sequence[int], target: int, levels: Sequence[int]) -> Schedule:

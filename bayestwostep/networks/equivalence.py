@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from bayestwostep.networks.constraints import Constraints
-from bayestwostep.networks.graphs import Graph, arcs_of, members, neighbours_of
+from bayestwostep.networks.graphs import Graph, arcs_of, find_cycle, members, neighbours_of
 
 
 def compelled_parents(graph: Graph, constraints: Constraints | None = None) -> list[int]:
@@ -15,10 +15,7 @@ def compelled_parents(graph: Graph, constraints: Constraints | None = None) -> l
     compelled = [0] * len(graph)
     undecided = []
     for parent, child in arcs_of(graph):
-        known = constraints is not None and (
-            constraints.required[child] >> parent & 1
-            or not constraints.allowed[parent] >> child & 1
-        )
+        known = constraints is not None and constraints.fixes_direction(parent, child)
         if known or graph[child] & ~adjacent[parent] & ~(1 << parent):
             compelled[child] |= 1 << parent
         else:
@@ -98,11 +95,13 @@ class Comparison:
     missing: int
     precision: float
     recall: float
+    by_skeleton: bool = False  # as a reference with feedback loops has no CPDAG
 
 
 def compare_graphs(graph: Graph, reference: Graph) -> Comparison:
     """The structural Hamming distance between the two CPDAGs, and the overlap of their edges."""
-    found, wanted = edge_marks(graph), edge_marks(reference)
+    by_skeleton = bool(find_cycle(reference))
+    found, wanted = map(_skeleton if by_skeleton else edge_marks, (graph, reference))
     shared = len(found.keys() & wanted.keys())
     return Comparison(
         shd=sum(found.get(pair) != wanted.get(pair) for pair in found.keys() | wanted.keys()),
@@ -111,4 +110,9 @@ def compare_graphs(graph: Graph, reference: Graph) -> Comparison:
         missing=len(wanted) - shared,
         precision=shared / len(found) if found else float("nan"),
         recall=shared / len(wanted) if wanted else float("nan"),
+        by_skeleton=by_skeleton,
     )
+
+
+def _skeleton(graph: Graph) -> dict[tuple[int, int], int]:
+    return {(min(arc), max(arc)): 0 for arc in arcs_of(graph) if arc[0] != arc[1]}

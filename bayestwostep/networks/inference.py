@@ -10,13 +10,15 @@ import numpy as np
 
 from bayestwostep.arrays import MISSING, Codes, Floats
 from bayestwostep.counting.families import configuration_keys
-from bayestwostep.errors import DataError, option
-from bayestwostep.networks.elimination import MOST_CELLS, Schedule, schedule_products
+from bayestwostep.networks.elimination import Schedule, schedule_products
 from bayestwostep.networks.graphs import children_of, members, set_of, with_ancestors
 from bayestwostep.networks.model import Network
 
 _BLOCK_CELLS = 1 << 20  # rows are taken in blocks whose tables stay about this small
 _SHARED_PLAN_CELLS = 1 << 15  # beyond this, rows with different gaps are better planned apart
+
+Factor = tuple[int, Floats]
+"""A scope, and logarithms over it."""
 
 
 @dataclass(frozen=True)
@@ -52,11 +54,7 @@ def posterior(network: Network, target: int, evidence: Codes) -> Floats:
         if len(changes) and cells > _SHARED_PLAN_CELLS:
             batches += np.split(rows, changes)
             continue
-        if cells > MOST_CELLS:
-            raise DataError(
-                f"an exact answer needs a table of more than {MOST_CELLS:,} cells, which is the "
-                f"limit. Give other evidence, or learn with a lower {option('max_parents')}."
-            )
+        plan.schedule.refuse_if_large()
         step = max(1, _BLOCK_CELLS // max(cells, len(plan.scopes)))
         for block in np.split(rows, range(step, len(rows), step)):
             result[block] = _run(network, logarithms, plan, evidence[:, block])
@@ -99,14 +97,21 @@ class _Planner:
         return found
 
 
+def family_factor(
+    network: Network, log_table: Floats, child: int, hidden: int, evidence: Codes
+) -> Floats:
+    """The child's table at each row's evidence, over the hidden members of its family."""
+    axes = [*members(network.graph[child]), child]
+    order = sorted(range(len(axes)), key=lambda i: (hidden >> axes[i] & 1, axes[i]))
+    table = log_table.transpose(order)
+    given = tuple(evidence[axes[i]] for i in order if not hidden >> axes[i] & 1)
+    return table[given] if given else table[None]
+
+
 def _run(network: Network, logarithms: list[Floats], plan: _Plan, evidence: Codes) -> Floats:
-    factors = []
-    for child in plan.families:
-        axes = [*members(network.graph[child]), child]
-        order = sorted(range(len(axes)), key=lambda i: (plan.hidden >> axes[i] & 1, axes[i]))
-        table = logarithms[child].transpose(order)
-        given = tuple(evidence[axes[i]] for i in order if not plan.hidden >> axes[i] & 1)
-        factors.append(table[given] if given else table[None])
+    factors = [
+        family_factor(network, logarithms[v], v, plan.hidden, evidence) for v in plan.families
+    ]
     for variable in plan.partly_seen:
         states, codes = np.arange(len(network.variables[variable].states)), evidence[variable]
         fits = (codes[:, None] == states) | (codes[:, None] == MISSING)
@@ -114,7 +119,7 @@ def _run(network: Network, logarithms: list[Floats], plan: _Plan, evidence: Code
 
     live = list(zip(plan.scopes, factors, strict=True))
     for positions, kept in plan.schedule.steps:
-        live.append((kept, _multiply([live.pop(position) for position in positions], kept)))
+        live.append(summed_to(product_of([live.pop(position) for position in positions]), kept))
     joint = live[0][1]
     with np.errstate(invalid="ignore"):
         weights = np.exp(joint - joint.max(axis=1, keepdims=True))
@@ -122,19 +127,23 @@ def _run(network: Network, logarithms: list[Floats], plan: _Plan, evidence: Code
     return probabilities
 
 
-def _multiply(factors: list[tuple[int, Floats]], kept: int) -> Floats:
-    """ln sum_{not kept} prod exp(factor)."""
+def product_of(factors: list[Factor]) -> Factor:
     variables = sorted({variable for scope, _ in factors for variable in members(scope)})
     product = np.zeros(())
     for scope, factor in factors:
         absent = [axis for axis, v in enumerate(variables, 1) if not scope >> v & 1]
         product = product + np.expand_dims(factor, absent)
-    summed = tuple(axis for axis, v in enumerate(variables, 1) if not kept >> v & 1)
-    if not summed:
-        return product
-    largest = np.maximum(product.max(axis=summed, keepdims=True), np.finfo(float).min)
-    product -= largest
+    return set_of(variables), product
+
+
+def summed_to(factor: Factor, kept: int, by_maximum: bool = False) -> Factor:
+    """ln sum_{not kept} exp(factor), or the maximum in place of the sum."""
+    scope, logarithms = factor
+    summed = tuple(axis for axis, v in enumerate(members(scope), 1) if not kept >> v & 1)
+    if by_maximum or not summed:
+        return kept, logarithms.max(axis=summed)
+    largest = np.maximum(logarithms.max(axis=summed, keepdims=True), np.finfo(float).min)
+    shifted = logarithms - largest
     with np.errstate(divide="ignore"):
-        sums: Floats = np.log(np.exp(product, out=product).sum(axis=summed))
-    sums += largest.squeeze(summed)
-    return sums
+        sums: Floats = np.log(np.exp(shifted, out=shifted).sum(axis=summed))
+    return kept, sums + largest.squeeze(summed)

@@ -1,23 +1,21 @@
-"""The one path from observations to a network, which every bootstrap replicate follows too."""
+"""The one path from observations to a graph, which every bootstrap replicate follows too."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bayestwostep.arrays import MISSING, Bools, Codes, Ints, Numbers
-from bayestwostep.counting.families import distinct_rows, joint_counts
+from bayestwostep.arrays import MISSING, Bools
 from bayestwostep.errors import DataError, option
 from bayestwostep.networks import exact_search, mi_mdl_search
 from bayestwostep.networks.bootstrap import Confidence, EdgeMarks, consensus_graph, resample
+from bayestwostep.networks.cases import Cases
 from bayestwostep.networks.constraints import Constraints, Knowledge, resolve_knowledge
 from bayestwostep.networks.equivalence import compelled_parents, edge_marks
-from bayestwostep.networks.graphs import Graph, members
-from bayestwostep.networks.mdl_score import MdlScore
-from bayestwostep.networks.missing import confirmed_arcs, expected_counts, fill_missing
-from bayestwostep.networks.model import Network, refuse_large_tables
+from bayestwostep.networks.graphs import Graph, arcs_of, graph_of, set_of
+from bayestwostep.networks.missing import confirmed_arcs, fill_missing
 from bayestwostep.networks.order_search import search_orders
-from bayestwostep.networks.parameters import smooth_counts
+from bayestwostep.networks.score import BIC, FamilyScore, Penalty
+from bayestwostep.networks.scoring import score_of, sparse_penalty
 from bayestwostep.networks.variables import Observations
 from bayestwostep.options.networks import Search, SearchOptions
 from bayestwostep.tasks.runner import SERIAL, Runner
@@ -25,6 +23,8 @@ from bayestwostep.tasks.runner import SERIAL, Runner
 _MOST_VARIABLES = {"exact": exact_search.MOST_VARIABLES, "mi-mdl": mi_mdl_search.MOST_VARIABLES}
 DEFAULT_THRESHOLD = 0.5  # a majority of the replicates
 _REPLICATE_SAVING = 25  # replicates start from the best network known, so need less effort
+_DENSITY_ROUNDS = 2  # quick searches that count the arcs; a third hardly changes their price
+_SURE_DIRECTION = 0.75  # at least half of the replicates then direct the edge this way
 NO_KNOWLEDGE = Knowledge()
 
 
@@ -33,12 +33,14 @@ class Structure:
     """A learned graph, with the evidence for it."""
 
     observations: Observations
+    cases: Cases  # with any missing cells filled
     seed: int
     threshold: float
     constraints: Constraints
     graph: Graph
     compelled: Graph
-    score: MdlScore  # on the filled table, if cells were missing
+    penalty: Penalty
+    score: FamilyScore
     survivors: mi_mdl_search.Survivors | None
     confidence: Confidence | None
 
@@ -47,11 +49,10 @@ class Structure:
 class _Problem:
     """What a search needs, and all that is sent to a worker."""
 
-    codes: Codes
-    levels: list[int]
-    weights: Ints
+    cases: Cases
     observed: Bools | None  # None if no cell was filled
     constraints: Constraints
+    penalty: Penalty
     search: Search
     effort: float
     seed: int
@@ -68,24 +69,27 @@ def learn_structure(
     runner: Runner = SERIAL,
 ) -> Structure:
     """Search for a graph; with `bootstrap`, return the replicates' consensus instead."""
-    levels = observations.levels
-    if len(levels) > (most := _MOST_VARIABLES.get(options.search, len(levels))):
+    size, rows = observations.codes.shape
+    if size > (most := _MOST_VARIABLES.get(options.search, size)):
         raise DataError(
             f"{option('search', options.search)} takes at most {most:,} variables, and there are "
-            f"{len(levels):,}. Use the default search, or fewer columns."
+            f"{size:,}. Use the default search, or fewer columns."
         )
-    constraints = resolve_knowledge(knowledge, observations.names, levels, options.max_parents)
-    codes, weights = distinct_rows(observations.codes, levels)
-    observed = start = None
-    if codes.max() == MISSING:
-        codes = codes.repeat(weights, axis=1)  # equal rows may be filled differently
-        weights, observed = np.ones(codes.shape[1], np.int64), codes != MISSING
-        codes, filler = fill_missing(codes, levels, seed)
-        start = filler if all(map(constraints.permits, range(len(levels)), filler)) else None
+    constraints = _constraints(observations, knowledge, options.max_parents)
+    # Features that the label chose were named among all of the table's.
+    possible_arcs = size * (max(size, observations.source_features) - 1)
+    penalty = sparse_penalty(rows, possible_arcs, 0) if options.is_sparse else BIC
+    cases, observed, start = Cases.of(observations), None, None
+    if cases.has_gaps:
+        observed = cases.codes != MISSING
+        cases, filler = fill_missing(cases, penalty, seed)
+        start = filler if all(map(constraints.permits, range(size), filler)) else None
     effort = 1 if options.effort is None else options.effort
-    problem = _Problem(
-        codes, levels, weights, observed, constraints, options.search, effort, seed, start
-    )
+    problem = _Problem(cases, observed, constraints, penalty, options.search, effort, seed, start)
+    for _ in range(_DENSITY_ROUNDS if options.is_sparse else 0):
+        graph, _, _ = _solve(replace(problem, search="order", effort=0))
+        penalty = sparse_penalty(rows, possible_arcs, len(arcs_of(graph)))
+        problem = replace(problem, penalty=penalty, start=graph)
     graph, score, survivors = _solve(problem, record_decisions)
 
     confidence, threshold = None, options.threshold or DEFAULT_THRESHOLD
@@ -94,17 +98,57 @@ def learn_structure(
         marks = runner.map(_replicate, lighter, range(options.bootstrap), "Bootstrap")
         confidence = Confidence.of(marks)
         graph = consensus_graph(confidence, threshold, constraints)
-    compelled = compelled_parents(graph, constraints)
+    compelled = _compelled(graph, constraints, confidence)
     return Structure(
-        observations, seed, threshold, constraints, graph, compelled, score, survivors, confidence
+        observations,
+        cases,
+        seed,
+        threshold,
+        constraints,
+        graph,
+        compelled,
+        penalty,
+        score,
+        survivors,
+        confidence,
     )
+
+
+def _constraints(
+    observations: Observations, knowledge: Knowledge, max_parents: int | None
+) -> Constraints:
+    constraints = resolve_knowledge(knowledge, observations.names, observations.levels, max_parents)
+    if not (was_set := observations.was_set):
+        return constraints
+    patterns = np.unique(list(was_set.values()), axis=1).T
+    experiments = [set_of(np.array(list(was_set))[pattern].tolist()) for pattern in patterns]
+    allowed = list(constraints.allowed)
+    for variable in (variable for variable, rows in was_set.items() if rows.all()):
+        allowed[variable] = constraints.required[variable]  # it was never left to its causes
+    return replace(constraints, allowed=allowed, experiments=experiments)
+
+
+def _compelled(graph: Graph, constraints: Constraints, confidence: Confidence | None) -> Graph:
+    """In a consensus, the replicates must agree on the direction too."""
+    compelled = compelled_parents(graph, constraints)
+    if confidence is None:
+        return compelled
+    sure = (
+        (parent, child)
+        for parent, child in arcs_of(compelled)
+        if confidence.strength(parent, child)
+        and confidence.direction(parent, child) >= _SURE_DIRECTION
+    )
+    return graph_of(sure, len(graph))
 
 
 def _solve(
     problem: _Problem, record_decisions: bool = False
-) -> tuple[Graph, MdlScore, mi_mdl_search.Survivors | None]:
-    score = MdlScore(problem.codes, problem.levels, problem.weights)
+) -> tuple[Graph, FamilyScore, mi_mdl_search.Survivors | None]:
+    score = score_of(problem.cases, problem.penalty)
     constraints, survivors = problem.constraints, None
+    if list(constraints.allowed) == list(constraints.required) and problem.search != "mi-mdl":
+        return constraints.required, score, None
     match problem.search:
         case "order":
             graph = search_orders(
@@ -116,26 +160,14 @@ def _solve(
             survivors = mi_mdl_search.search_mi_mdl(score, constraints, record=record_decisions)
             graph = next(survivors.graphs())
     if problem.observed is not None:
-        graph = confirmed_arcs(graph, score, problem.observed, constraints.required)
+        graph = confirmed_arcs(
+            graph, problem.cases, problem.observed, problem.penalty, constraints.required
+        )
     return graph, score, survivors
 
 
 def _replicate(problem: _Problem, number: int) -> EdgeMarks:
-    weights = resample(problem.weights, problem.seed, number)
-    graph, _, _ = _solve(replace(problem, weights=weights, seed=problem.seed + 1 + number))
+    weights = resample(problem.cases.weights, problem.seed, number)
+    cases = replace(problem.cases, weights=weights)
+    graph, _, _ = _solve(replace(problem, cases=cases, seed=problem.seed + 1 + number))
     return edge_marks(graph, problem.constraints)
-
-
-def fit_network(structure: Structure, prior_rows: float = 1.0) -> Network:
-    """Give a learned graph its smoothed probability tables."""
-    observations, graph = structure.observations, structure.graph
-    codes, levels = observations.codes, observations.levels
-    refuse_large_tables(observations.variables, graph)
-    counts: Sequence[Numbers]
-    if codes.max() == MISSING:
-        in_fixed_order = np.repeat(*distinct_rows(codes, levels), axis=1)
-        counts = expected_counts(in_fixed_order, levels, graph, structure.seed)
-    else:
-        counts = [joint_counts(codes, levels, [*members(p), v]) for v, p in enumerate(graph)]
-    tables = tuple(smooth_counts(table, prior_rows) for table in counts)
-    return Network(observations.variables, graph, tables)

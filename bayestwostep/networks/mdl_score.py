@@ -1,7 +1,8 @@
-"""The minimum description length of a network, in nats: minus the BIC of bnlearn and pgmpy.
+"""The description length of a network of categories, in nats.
 
 MDL = sum_j [ -sum_{s,k} N_jsk ln(N_jsk / N_js) + (ln N / 2) q_j (r_j - 1) ], where variable j has
 r_j states k and its parents have q_j configurations s. The term of one j is its family's *cost*.
+That is minus the BIC of bnlearn and pgmpy; a `Penalty` changes the second part.
 """
 
 import functools
@@ -19,7 +20,7 @@ from bayestwostep.counting.families import (
 )
 from bayestwostep.counting.information import n_log_n
 from bayestwostep.networks.graphs import members
-from bayestwostep.networks.score import Neighbours
+from bayestwostep.networks.score import BIC, Neighbours, Penalty
 
 _MOST_COUNTS = 1 << 20  # held at once
 _MATRIX_CELLS = 150  # up to here, one matrix product takes a table's margins quicker than sums do
@@ -38,19 +39,30 @@ class MdlScore:
     """
 
     def __init__(
-        self, codes: Codes, levels: Sequence[int], weights: Ints, penalty_share: float = 1.0
+        self,
+        codes: Codes,
+        levels: Sequence[int],
+        weights: Ints,
+        penalty: Penalty = BIC,
+        all_rows: int = 0,
     ) -> None:
+        """Scores whose costs are added up must have the same `all_rows`, and so one grid."""
         self.codes, self.levels, self.weights = codes, levels, weights
         self.size = len(levels)
         self.rows, self.scanned_rows = int(weights.sum()), len(weights)
-        largest_sum = 8 * self.rows * (math.log(self.rows) + self.size)  # with room to spare
+        all_rows = all_rows or self.rows
+        largest_sum = 8 * all_rows * (math.log(all_rows) + self.size)  # with room to spare
         self.grid = 2.0 ** (math.ceil(math.log2(largest_sum)) - _DOUBLE_BITS)
         self.tolerance = max(_LEAST_TOLERANCE, _ROUNDED_TERMS * self.grid)
         self._n_log_n = np.round(n_log_n(np.arange(self.rows + 1)) / self.grid) * self.grid
-        self.parameter_cost = round(penalty_share * math.log(self.rows) / 2 / self.grid) * self.grid
+        self.parameter_cost = self.on_grid(penalty.share * math.log(self.rows) / 2)
+        self._penalty, self._arc_cost = penalty, self.on_grid(penalty.arc)
         self._sums: dict[int, float] = {}
         self._real_weights = weights.astype(np.float64)
         self._levels_then_one = np.array([*levels, 1], np.float64)
+
+    def on_grid(self, nats: float) -> float:
+        return round(nats / self.grid) * self.grid
 
     @functools.cached_property
     def counter(self) -> FamilyCounter:
@@ -58,7 +70,10 @@ class MdlScore:
         return FamilyCounter(self.codes, self.levels, self.weights)
 
     def penalty(self, child: int, parents: int) -> float:
-        """(ln N / 2) q (r - 1)."""
+        return self._table_cost(child, parents) + self._arc_cost * parents.bit_count()
+
+    def _table_cost(self, child: int, parents: int) -> float:
+        """That of q (r - 1) parameters."""
         configurations = math.prod(float(self.levels[parent]) for parent in members(parents))
         return self.parameter_cost * configurations * (self.levels[child] - 1)
 
@@ -84,9 +99,11 @@ class MdlScore:
     def can_grow(self, child: int, parents: int) -> bool:
         """Whether one more parent could ever pay for itself; if so, the family's table is small.
 
-        It would at least double the penalty, and can save at most N ln r.
+        It would at least double the table, and can save at most N ln r.
         """
-        return self.penalty(child, parents) < self.rows * math.log(self.levels[child])
+        return self._table_cost(child, parents) + self._arc_cost < self.rows * math.log(
+            self.levels[child]
+        )
 
     def mutual_information(self) -> Floats:
         """I(a; b) = H(b) - H(b | a) for every pair: (variables, variables)."""
@@ -94,12 +111,14 @@ class MdlScore:
         for child in range(self.size):
             costs = self.neighbours(child, []).costs[0]
             misfits = costs - self.penalty(child, 0) * self._levels_then_one
-            information[child] = (misfits[-1] - misfits[:-1]) / self.rows
+            information[child] = (misfits[-1] - misfits[:-1] + self._arc_cost) / self.rows
         return information
 
     def subsample(self, rows: int, seed: int) -> "MdlScore":
         weights = np.random.default_rng(seed).binomial(self.weights, rows / self.rows)
-        return MdlScore(self.codes[:, weights > 0], self.levels, weights[weights > 0])
+        return MdlScore(
+            self.codes[:, weights > 0], self.levels, weights[weights > 0], self._penalty
+        )
 
     def subset_costs(self, permitted: Callable[[int], Ints]) -> Callable[[int], Floats]:
         configurations = np.ones(1)
@@ -110,6 +129,7 @@ class MdlScore:
             """The parent sets whose penalty alone does not lose, and those penalties."""
             parents = permitted(child)
             penalties = self.penalty(child, 0) * configurations[parents]
+            penalties += self._arc_cost * np.bitwise_count(parents)
             may_win = penalties <= self.cost(child, int(parents[0]))
             return parents[may_win], penalties[may_win]
 
@@ -162,7 +182,12 @@ class MdlScore:
         extensions = counter.everything if additions is None else counter.extensions(additions)
         margins = cells * extensions.columns * (len(parents) + 1)
         work = _CALL_WORK + counter.work(cells, extensions) + _MARGIN_WORK * margins
-        return Neighbours(self._costs(child, parents, extensions), extensions.variables, work)
+        costs = self._costs(child, parents, extensions)
+        if self._arc_cost:
+            costs += self._arc_cost * len(parents)
+            costs[1:] -= self._arc_cost
+            costs[:, :-1] += self._arc_cost
+        return Neighbours(costs, extensions.variables, work)
 
     def _costs(self, child: int, parents: Sequence[int], extensions: Extensions) -> Floats:
         family = [*parents, child]

@@ -4,17 +4,22 @@ Filled cells let every row count, but they also echo the arcs that they were dra
 stays only if it pays for itself on cells that were really observed.
 """
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from bayestwostep.arrays import MISSING, Bools, Codes, Floats, Ints
-from bayestwostep.counting.families import joint_counts, table_keys
+from bayestwostep.arrays import MISSING, Bools, Floats, Ints
+from bayestwostep.counting.families import table_keys
+from bayestwostep.networks.cases import Cases
 from bayestwostep.networks.constraints import no_constraints
 from bayestwostep.networks.graphs import Graph, children_of, members, topological_order
-from bayestwostep.networks.mdl_score import MdlScore
+from bayestwostep.networks.linear import Regression
 from bayestwostep.networks.order_search import SAMPLE_ROWS, search_orders
-from bayestwostep.networks.parameters import smooth_counts
+from bayestwostep.networks.parameters import family_counts, smooth_counts
+from bayestwostep.networks.score import Penalty
+from bayestwostep.networks.scoring import score_of
 
 # The sampler starts from each variable's own distribution, and needs a dozen sweeps to forget it.
 _ROUNDS, _SWEEPS_PER_ROUND = 8, 3
@@ -25,91 +30,161 @@ _LEAST_PENALTY_SHARE = 0.4  # with less, arcs of noise would fill the cells
 class Imputation:
     """A filled copy of a table, whose missing cells a Gibbs sampler redraws."""
 
-    def __init__(self, codes: Codes, levels: Sequence[int], seed: int) -> None:
-        self.codes, self._levels = codes.copy(), levels
+    def __init__(self, cases: Cases, seed: int) -> None:
+        scores = {variable: own.copy() for variable, own in cases.scores.items()}
+        self.cases = replace(cases, codes=cases.codes.copy(), scores=scores)
         self._random = np.random.default_rng(seed)
-        self._gaps = [np.flatnonzero(column == MISSING).astype(np.int32) for column in codes]
-        for column, gaps in zip(self.codes, self._gaps, strict=True):
-            observed = column[column != MISSING]
-            column[gaps] = self._random.choice(observed, len(gaps)) if len(observed) else 0
+        self._gaps = [np.flatnonzero(column == MISSING).astype(np.int32) for column in cases.codes]
+        self._bin_tops = {variable: _bin_tops(cases, variable) for variable in scores}
+        self._graph: Graph = []
+        self._log_tables: dict[int, Floats] = {}
+        self._regressions: dict[int, Regression] = {}
+        for variable, (codes, gaps) in enumerate(zip(self.cases.codes, self._gaps, strict=True)):
+            observed = np.flatnonzero(codes != MISSING)
+            if not len(observed):
+                codes[gaps] = 0
+                continue
+            donors = self._random.choice(observed, len(gaps))
+            codes[gaps] = codes[donors]
+            if variable in scores:
+                scores[variable][gaps] = scores[variable][donors]
 
-    def sweep(self, graph: Graph) -> list[Ints]:
-        """Fit tables to the cells as they are, and redraw each missing one given its blanket.
-
-        Returns the counts behind the tables.
-        """
-        codes, levels = self.codes, self._levels
-        families = [[*members(parents), child] for child, parents in enumerate(graph)]
-        counts = [joint_counts(codes, levels, family) for family in families]
-        # One imaginary row per configuration lets the sampler cross near-deterministic tables.
-        logarithms = [
-            np.log(smooth_counts(table, table.size / table.shape[-1]), dtype=np.float32)
-            for table in counts
-        ]
+    def sweep(self, graph: Graph) -> None:
+        """Fit each family to the present cells, and redraw each missing one given its blanket."""
+        cases, self._graph = self.cases, graph
+        for child, parents in enumerate(graph):
+            if child in cases.scores:
+                self._regressions[child] = Regression.fit(cases, child, parents)
+            else:
+                # One imaginary row per configuration lets the sampler cross near-certain tables.
+                counts = family_counts(cases, child, parents)
+                table = smooth_counts(counts, counts.size / counts.shape[-1])
+                self._log_tables[child] = np.log(table, dtype=np.float32)
         children = children_of(graph)
         for variable in topological_order(graph):
-            gaps = self._gaps[variable]
-            evidence = np.zeros((levels[variable], len(gaps)), np.float32)
-            for child in members(children[variable] | 1 << variable) if len(gaps) else ():
-                family = families[child]
-                others = [member for member in family if member != variable]
-                keys = table_keys(codes, levels, others, gaps)
-                table = np.moveaxis(logarithms[child], family.index(variable), 0)
-                evidence += table.reshape(levels[variable], -1).take(keys, axis=1)
-            running = np.exp(evidence - evidence.max(axis=0)).cumsum(axis=0)
-            draws = self._random.random(len(gaps), np.float32) * running[-1]
-            codes[variable, gaps] = (running[:-1] <= draws).sum(axis=0)
-        return counts
+            if len(self._gaps[variable]):
+                redraw = self._redraw_scores if variable in cases.scores else self._redraw_states
+                redraw(variable, members(children[variable] | 1 << variable))
+
+    def _table_evidence(self, variable: int, families: list[int]) -> Floats:
+        """The log probability of each of its states in categorical families: (states, gaps)."""
+        cases, gaps = self.cases, self._gaps[variable]
+        evidence = np.zeros((cases.levels[variable], len(gaps)), np.float32)
+        for child in (child for child in families if child not in cases.scores):
+            family = [*members(self._graph[child]), child]
+            others = [member for member in family if member != variable]
+            keys = table_keys(cases.codes, cases.levels, others, gaps)
+            table = np.moveaxis(self._log_tables[child], family.index(variable), 0)
+            evidence += table.reshape(len(evidence), -1).take(keys, axis=1) * self._counts(
+                child, gaps
+            )
+        return evidence
+
+    def _counts(self, child: int, rows: Ints) -> Bools | bool:
+        """Whether the child followed its parents in these rows."""
+        was_set = self.cases.was_set.get(child)
+        return True if was_set is None else ~was_set[rows]
+
+    def _residuals(self, child: int, rows: Ints) -> Floats:
+        """In standard deviations of its noise."""
+        regression = self._regressions[child]
+        (means,) = regression.mean(self.cases.columns(members(self._graph[child]), rows))
+        residuals: Floats = (self.cases.scores[child][rows] - means) * self._counts(child, rows)
+        return residuals / math.sqrt(regression.noise.item())
+
+    def _redraw_states(self, variable: int, families: list[int]) -> None:
+        codes, gaps = self.cases.codes[variable], self._gaps[variable]
+        evidence = self._table_evidence(variable, families)
+        if measured := [child for child in families if child in self.cases.scores]:
+            for state, own in enumerate(evidence):
+                codes[gaps] = state
+                own -= sum(self._residuals(child, gaps) ** 2 for child in measured) / 2
+        running = np.exp(evidence - evidence.max(axis=0)).cumsum(axis=0)
+        draws = self._random.random(len(gaps), np.float32) * running[-1]
+        codes[gaps] = (running[:-1] <= draws).sum(axis=0)
+
+    def _redraw_scores(self, variable: int, families: list[int]) -> None:
+        """The measured families make a normal proposal, which the categorical ones may refuse."""
+        scores, codes, gaps = (
+            self.cases.scores[variable],
+            self.cases.codes[variable],
+            self._gaps[variable],
+        )
+        measured, before = [c for c in families if c in self.cases.scores], scores[gaps]
+
+        def residuals_at(score: float) -> Floats:
+            scores[gaps] = score
+            return np.array([self._residuals(child, gaps) for child in measured])
+
+        at_zero = residuals_at(0)
+        slopes = residuals_at(1) - at_zero
+        precisions = (slopes**2).sum(axis=0) + np.logical_not(self._counts(variable, gaps))
+        means = -(slopes * at_zero).sum(axis=0) / precisions
+        proposed = self._random.normal(means, precisions**-0.5)
+        bins, places = np.searchsorted(self._bin_tops[variable], proposed), np.arange(len(gaps))
+        evidence = self._table_evidence(variable, families)
+        gains = evidence[bins, places] - evidence[codes[gaps], places]
+        accepted = gains > -self._random.exponential(size=len(gaps))
+        scores[gaps] = np.where(accepted, proposed, before)
+        codes[gaps] = np.where(accepted, bins, codes[gaps])
 
 
-def fill_missing(codes: Codes, levels: Sequence[int], seed: int) -> tuple[Codes, Graph]:
+def _bin_tops(cases: Cases, variable: int) -> Floats:
+    """The highest score of each of its bins but the last."""
+    scores, codes = cases.scores[variable], cases.codes[variable]
+    tops = (
+        scores.max(where=codes <= code, initial=-np.inf)
+        for code in range(cases.levels[variable] - 1)
+    )
+    return np.fromiter(tops, float)
+
+
+def fill_missing(cases: Cases, penalty: Penalty, seed: int) -> tuple[Cases, Graph]:
     """A filled table, and the network that filled it, found by alternating the two."""
-    rows = codes.shape[1]
+    rows = len(cases.weights)
     if rows > 2 * SAMPLE_ROWS:
         sample = np.random.default_rng(seed).choice(rows, SAMPLE_ROWS, replace=False)
-        graph = fill_missing(codes.take(sample, axis=1), levels, seed)[1]
-        return _settled(codes, levels, graph, seed).codes, graph
+        graph = fill_missing(cases.with_rows(sample), penalty, seed)[1]
+        return next(fillings(cases, graph, seed)), graph
 
-    imputation, observed = Imputation(codes, levels, seed), codes != MISSING
+    imputation, observed = Imputation(cases, seed), cases.codes != MISSING
     # Until an arc is in the network, filled cells dilute its gain; so the bar for trying is lower.
-    penalty_share = max(float(observed.mean()) ** 2, _LEAST_PENALTY_SHARE)
-    constraints, weights = no_constraints(levels), np.ones(rows, np.int64)
+    share = max(float(observed.mean()) ** 2, _LEAST_PENALTY_SHARE)
+    lenient = Penalty(penalty.share * share, penalty.arc * share)
+    constraints = no_constraints(cases.levels)
     graph = constraints.required
     for _ in range(_ROUNDS):
-        score = MdlScore(imputation.codes, levels, weights, penalty_share)
+        score = score_of(imputation.cases, lenient)
         graph = search_orders(score, constraints, effort=0, seed=seed, start=graph)
-        graph = confirmed_arcs(graph, score, observed, constraints.required)
+        graph = confirmed_arcs(graph, imputation.cases, observed, penalty, constraints.required)
         for _ in range(_SWEEPS_PER_ROUND):
             imputation.sweep(graph)
-    return imputation.codes, graph
+    return imputation.cases, graph
 
 
-def expected_counts(codes: Codes, levels: Sequence[int], graph: Graph, seed: int) -> list[Floats]:
-    """Each family's counts, with the missing cells averaged over draws from this network."""
-    imputation = _settled(codes, levels, graph, seed)
-    totals = imputation.sweep(graph)
-    for _ in range(_AVERAGED_SWEEPS - 1):
-        for total, counts in zip(totals, imputation.sweep(graph), strict=True):
-            total += counts
-    return [total / _AVERAGED_SWEEPS for total in totals]
-
-
-def _settled(codes: Codes, levels: Sequence[int], graph: Graph, seed: int) -> Imputation:
-    imputation = Imputation(codes, levels, seed)
-    for _ in range(_SETTLING_SWEEPS):
+def fillings(cases: Cases, graph: Graph, seed: int) -> Iterator[Cases]:
+    """Draws of the missing cells from this network. Each overwrites the one before."""
+    if not cases.has_gaps:
+        yield cases
+        return
+    imputation = Imputation(cases, seed)
+    for sweep in range(1, _SETTLING_SWEEPS + _AVERAGED_SWEEPS):
         imputation.sweep(graph)
-    return imputation
+        if sweep >= _SETTLING_SWEEPS:
+            yield imputation.cases
 
 
-def confirmed_arcs(graph: Graph, score: MdlScore, observed: Bools, required: Graph) -> list[int]:
+def confirmed_arcs(
+    graph: Graph, filled: Cases, observed: Bools, penalty: Penalty, required: Graph
+) -> list[int]:
     """Drop, weakest first, arcs that do not lower the MDL of the rows that show their whole family.
 
-    `observed` is (variables, rows), like the filled codes in `score`.
+    `observed` is (variables, rows), like the filled codes.
     """
     confirmed = list(graph)
     for child in range(len(graph)):
         while optional := members(confirmed[child] & ~required[child]):
-            gains = _observed_gains(score, observed, child, confirmed[child])
+            gains = _observed_gains(filled, observed, penalty, [child, *members(confirmed[child])])
             weakest = min(optional, key=gains.__getitem__)
             if gains[weakest] > 0:
                 break
@@ -117,13 +192,14 @@ def confirmed_arcs(graph: Graph, score: MdlScore, observed: Bools, required: Gra
     return confirmed
 
 
-def _observed_gains(score: MdlScore, observed: Bools, child: int, parents: int) -> dict[int, float]:
-    family = [child, *members(parents)]
-    rows = np.flatnonzero(observed[family].all(axis=0) & (score.weights > 0))
-    if len(rows) < 2:  # no evidence, so the parent that is observed least has to go
+def _observed_gains(
+    filled: Cases, observed: Bools, penalty: Penalty, family: list[int]
+) -> dict[int, float]:
+    """Of each parent. The child comes first."""
+    own = filled.natural_for(family[0]).with_variables(family)
+    rows = np.flatnonzero(observed[family].all(axis=0) & (own.weights > 0))
+    if len(rows) <= len(family) + 2:  # no evidence, so the parent that is observed least has to go
         return {parent: -float((~observed[parent]).sum()) for parent in family[1:]}
-    levels = [score.levels[member] for member in family]
-    seen = MdlScore(score.codes[family].take(rows, axis=1), levels, score.weights[rows])
-    everyone = (1 << len(family)) - 2
+    seen, everyone = score_of(own.with_rows(rows), penalty), (1 << len(family)) - 2
     cost = seen.cost(0, everyone)
     return {family[i]: seen.cost(0, everyone ^ 1 << i) - cost for i in range(1, len(family))}

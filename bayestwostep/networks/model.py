@@ -12,6 +12,7 @@ from bayestwostep.arrays import MISSING, Floats
 from bayestwostep.errors import DataError
 from bayestwostep.networks.constraints import number_names, refuse_cycle
 from bayestwostep.networks.graphs import Graph, members, set_of
+from bayestwostep.networks.linear import Regression
 from bayestwostep.networks.variables import Variable
 
 MOST_PROBABILITIES = 10_000_000  # 200 MB of JSON
@@ -26,6 +27,8 @@ class Network:
     variables: tuple[Variable, ...]
     graph: Graph
     tables: tuple[Floats, ...]
+    regressions: tuple[Regression, ...] = ()  # of every variable, if any is measured
+    compelled: Graph | None = None  # the arcs whose direction is known, if that was saved
 
     @property
     def names(self) -> list[str]:
@@ -76,14 +79,21 @@ def build_network(
     return Network(tuple(variables), graph, tuple(checked))
 
 
+def _rises(numbers: Sequence[float]) -> bool:
+    return all(low < high for low, high in pairwise([-math.inf, *numbers, math.inf]))
+
+
 def _check_variable(variable: Variable) -> None:
     name, states, cuts = variable.name, variable.states, variable.cuts
     if not all(isinstance(text, str) for text in (name, *states, *(variable.alleles or ()))):
         raise DataError(f"the name and states of {name!r} must be text.")
     if not 0 < len(set(states)) == len(states) <= MISSING:
         raise DataError(f"{name!r} must have 1 to {MISSING} distinct states.")
-    if cuts is not None and not (
-        len(cuts) == len(states) - 1
-        and all(low < high for low, high in pairwise([-math.inf, *cuts, math.inf]))
+    if (scale := variable.scale) and not (
+        cuts
+        and len(scale.values) == len(scale.scores) > 1
+        and all(map(_rises, (scale.values, scale.scores)))
     ):
+        raise DataError(f"the scale of {name!r} must rise, and it needs cuts.")
+    if cuts is not None and not (len(cuts) == len(states) - 1 and _rises(cuts)):
         raise DataError(f"the cuts of {name!r} must rise, and be one fewer than its states.")

@@ -1,25 +1,32 @@
-"""How the columns of a table become discrete variables."""
+"""How the columns of a table become a network's variables."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
-from bayestwostep.arrays import MISSING, Codes, Floats, Numbers
+from bayestwostep.arrays import MISSING, Bools, Codes, Floats, Numbers
+from bayestwostep.counting.association import rank_scores
 from bayestwostep.counting.cuts import quantile_cuts
-from bayestwostep.data.matrix import as_floats
-from bayestwostep.data.spelling import spelt
+from bayestwostep.data import vocabulary
+from bayestwostep.data.matrix import Matrix, as_floats
+from bayestwostep.data.samples import numbered
+from bayestwostep.data.spelling import find, is_number, spelt
 from bayestwostep.data.table import Table
-from bayestwostep.errors import DataError, option, some
-from bayestwostep.networks.variables import Observations, Variable, bins_of
+from bayestwostep.errors import DataError, errors_at, option, some
+from bayestwostep.networks.variables import Observations, Scale, Variable, bins_of
 from bayestwostep.options.steps import MOST_LEVELS
 
 MOST_VARIABLES = 10_000  # time grows with their square
-_MOST_CODES, _ROWS_PER_CODE = 32, 10  # whole numbers within these bounds are categories
+_MOST_CODES, _ROWS_PER_CODE = 32, 10  # whole numbers within these bounds may be categories
+_MOST_NOMINAL_CODES = 12  # more whole numbers are amounts, unless everything is binned
+_FEWEST_COUNT_VALUES, _THIN_TAIL = 4, 0.02  # of the rows, at the highest value of a count
 _FEWEST_ROWS_FOR_ID = 20  # a shorter run of whole numbers may be a measurement
 _ROWS_FOR_ONE_MORE_BIN = (100, 5_000, 50_000)
+_SCALE_KNOTS = 64  # at equal steps of the normal score, which they then give to within 0.02
 _BLOCK_CELLS = 1 << 22
 
 
@@ -28,49 +35,82 @@ def supported_bins(rows: int) -> int:
     return 2 + bisect_right(_ROWS_FOR_ONE_MORE_BIN, rows)
 
 
+@dataclass(frozen=True)
+class Reading:
+    """How columns of numbers are to be taken."""
+
+    bins: int | None = None  # by default, as many as the rows support
+    binned: bool = False  # for learning too, and not only for queries
+    codes_are_categories: bool = False  # even where they look like counts
+    numeric: Collection[str] = ()
+
+
+BY_EVIDENCE = Reading()
+
+
+@dataclass(frozen=True)
+class _Column:
+    name: str
+    values: Numbers  # floats, or bytes with MISSING, which are quicker to count
+    distinct: Floats
+    levels: Sequence[str] | None = None  # what the values stand for, if they are categories
+    earlier_cuts: Sequence[float] | None = None  # if they are bin numbers
+
+    @property
+    def is_whole(self) -> bool:
+        return bool((np.isfinite(self.distinct) & (self.distinct == self.distinct.round())).all())
+
+    @property
+    def looks_counted(self) -> bool:
+        """Counts thin out towards their highest value, and codes do not."""
+        if len(self.distinct) < _FEWEST_COUNT_VALUES or self.distinct[0] < 0:
+            return False
+        next_highest, highest = (np.count_nonzero(self.values == top) for top in self.distinct[-2:])
+        rare = max(_THIN_TAIL * len(self.values), 2)
+        return bool(highest <= rare and next_highest <= 4 * rare)
+
+
+@dataclass(frozen=True)
+class _Observed:
+    variable: Variable
+    codes: Codes
+    scores: Floats | None = None
+
+
 def observe_table(
-    table: Table, *, bins: int | None = None, numeric: Collection[str] = ()
+    table: Table, reading: Reading = BY_EVIDENCE, interventions: str | None = None
 ) -> Observations:
-    """Make each column, and the label, a discrete variable. `numeric` ones are always binned."""
+    """Make each feature a variable."""
     features, rows = table.features, len(table.samples)
-    if len(features) > MOST_VARIABLES:
-        raise DataError(
-            f"{table.name} has {len(features):,} variables; a network takes at most "
-            f"{MOST_VARIABLES:,}. Choose some first, with rank and {option('top', 200)}."
-        )
+    _refuse_many_variables(table)
     if rows < 2:
         raise DataError(f"{table.name} has one row; a network needs at least two.")
-    bins = bins or supported_bins(rows)
-    most_codes = max(bins, min(_MOST_CODES, rows / _ROWS_PER_CODE))
-    found, empty, row_numbers = [], [], []
-    for position, (name, values) in enumerate(_columns(table)):
-        distinct = _distinct(values)
-        is_whole = (
-            name not in numeric and (np.isfinite(distinct) & (distinct == distinct.round())).all()
-        )
-        if not len(distinct):
-            empty.append(name)
-        elif name in table.cuts:
-            found.append(_binned(name, values, bins, table.cuts[name]))
-        elif position in features.levels:
-            states = [features.levels[position][int(code)] for code in distinct]
-            found.append(_categories(name, values, distinct, states))
-        elif is_whole and (features.genotypes or len(distinct) <= most_codes):
-            found.append(_categories(name, values, distinct, list(map(spelt, distinct.tolist()))))
-        elif is_whole and _FEWEST_ROWS_FOR_ID <= rows == len(distinct) == np.ptp(distinct) + 1:
-            row_numbers.append(name)
-        else:
-            found.append(_binned(name, values, bins))
-    if table.label is not None and table.label not in features.positions:
-        found.append(_label(table.label, table.labels))
-    if not found:
+    reading = replace(reading, bins=reading.bins or supported_bins(rows))
+    columns = list(_columns(table))
+    empty = [column.name for column in columns if not len(column.distinct)]
+    row_numbers = [c.name for c in columns if c.name not in reading.numeric and _numbers_rows(c)]
+    left_out = {*empty, *row_numbers}
+    columns = sorted((c for c in columns if c.name not in left_out), key=lambda c: c.name)
+    if not columns:
         raise DataError(f"{table.name} has no column to learn from: all are empty or IDs.")
 
-    found.sort(key=lambda pair: pair[0].name)
-    variables = tuple(replace(v, alleles=features.alleles_of(v.name)) for v, _ in found)
-    codes = np.array([codes for _, codes in found])
+    coded = _coded_names(columns, reading, rows)
+    found = [
+        _categories(column) if column.levels or column.name in coded else _amounts(column, reading)
+        for column in columns
+    ]
+    variables = tuple(
+        replace(o.variable, alleles=features.alleles_of(o.variable.name)) for o in found
+    )
     losses = {"Left out, as empty": empty, "Left out, as row numbers": row_numbers}
-    return Observations(variables, codes, _notes(variables), _listed(losses))
+    return Observations(
+        variables,
+        np.array([observed.codes for observed in found]),
+        _notes(variables),
+        _listed(losses),
+        {v: observed.scores for v, observed in enumerate(found) if observed.scores is not None},
+        {} if interventions is None else set_rows(table, interventions, variables),
+    )
 
 
 def _listed(remarks: dict[str, list[str]]) -> tuple[str, ...]:
@@ -78,22 +118,66 @@ def _listed(remarks: dict[str, list[str]]) -> tuple[str, ...]:
 
 
 def _notes(variables: Sequence[Variable]) -> tuple[str, ...]:
-    binned = [variable for variable in variables if variable.cuts]
+    binned = [variable for variable in variables if variable.cuts and not variable.scale]
     most = max((len(variable.states) for variable in binned), default=0)
-    remarks = {
-        f"Cut into at most {most} equally full bins (see {option('bins')})": [
-            v.name for v in binned
-        ],
-        "Constant, so isolated": [v.name for v in variables if len(v.states) == 1],
-    }
-    return _listed(remarks)
+    return _listed(
+        {
+            f"Cut into at most {most} equally full bins": [variable.name for variable in binned],
+            "Measured, and scored by their ranks": [v.name for v in variables if v.scale],
+            "Constant, so isolated": [v.name for v in variables if len(v.states) == 1],
+        }
+    )
 
 
-def _columns(table: Table) -> Iterator[tuple[str, Numbers]]:
-    """Each column as it is stored: floats, or bytes with MISSING, which are quicker to count."""
+def _columns(table: Table) -> Iterator[_Column]:
+    features = table.features
     for span in table.matrix.spans(_BLOCK_CELLS):
         block = np.ascontiguousarray(table.matrix.take_stored(span))
-        yield from zip(table.features.names[span], block, strict=True)
+        for position, values in enumerate(block, span.start):
+            feature = features.describe(position)
+            cuts = table.cuts.get(feature.name)
+            yield _Column(feature.name, values, _distinct(values), feature.levels or None, cuts)
+
+
+def with_sheet_columns(table: Table, asked: Sequence[str]) -> Table:
+    """The table with these annotations, and its label, as features too. The label is categories."""
+    features = table.features
+    with errors_at(table.name):
+        named = [
+            table.samples.column_named(name) for name in asked if name not in features.positions
+        ]
+    added = [n for n in dict.fromkeys((table.label, *named)) if n and n not in features.positions]
+    if not added:
+        return table
+    levels = {
+        i: features.describe(i).levels for i in np.flatnonzero(features.level_counts).tolist()
+    }
+    rows = []
+    for position, name in enumerate(added, len(features)):
+        cells = table.samples.annotations[name]
+        (_, *states), (_, *codes) = numbered(["", *cells])
+        if name != table.label and all(map(is_number, states)):
+            rows.append([float(cell or "nan") for cell in cells])
+            continue
+        if not 0 < len(states) <= MOST_LEVELS:
+            raise DataError(
+                f"{name!r} has {len(states):,} values, and a node takes 1 to {MOST_LEVELS}."
+            )
+        levels[position] = tuple(states)
+        rows.append([code - 1 if code else np.nan for code in codes])
+    _refuse_many_variables(table)
+    joined = replace(
+        features, names=[*features.names, *added], levels=levels, genotypes=False, annotations={}
+    )
+    return replace(table, features=joined, matrix=Matrix.of(np.vstack([table.matrix.take(), rows])))
+
+
+def _refuse_many_variables(table: Table) -> None:
+    if len(table.features) > MOST_VARIABLES:
+        raise DataError(
+            f"{table.name} has {len(table.features):,} variables; a network takes at most "
+            f"{MOST_VARIABLES:,}. Choose some first, with rank and {option('top', 200)}."
+        )
 
 
 def _distinct(values: Numbers) -> Floats:
@@ -104,40 +188,78 @@ def _distinct(values: Numbers) -> Floats:
     return np.unique(as_floats(values[~np.isnan(values)]))
 
 
-def _categories(
-    name: str, values: Numbers, distinct: Floats, states: Sequence[str]
-) -> tuple[Variable, Codes]:
+def _numbers_rows(column: _Column) -> bool:
+    if column.levels or column.earlier_cuts is not None:
+        return False
+    rows = len(column.values)
+    is_a_run = _FEWEST_ROWS_FOR_ID <= rows == len(column.distinct) and column.is_whole
+    return bool(is_a_run and np.ptp(column.distinct) + 1 == rows)
+
+
+def _coded_names(columns: list[_Column], reading: Reading, rows: int) -> set[str]:
+    """The columns of whole numbers that stand for categories."""
+    most = max(reading.bins or 0, min(_MOST_CODES, rows / _ROWS_PER_CODE))
+    whole = [
+        column
+        for column in columns
+        if not column.levels
+        and column.earlier_cuts is None
+        and column.name not in reading.numeric
+        and column.is_whole
+    ]
+    few = [column for column in whole if len(column.distinct) <= most]
+    if reading.codes_are_categories:
+        return {column.name for column in few}
+    varied = [column for column in whole if len(column.distinct) > 2]
+    counted = {column.name for column in varied if column.looks_counted}
+    if len(counted) > max(len(varied) / 2, 1):  # then the sparser ones are counts too
+        return {column.name for column in few if len(column.distinct) <= 2}
+    return {
+        column.name
+        for column in few
+        if len(column.distinct)
+        <= (_FEWEST_COUNT_VALUES if column.name in counted else _MOST_NOMINAL_CODES)
+    }
+
+
+def _categories(column: _Column) -> _Observed:
+    values, distinct, levels = column.values, column.distinct, column.levels
+    states = [levels[int(value)] if levels else spelt(value) for value in distinct.tolist()]
     then_missing = np.array([*range(len(distinct)), MISSING], np.uint8)  # both kinds sort last
     if values.dtype == np.uint8:
         by_byte = then_missing[np.searchsorted(distinct, np.arange(MISSING + 1))]
         codes = by_byte.take(values.view(np.uint8))
     else:
         codes = then_missing[np.searchsorted(distinct, values)]
-    return Variable(name, tuple(states)), codes
+    return _Observed(Variable(column.name, tuple(states)), codes)
 
 
-def _label(name: str, cells: list[str]) -> tuple[Variable, Codes]:
-    states = sorted(set(cells) - {""})
-    if not 0 < len(states) <= MOST_LEVELS:
-        raise DataError(
-            f"the label {name!r} has {len(states):,} values, and a node takes 1 to {MOST_LEVELS}. "
-            f"Name another with {option('label')}."
-        )
-    numbers = {state: code for code, state in enumerate(states)} | {"": MISSING}
-    return Variable(name, tuple(states)), np.array([numbers[cell] for cell in cells], np.uint8)
-
-
-def _binned(
-    name: str, values: Numbers, bins: int, earlier_cuts: Sequence[float] | None = None
-) -> tuple[Variable, Codes]:
-    """With `earlier_cuts`, the values are bin numbers, and neighbouring bins get merged."""
-    floats = as_floats(values).astype(float)
-    lowest = floats.min(where=np.isfinite(floats), initial=0)
-    floats[floats == -np.inf] = lowest - 1  # logarithms of zero may need a bin, and so a finite cut
-    (padded,) = quantile_cuts(floats[None], bins)
+def _amounts(column: _Column, reading: Reading) -> _Observed:
+    """Bin numbers stay bins, and their neighbours get merged."""
+    floats, earlier_cuts = as_floats(column.values).astype(float), column.earlier_cuts
+    finite = np.isfinite(floats)
+    # Logarithms of zero may need a bin, and so a finite cut.
+    floats[floats == -np.inf] = floats.min(where=finite, initial=0) - 1
+    floats[floats == np.inf] = floats.max(where=finite, initial=0) + 1
+    (padded,) = quantile_cuts(floats[None], reading.bins or 2)
     cuts = padded[np.isfinite(padded)].tolist()
     raw = cuts if earlier_cuts is None else [earlier_cuts[int(cut)] for cut in cuts]
-    return Variable(name, _bin_labels(raw), tuple(raw)), bins_of(values, cuts)
+    variable, codes = Variable(column.name, _bin_labels(raw), tuple(raw)), bins_of(floats, cuts)
+    if reading.binned or earlier_cuts is not None or not cuts:
+        return _Observed(variable, codes)
+    present, scores = ~np.isnan(floats), np.full(len(floats), np.nan)
+    own = rank_scores(floats[present])
+    scores[present] = (own - own.mean()) / own.std()
+    return _Observed(
+        replace(variable, scale=_scale(floats[present], scores[present])), codes, scores
+    )
+
+
+def _scale(values: Floats, scores: Floats) -> Scale:
+    distinct, firsts = np.unique(values, return_index=True)
+    rising = scores[firsts]
+    knots = np.unique(np.searchsorted(rising, np.linspace(rising[0], rising[-1], _SCALE_KNOTS)))
+    return Scale(tuple(distinct[knots].tolist()), tuple(rising[knots].round(9).tolist()))
 
 
 def _bin_labels(cuts: Sequence[float]) -> tuple[str, ...]:
@@ -147,3 +269,21 @@ def _bin_labels(cuts: Sequence[float]) -> tuple[str, ...]:
     spellings = ([f"{cut:.{digits}g}" for cut in cuts] for digits in range(7, 18))
     edges = next(edges for edges in spellings if len(set(edges)) == len(cuts))
     return (f"<={edges[0]}", *(f"({low},{high}]" for low, high in pairwise(edges)), f">{edges[-1]}")
+
+
+def set_rows(table: Table, column: str, variables: Sequence[Variable]) -> dict[int, Bools]:
+    """A cell lists the variables that were set in its row. It may be empty, or say none."""
+    with errors_at(table.name):
+        distinct, codes = numbered(table.samples.column(column))
+    numbers = {variable.name: number for number, variable in enumerate(variables)}
+    was_set: dict[int, Bools] = {}
+    for code, cell in enumerate(distinct):
+        for word in [cell] if cell in numbers else filter(None, re.split(r" *[,;|+] *", cell)):
+            if (name := find(word, numbers)) is not None:
+                was_set[numbers[name]] = was_set.get(numbers[name], False) | (codes == code)
+            elif not vocabulary.means_no_intervention(word):
+                raise DataError(
+                    f"{option('interventions', column)}: {word!r} is no variable. List those that "
+                    "were set, with commas, or leave the cell empty."
+                )
+    return dict(sorted(was_set.items()))

@@ -1,20 +1,25 @@
 """A learned structure as tidy tables, each a mapping from column names to columns."""
 
-from itertools import islice
+from collections.abc import Sequence
+from itertools import compress, islice
 
 import numpy as np
 
 from bayestwostep.arrays import MISSING
 from bayestwostep.data.columns import Columns, columns_of
-from bayestwostep.networks.graphs import arcs_of, members
+from bayestwostep.errors import option
+from bayestwostep.networks.graphs import arcs_of, markov_blanket, members
 from bayestwostep.networks.learning import Structure
+from bayestwostep.networks.signs import arc_signs
 
 MOST_WRITTEN_TIES = 10_000  # their number may be astronomical
+_ROWS_PER_VARIABLE = 5  # with fewer, the BIC gives noise about an arc for every few variables
 
 
 def arc_table(structure: Structure) -> Columns:
     """One row per arc. `mdl_gain` is how much the MDL would rise without it."""
     names, graph, score = structure.observations.names, structure.graph, structure.score
+    signs = arc_signs(structure)
     rows = (
         (
             names[parent],
@@ -22,18 +27,21 @@ def arc_table(structure: Structure) -> Columns:
             bool(structure.compelled[child] >> parent & 1),
             max(0.0, score.misfit(child, 0) - score.misfit(child, 1 << parent)) / score.rows,
             score.cost(child, graph[child] ^ 1 << parent) - score.cost(child, graph[child]),
-            *_confidence(structure, parent, child),
+            *(_confidence(structure, parent, child) if structure.confidence else ()),
+            signs.get((parent, child)),
         )
         for parent, child in arcs_of(graph)
     )
     bootstrapped = " strength direction" if structure.confidence else ""
-    return columns_of("from to compelled mutual_information mdl_gain" + bootstrapped, rows)
+    return columns_of(f"from to compelled mutual_information mdl_gain{bootstrapped} sign", rows)
 
 
 def _confidence(structure: Structure, parent: int, child: int) -> tuple[float | None, float | None]:
     names, confidence = structure.observations.names, structure.confidence
     if not confidence or structure.observations.selected_by in (names[parent], names[child]):
         return None, None
+    if not confidence.strength(parent, child):
+        return 0, None
     return confidence.strength(parent, child), confidence.direction(parent, child)
 
 
@@ -57,6 +65,19 @@ def tie_table(structure: Structure) -> Columns:
     return columns_of("network from to", rows)
 
 
+def neighbourhood(
+    structure: Structure, arcs: Columns, centres: Sequence[str]
+) -> tuple[list[str], Columns]:
+    """Those nodes with their Markov blankets, and the arcs among them; or with none, everything."""
+    names = structure.observations.names
+    if not centres:
+        return names, arcs
+    blankets = (markov_blanket(structure.graph, names.index(centre)) for centre in centres)
+    shown = {*centres, *(names[member] for blanket in blankets for member in blanket)}
+    inside = [{*ends} <= shown for ends in zip(arcs["from"], arcs["to"])]
+    return sorted(shown), {name: list(compress(cells, inside)) for name, cells in arcs.items()}
+
+
 def isolated_names(structure: Structure) -> list[str]:
     """The variables that no arc touches."""
     joined = {end for arc in arcs_of(structure.graph) for end in arc}
@@ -64,13 +85,19 @@ def isolated_names(structure: Structure) -> list[str]:
 
 
 def notes_on(structure: Structure) -> list[str]:
-    codes = structure.observations.codes
-    if codes.max() != MISSING:
-        return []
-    return [
-        f"{(codes == MISSING).mean():.2%} of the cells are missing. They were filled by "
-        "structural EM, and each arc was then confirmed on observed cells."
-    ]
+    seen, notes = structure.observations, []
+    if seen.codes.max() == MISSING:
+        notes.append(
+            f"{(seen.codes == MISSING).mean():.2%} of the cells are missing. They were filled by "
+            "structural EM, and each arc was then confirmed on observed cells."
+        )
+    if seen.source_features and structure.penalty.arc:
+        withheld = " The strength of its own arcs is withheld." if structure.confidence else ""
+        notes.append(
+            f"{seen.selected_by!r} chose these features among {seen.source_features:,}, so each "
+            f"arc pays for that search too.{withheld}"
+        )
+    return notes
 
 
 def warnings_on(structure: Structure) -> list[str]:
@@ -78,13 +105,19 @@ def warnings_on(structure: Structure) -> list[str]:
     warnings, score = [], structure.score
     if not any(structure.graph):
         warnings.append(f"No arcs: {_why_no_arcs(structure)}")
-    elif score.rows < score.size and not structure.confidence:
+    elif (
+        score.rows < _ROWS_PER_VARIABLE * score.size
+        and not structure.penalty.arc
+        and not structure.confidence
+    ):
         warnings.append(
-            "With fewer rows than variables, many arcs arise by chance. Use fewer variables."
+            f"With so few rows for the variables, the BIC admits arcs by chance; "
+            f"{option('penalty', 'sparse')} does not."
         )
     if structure.survivors and structure.survivors.capped:
         warnings.append("A connected component had too many ties to keep, so some were dropped.")
-    if label := structure.observations.selected_by:
+    label = structure.observations.selected_by
+    if label and not (structure.penalty.arc and structure.observations.source_features):
         withheld = " Their bootstrap strength is withheld." if structure.confidence else ""
         warnings.append(
             f"These features or their bins were chosen with {label!r}, so arcs that touch it "
@@ -96,7 +129,7 @@ def warnings_on(structure: Structure) -> list[str]:
 def _why_no_arcs(structure: Structure) -> str:
     score, names = structure.score, structure.observations.names
     allowed = structure.constraints.allowed
-    if sum(levels > 1 for levels in score.levels) < 2:
+    if sum(levels > 1 for levels in structure.cases.levels) < 2:
         return "fewer than two variables vary."
     if not any(allowed) or not structure.constraints.max_parents:
         return "the prior knowledge permits none."
@@ -111,9 +144,9 @@ def _why_no_arcs(structure: Structure) -> str:
     loss, child, parent = min(closest)
     if loss < 0:
         return "none pays for itself on the cells that were observed, or in the replicates."
-    price = score.penalty(child, 1 << parent) - score.penalty(child, 0)
+    saved = score.misfit(child, 0) - score.misfit(child, 1 << parent)
     return (
         f"with {score.rows:,} rows, none pays for itself. The closest, between {names[child]} and "
-        f"{names[parent]}, saves {price - loss:z.2f} nats and costs {price:.2f}. "
+        f"{names[parent]}, saves {saved:z.2f} nats and costs {saved + loss:.2f}. "
         "The variables are independent, or need more rows or fewer states."
     )

@@ -1,10 +1,22 @@
 """All that a search may know of the data: the cost of giving a variable a set of parents."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from bayestwostep.arrays import Floats, Ints
 from bayestwostep.networks.graphs import Graph
+
+
+@dataclass(frozen=True)
+class Penalty:
+    """What describing a network costs, in nats. The default is that of the BIC."""
+
+    share: float = 1  # of (ln N) / 2, for each parameter
+    arc: float = 0  # for naming each parent
+
+
+BIC = Penalty()
 
 
 class Neighbours(NamedTuple):
@@ -27,6 +39,10 @@ class FamilyScore(Protocol):
         """The number of variables."""
 
     @property
+    def rows(self) -> int:
+        """The number of observations."""
+
+    @property
     def scanned_rows(self) -> int:
         """The rows that scoring a family has to go through."""
 
@@ -34,7 +50,11 @@ class FamilyScore(Protocol):
     def tolerance(self) -> float:
         """Costs that differ by less are equal but for rounding."""
 
-    def cost(self, child: int, parents: int) -> float: ...
+    def misfit(self, child: int, parents: int) -> float:
+        """Minus the log likelihood of the child, given its parents."""
+
+    def cost(self, child: int, parents: int) -> float:
+        """The misfit and the penalty."""
 
     def can_grow(self, child: int, parents: int) -> bool:
         """Whether one more parent could ever pay for itself."""

@@ -10,6 +10,7 @@ from bayestwostep.counting.information import entropy, mutual_information
 from bayestwostep.data.columns import Columns, columns_of
 from bayestwostep.errors import DataError, option
 from bayestwostep.networks.learning import Structure
+from bayestwostep.networks.mdl_score import MdlScore
 from bayestwostep.networks.mi_mdl_search import Decision, pairs_by_information
 from bayestwostep.networks.variables import Observations
 
@@ -27,10 +28,14 @@ def refuse_large_steps(observations: Observations) -> None:
 
 
 def step_tables(structure: Structure) -> dict[str, Columns]:
-    """The tables by file name. They describe what the search saw, filled cells included."""
-    score = structure.score
-    seen = Observations(structure.observations.variables, score.codes.repeat(score.weights, axis=1))
-    pairs = np.transpose(pairs_by_information(score.mutual_information())).tolist()
+    """The tables by file name.
+
+    They count filled cells too, and measured variables by their bins.
+    """
+    cases = structure.cases
+    seen = Observations(structure.observations.variables, cases.codes.repeat(cases.weights, axis=1))
+    information = MdlScore(cases.codes, cases.levels, cases.weights).mutual_information()
+    pairs = np.transpose(pairs_by_information(information)).tolist()
     tables = [*_single_tables(seen), *_pair_tables(seen, pairs)]
     if structure.survivors is not None:
         tables.append(_decision_table(structure.survivors.decisions, seen.names))

@@ -1,13 +1,13 @@
-"""A network's discrete variables, and their states in the rows of a table."""
+"""A network's variables, and their states in the rows of a table."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from bayestwostep.arrays import MISSING, Codes, Numbers
+from bayestwostep.arrays import MISSING, Bools, Codes, Floats, Numbers
 from bayestwostep.counting.bins import assign_bins
 from bayestwostep.data.features import Alleles, Feature
 from bayestwostep.data.matching import match_features
@@ -19,6 +19,20 @@ _BLOCK_CELLS = 1 << 22  # held as floats at a time
 
 
 @dataclass(frozen=True)
+class Scale:
+    """A measured variable's rising values and their normal scores. Between them it is linear."""
+
+    values: tuple[float, ...]
+    scores: tuple[float, ...]
+
+    def score_of(self, values: Numbers) -> Floats:
+        return np.interp(as_floats(values), self.values, self.scores)
+
+    def value_of(self, scores: Floats) -> Floats:
+        return np.interp(scores, self.scores, self.values)
+
+
+@dataclass(frozen=True)
 class Variable:
     """A node. A binned one has `cuts`, and a value on a cut belongs to the lower state."""
 
@@ -26,6 +40,12 @@ class Variable:
     states: tuple[str, ...]
     cuts: tuple[float, ...] | None = None
     alleles: Alleles | None = None
+    scale: Scale | None = None  # if it is measured: the bins then serve only for queries
+
+    @property
+    def width(self) -> int:
+        """Its columns in a regression: a normal score, or an indicator for each state but one."""
+        return 1 if self.scale else len(self.states) - 1
 
     def code_of(self, text: str) -> int | None:
         """The state that a label or a raw value stands for, if any."""
@@ -42,6 +62,9 @@ class Observations:
     codes: Codes  # (variables, rows)
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    scores: dict[int, Floats] = field(default_factory=dict)  # (rows,) of each measured variable
+    was_set: dict[int, Bools] = field(default_factory=dict)  # (rows,) by an experiment
+    source_features: int = 0  # that the variables were chosen among, by the label
     selected_by: str | None = None  # the label, if it chose the other variables or their bins
 
     @property
@@ -69,19 +92,22 @@ def features_of(variables: Sequence[Variable]) -> list[Feature]:
     ]
 
 
-def encode_table(table: Table, variables: Sequence[Variable]) -> tuple[Codes, list[str]]:
-    """A new table in these variables' states, (variables, rows); and warnings about it."""
-    features, warnings = features_of(variables), []
+def encode_table(table: Table, variables: Sequence[Variable]) -> Observations:
+    """A new table in these variables' states and scores, with warnings about it."""
+    features, warnings, scores = features_of(variables), [], {}
     codes = np.empty((len(variables), len(table.samples)), np.uint8)
     for span in spans_of(len(variables), _BLOCK_CELLS // len(table.samples)):
         matched = match_features(features[span], table)
         warnings += matched.warnings
-        for row, variable, values in zip(codes[span], variables[span], matched.values):
+        for number, values in enumerate(matched.values, span.start):
+            variable = variables[number]
             if variable.cuts is None:
-                row[:] = np.nan_to_num(values, nan=MISSING)
+                codes[number] = np.nan_to_num(values, nan=MISSING)
             else:
-                row[:] = bins_of(values, variable.cuts)
-    return codes, list(dict.fromkeys(warnings))
+                codes[number] = bins_of(values, variable.cuts)
+            if variable.scale:
+                scores[number] = variable.scale.score_of(values)
+    return Observations(tuple(variables), codes, (), tuple(dict.fromkeys(warnings)), scores)
 
 
 def bins_of(values: Numbers, cuts: Sequence[float]) -> Codes:

@@ -4,7 +4,7 @@ import os
 import re
 import tempfile
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from html import escape
 from importlib.util import find_spec
@@ -18,6 +18,7 @@ _FORMATS = {".svg": "svg", ".png": "png", ".pdf": "pdf", ".dot": "dot", ".gv": "
 _LAYERED_ARCS = 400  # beyond this, a layered layout takes minutes and is no clearer
 _LONGEST_LABEL, _LINE = 120, 28
 _FONT = "DejaVu Sans,Helvetica,Arial,sans-serif"
+_SIGN_COLOURS = {"+": "#c0392b", "-": "#0072b2"}
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ufffe\uffff]")
 
 
@@ -51,7 +52,7 @@ def _label(name: str) -> str:
     return '"' + "\\n".join(inert) + '"'
 
 
-def dot_text(names: Sequence[str], arcs: Columns, highlight: str | None = None) -> str:
+def dot_text(names: Sequence[str], arcs: Columns, highlighted: Collection[str | None] = ()) -> str:
     """An arc whose direction is arbitrary is dashed and has no arrowhead."""
     numbers, joined = {name: i for i, name in enumerate(names)}, {*arcs["from"], *arcs["to"]}
     strengths = arcs.get("strength", [None] * len(arcs["from"]))
@@ -59,6 +60,11 @@ def dot_text(names: Sequence[str], arcs: Columns, highlight: str | None = None) 
     if "strength" in arcs:
         withheld = "   Grey: strength withheld." if None in strengths else ""
         legend.append("Number and width: bootstrap strength." + withheld)
+    else:
+        legend.append("Width: the arc's gain in description length.")
+    if any(arcs["sign"]):
+        legend.append("Red: they rise together.   Blue: one falls as the other rises.")
+    strongest = max([*arcs["mdl_gain"], 1])
     # Graphviz crashes on an empty line in a label, so the line above the caption holds a space.
     caption = "\\n".join(legend) if joined else "No arcs."
     lines = [
@@ -67,23 +73,35 @@ def dot_text(names: Sequence[str], arcs: Columns, highlight: str | None = None) 
         "    pad=0.2, nodesep=0.25, ranksep=0.4];",
         f'  node [fontname="{_FONT}", fontsize=12, shape=box, style="rounded,filled",',
         '    color="#33506b", fillcolor="#e8f0f7", height=0.35, margin="0.12,0.05"];',
-        f'  edge [fontname="{_FONT}", fontsize=10, color="#33506b", arrowsize=0.8];',
+        f'  edge [fontname="{_FONT}", fontsize=10, color="#444444", arrowsize=0.8];',
     ]
     for name, number in numbers.items():
         style = ""
-        if name == highlight:
+        if name in highlighted:
             style = ', fillcolor="#ffe2b0"'
         elif name not in joined:
             style = ', fillcolor="#ffffff"'
         lines.append(f"  n{number} [label={_label(name)}{style}];")
-    for parent, child, compelled, strength in zip(
-        arcs["from"], arcs["to"], arcs["compelled"], strengths, strict=True
+    for parent, child, compelled, strength, gain, sign in zip(
+        arcs["from"],
+        arcs["to"],
+        arcs["compelled"],
+        strengths,
+        arcs["mdl_gain"],
+        arcs["sign"],
+        strict=True,
     ):
         style_of_arc = ["style=solid"] if compelled else ["style=dashed", "dir=none"]
+        if sign and (strength is not None or "strength" not in arcs):
+            style_of_arc.append(f'color="{_SIGN_COLOURS[sign]}"')
+        if sign == "-":  # which shows without colour too
+            style_of_arc.append("arrowhead=tee")
         if strength is not None:
             style_of_arc += [f"penwidth={0.4 + 2 * strength**2:.2f}", f'label=" {strength:.2f}"']
         elif "strength" in arcs:
             style_of_arc.append('color="#a0a0a0"')
+        else:
+            style_of_arc.append(f"penwidth={0.6 + 2.4 * (max(gain, 0) / strongest) ** 0.5:.2f}")
         lines.append(f"  n{numbers[parent]} -> n{numbers[child]} [{', '.join(style_of_arc)}];")
     # Left alone, isolated nodes would all stand in one very long row.
     isolated = [number for name, number in numbers.items() if name not in joined]
@@ -94,10 +112,10 @@ def dot_text(names: Sequence[str], arcs: Columns, highlight: str | None = None) 
 
 
 def draw_network(
-    names: Sequence[str], arcs: Columns, file_format: str, highlight: str | None = None
+    names: Sequence[str], arcs: Columns, file_format: str, highlighted: Collection[str | None] = ()
 ) -> bytes:
     """The content of a picture file."""
-    text = dot_text(names, arcs, highlight)
+    text = dot_text(names, arcs, highlighted)
     if file_format == "dot":  # whoever reads the arcs from it must not find the invisible ones
         return re.sub(r".*\[style=invis\];\n", "", text).encode()
     graph = require("pygraphviz", "plot").AGraph(string=text)

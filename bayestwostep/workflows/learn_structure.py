@@ -11,20 +11,33 @@ from bayestwostep.io.network_files import save_network
 from bayestwostep.io.output import write_bytes
 from bayestwostep.io.results import write_results
 from bayestwostep.networks import results, steps
-from bayestwostep.networks.constraints import Knowledge, number_arcs, refuse_cycle
+from bayestwostep.networks.constraints import Knowledge, number_arcs, number_names
 from bayestwostep.networks.equivalence import Comparison, compare_graphs
-from bayestwostep.networks.learning import Structure, fit_network, learn_structure
+from bayestwostep.networks.fitting import fit_network, log_likelihood
+from bayestwostep.networks.learning import Structure, learn_structure
 from bayestwostep.networks.model import Network
-from bayestwostep.networks.observing import observe_table
+from bayestwostep.networks.observing import Reading, observe_table
+from bayestwostep.networks.score import description_length
 from bayestwostep.networks.steps import FILES as STEP_FILES
 from bayestwostep.networks.variables import Observations
 from bayestwostep.options.networks import SearchOptions
-from bayestwostep.options.rules import Number, Options, Output, OutputFile, TableFile, TableInput
+from bayestwostep.options.rules import (
+    Number,
+    Options,
+    Output,
+    OutputFile,
+    TableFile,
+    TableInput,
+    Text,
+    Texts,
+)
 from bayestwostep.options.running import ClusterOptions
 from bayestwostep.options.tables import InputOptions, OutputOptions
 from bayestwostep.reports.network_picture import draw_network, picture_format
 from bayestwostep.workflows.door import Door, guard_files, runner_for, show_reading
-from bayestwostep.workflows.network_inputs import read_network_table
+from bayestwostep.workflows.network_inputs import NetworkTable, read_held_out, read_network_table
+
+_OF_A_SEARCH = {"search", "effort", "bootstrap", "require", "forbid"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,7 +49,12 @@ class Request(Options):
     require: TableInput = None
     forbid: TableInput = None
     tiers: TableInput = None
+    structure: TableInput = None
+    covariates: Texts = ()
+    interventions: Text = None
     reference: TableInput = None
+    test: TableInput = None
+    around: Texts = ()
     prior_rows: Annotated[float | None, Number(1e-9, 1e9)] = None  # so that no table rounds to 0
     plot: OutputFile = None
     graphml: Annotated[str | None, Output((".graphml",))] = None
@@ -50,11 +68,22 @@ class Request(Options):
         for name, needed, is_met in (
             ("strengths", option("bootstrap"), self.searching.bootstrap),
             ("ties", option("search", "mi-mdl"), self.searching.search == "mi-mdl"),
-            ("comparison", option("reference"), self.reference),
-            ("prior_rows", option("model"), self.model),
+            (
+                "comparison",
+                f"{option('reference')} or {option('test')}",
+                self.reference or self.test or self.structure,
+            ),
+            ("prior_rows", option("model"), self.model or self.test),
+            ("around", option("plot"), self.plot),
         ):
-            if getattr(self, name) is not None and not is_met:
+            if getattr(self, name) and not is_met:
                 raise UsageError(f"{option(name)} needs {needed}.")
+        searching = {*self.specified(), *self.searching.specified()} & _OF_A_SEARCH
+        if self.structure and searching:
+            raise UsageError(
+                f"{option('structure')} fixes the arcs, so it cannot go with "
+                f"{option(min(searching))}."
+            )
         if self.model and not self.model.lower().removesuffix(".gz").endswith((".json", ".bif")):
             raise UsageError(f"{option('model', self.model)}: the name must end in .json or .bif.")
 
@@ -64,6 +93,15 @@ class Learned:
     structure: Structure
     arcs: Columns
     comparison: Comparison | None
+    held_out: float | None  # the log-likelihood of a row
+
+    def figures(self) -> Columns:
+        found: dict[str, object] = asdict(self.comparison) if self.comparison else {}
+        found.pop("by_skeleton", None)
+        found["mdl"] = description_length(self.structure.score, self.structure.graph)
+        if self.held_out is not None:
+            found["held_out_log_likelihood"] = self.held_out
+        return columns_of("metric value", found.items())
 
 
 def run(request: Request, door: Door) -> Learned:
@@ -71,13 +109,16 @@ def run(request: Request, door: Door) -> Learned:
     if request.plot:
         picture_format(request.plot)
     guard_files(door, request)
-    required, forbidden = read_arcs(request.require), read_arcs(request.forbid)
-    knowledge = Knowledge(required, forbidden, read_tiers(request.tiers))
+    required, forbidden = read_arcs(request.structure or request.require), read_arcs(request.forbid)
+    knowledge = Knowledge(required, forbidden, read_tiers(request.tiers), bool(request.structure))
     reference_arcs = read_arcs(request.reference)
-    observations, label = _observe(request, door)
+    found, observations = _observe(request, door)
+    held_out = request.test and read_held_out(
+        request.test, found, observations, request.interventions
+    )
+    number_names(request.around, observations.names, option("around"))
     reference = number_arcs(reference_arcs, observations.names, option("reference"))
-    refuse_cycle(reference, observations.names, f"The arcs of {option('reference')}")
-    if request.plot:
+    if request.plot and not request.around:
         picture_format(request.plot, len(observations.variables))
     if request.steps:
         steps.refuse_large_steps(observations)
@@ -91,8 +132,14 @@ def run(request: Request, door: Door) -> Learned:
         runner=runner_for(request.running, door),
     )
     comparison = compare_graphs(structure.graph, reference) if request.reference else None
-    learned = Learned(structure, results.arc_table(structure), comparison)
-    _write(learned, label, request)
+    network = likelihood = None
+    if request.model or held_out:
+        network = fit_network(structure, request.prior_rows or 1.0, with_bins=bool(request.model))
+    if network and held_out:
+        door.warn(*held_out.warnings)
+        likelihood = log_likelihood(network, held_out)
+    learned = Learned(structure, results.arc_table(structure), comparison, likelihood)
+    _write(learned, network, found.table.label, request)
     door.notes(results.notes_on(structure))
     door.warn(*results.warnings_on(structure))
     if (
@@ -104,36 +151,39 @@ def run(request: Request, door: Door) -> Learned:
     return learned
 
 
-def _observe(request: Request, door: Door) -> tuple[Observations, str | None]:
-    """The variables, and which of them is the label."""
-    found = read_network_table(request.given)
+def _observe(request: Request, door: Door) -> tuple[NetworkTable, Observations]:
+    found = read_network_table(request.given, request.covariates, request.interventions)
     guard_files(door, request, found.files)
     table, recipe = found.table, found.recipe
     if request.model and table.normalised:
         raise UsageError(
             f"{option('model')} cannot follow {option('per_sample')}: its cuts would not apply "
-            "to raw values. Normalise the table first."
+            f"to raw values. Normalise the table first, or give {option('per_sample', 'none')}."
         )
-    bins, numeric = request.searching.bins, request.given.read.numeric
-    observations = observe_table(table, bins=bins, numeric=numeric)
+    searching = request.searching
+    binned = searching.bins is not None or searching.search == "mi-mdl"
+    reading = Reading(
+        searching.bins, binned, binned or not searching.is_sparse, request.given.read.numeric
+    )
+    observations = observe_table(table, reading, request.interventions)
     show_reading(door, table)
     door.notes(observations.notes)
     door.warn(*observations.warnings)
     if recipe and recipe.used_labels:
-        observations = replace(observations, selected_by=table.label)
-    return observations, table.label
+        observations = replace(
+            observations, selected_by=table.label, source_features=found.source_features
+        )
+    return found, observations
 
 
-def _write(learned: Learned, label: str | None, request: Request) -> None:
+def _write(learned: Learned, network: Network | None, label: str | None, request: Request) -> None:
     """Make everything that can fail first, then write the files, and the arcs last."""
     structure, names = learned.structure, learned.structure.observations.names
-    network: Network | None = None
     pictures, tables = {}, {}
-    if request.model:
-        network = fit_network(structure, request.prior_rows or 1.0)
     if request.plot:
-        file_format = picture_format(request.plot)
-        pictures[request.plot] = draw_network(names, learned.arcs, file_format, label)
+        shown, arcs = results.neighbourhood(structure, learned.arcs, request.around)
+        file_format = picture_format(request.plot, len(shown))
+        pictures[request.plot] = draw_network(shown, arcs, file_format, request.around or [label])
     if request.graphml:
         from bayestwostep.reports.network_graphml import graphml
 
@@ -142,8 +192,8 @@ def _write(learned: Learned, label: str | None, request: Request) -> None:
         tables[request.ties] = results.tie_table(structure)
     if request.strengths:
         tables[request.strengths] = results.strength_table(structure)
-    if request.comparison and learned.comparison:
-        tables[request.comparison] = columns_of("metric value", asdict(learned.comparison).items())
+    if request.comparison:
+        tables[request.comparison] = learned.figures()
     if request.steps:
         for name, table in steps.step_tables(structure).items():
             tables[os.path.join(request.steps, name)] = table

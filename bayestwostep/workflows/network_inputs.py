@@ -4,52 +4,118 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from bayestwostep.data import names
 from bayestwostep.data.labels import labelled
+from bayestwostep.data.matching import check_cohort
 from bayestwostep.data.table import Table
-from bayestwostep.errors import DataError, option
+from bayestwostep.errors import DataError, option, some
 from bayestwostep.io.cells import Roles
+from bayestwostep.io.reading import read_features
 from bayestwostep.io.recipes import Recipe
-from bayestwostep.options.tables import InputOptions
+from bayestwostep.networks.observing import set_rows, with_sheet_columns
+from bayestwostep.networks.variables import Observations, encode_table, features_of
+from bayestwostep.options.rules import TableSource
+from bayestwostep.options.tables import InputOptions, ReadOptions
 from bayestwostep.workflows.opening import Original, follow_recipe, read_input
 
 
 @dataclass(frozen=True)
 class NetworkTable:
     table: Table
+    read: ReadOptions
     recipe: Recipe | None = None  # if the input was binned
     files: tuple[str, ...] = ()  # that the recipe led to
+    source_features: int = 0  # that the label chose the table's among
 
 
-def read_network_table(given: InputOptions) -> NetworkTable:
+def read_network_table(
+    given: InputOptions, covariates: tuple[str, ...], interventions: str | None
+) -> NetworkTable:
     read = given.read
     # A label that picks rows has to be read as one.
-    handed = read_input(given, Roles(has_outcome=read.picks_classes))
+    roles = Roles(
+        has_outcome=read.picks_classes, annotations=(interventions,) if interventions else ()
+    )
+    handed = read_input(given, roles)
     if handed.table.recipe is not None:
-        found = _with_cuts(Recipe.from_json(handed.table.recipe, handed.table.name), handed, given)
+        found = _from_original(
+            Recipe.from_json(handed.table.recipe, handed.table.name), handed, given
+        )
     else:
-        found = NetworkTable(labelled(handed.table, read) if read.picks_classes else handed.table)
+        found = NetworkTable(
+            labelled(handed.table, read) if read.picks_classes else handed.table, read
+        )
     table = found.table
     if table.label is None and read.label and read.label not in table.features.positions:
         raise DataError(f"{table.name} has no column {read.label!r}. Check {option('label')}.")
-    if table.label is None and read.samples is not None:
-        note = f"No column of the sample sheet is a node. Name one with {option('label')}."
-        return replace(found, table=table.noting(note))
-    return found
+    if unused := _unused_columns(table, [*covariates, interventions or ""]):
+        table = table.warning(
+            f"Not nodes, though they may explain some arcs: {some(unused, 8)}. "
+            f"{option('covariates')} adds them."
+        )
+    return replace(found, table=with_sheet_columns(table, covariates))
 
 
-def _with_cuts(recipe: Recipe, handed: Original, given: InputOptions) -> NetworkTable:
-    """A binned table's features, binned again from the original so that their cuts are known."""
+def _unused_columns(table: Table, used: list[str]) -> list[str]:
+    """Those that describe the samples, and neither name them nor are the same in all."""
+    taken = {name.casefold() for name in (*used, table.label or "")}
+    return [
+        name
+        for name, cells in table.samples.annotations.items()
+        if name.casefold() not in taken
+        and not names.names_identifier(name)
+        and len(set(cells)) > 1
+        and cells != table.samples.ids
+    ]
+
+
+def _from_original(recipe: Recipe, handed: Original, given: InputOptions) -> NetworkTable:
+    """A binned table's features: with the bins of `discretize`, or else as they were measured."""
     from bayestwostep.panels.study import Study
 
     original = follow_recipe(recipe, handed, given)
     options = replace(recipe.options, per_sample=recipe.options.per_sample or "none")
     study = Study.of(original.table, original.read, options, needs_labels=False)
     positions = study.table.features.positions
-    features = [positions[name] for name in handed.table.features.names if name in positions]
-    table = replace(
-        study.binned(np.array(features, int), with_cuts=True),
-        notes=(),
-        warnings=original.warnings,
-        evidence={},
+    features = np.array(
+        [positions[name] for name in handed.table.features.names if name in positions]
     )
-    return NetworkTable(table, recipe, original.files)
+    if recipe.has_applied("rank"):
+        data = study.data
+        in_table_order = data.matrix.subset(features, np.argsort(data.rows))
+        table = replace(
+            study.table.with_features(features.tolist()),
+            matrix=in_table_order,
+            normalised=data.normalised,
+        )
+    else:
+        table = study.binned(features, with_cuts=True)
+    table = replace(table, notes=(), warnings=original.warnings, evidence={})
+    chosen_among = len(positions) if recipe.has_applied("rank") else 0
+    return NetworkTable(table, original.read, recipe, original.files, chosen_among)
+
+
+def read_held_out(
+    source: TableSource, found: NetworkTable, seen: Observations, interventions: str | None
+) -> Observations:
+    """Other rows of the same variables. Those that came from a sheet come from it again."""
+    if found.table.normalised:
+        raise DataError(
+            f"{option('test')} cannot follow {option('per_sample')}. Normalise both tables first."
+        )
+    annotations = found.table.samples.annotations
+    described = tuple(name for name in seen.names if name in annotations)
+    read = ReadOptions(
+        samples=found.read.samples, missing=found.read.missing, not_missing=found.read.not_missing
+    )
+    features = features_of(seen.variables)
+    own = [feature for feature in features if feature.name not in described]
+    roles = Roles(has_outcome=False, annotations=(*described, *filter(None, [interventions])))
+    table = with_sheet_columns(
+        replace(read_features(source, read, roles, own), label=None), described
+    )
+    check_cohort(features, table, allow_absent=False)
+    held_out = encode_table(table, seen.variables)
+    if interventions is None:
+        return held_out
+    return replace(held_out, was_set=set_rows(table, interventions, seen.variables))

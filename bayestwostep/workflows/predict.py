@@ -86,7 +86,7 @@ def _with_panel(panel: "Panel", request: Request, door: Door) -> Predicted:
 
 def _with_network(network: Network, request: Request, door: Door) -> Predicted:
     from bayestwostep.networks.constraints import number_names
-    from bayestwostep.networks.queries import predict_node
+    from bayestwostep.networks.prediction import predict_node
     from bayestwostep.networks.variables import features_of
 
     given, names = request.given, network.names

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from bayestwostep.data.columns import Columns
-from bayestwostep.errors import DataError, UsageError, option
-from bayestwostep.io.models import load_model, name_of
+from bayestwostep.errors import UsageError, option
+from bayestwostep.io.models import load_network
 from bayestwostep.io.results import write_results
-from bayestwostep.networks.model import Network
-from bayestwostep.networks.queries import blanket_table, query_network
+from bayestwostep.networks.queries import Question, blanket_table
 from bayestwostep.options.rules import (
     ModelSource,
     Options,
@@ -39,26 +38,35 @@ class Request(Options):
     model: Annotated[ModelSource, model_source]
     target: Texts = ()
     given: Annotated[tuple[str, ...], _statements] = ()
+    do: Annotated[tuple[str, ...], _statements] = ()
+    joint: Switch = False
+    most_probable: Switch = False
     blanket: Switch = False
 
     def check_together(self) -> None:
-        if self.blanket and self.given:
+        if self.blanket and (self.given or self.do):
+            stated = option("given" if self.given else "do")
             raise UsageError(
-                f"{option('blanket')} does not depend on evidence. Leave out {option('given')}."
+                f"{option('blanket')} does not depend on evidence. Leave out {stated}."
             )
+        kinds = sorted(self.specified().keys() & {"blanket", "joint", "most_probable"})
+        if len(kinds) > 1:
+            raise UsageError(f"{option(kinds[0])} and {option(kinds[1])} cannot go together.")
 
 
 def run(request: Request, door: Door) -> Columns:
     guard_files(door, request)
-    network = load_model(request.model)
-    if not isinstance(network, Network):
-        raise DataError(
-            f"{name_of(request.model)}: this is not a network. Save one with learn-structure."
-        )
+    network = load_network(request.model)
     if request.blanket:
         answer = blanket_table(network, request.target)
     else:
-        answer = query_network(network, request.target, _evidence(request.given, network.names))
+        given, do = (_evidence(stated, network.names) for stated in (request.given, request.do))
+        question = Question.of(network, request.target, given, do)
+        if request.most_probable:
+            answer = question.most_probable()
+        else:
+            answer = question.joint() if request.joint else question.marginals()
+        door.warn(*question.warnings)
     write_results(answer, request.out.output, request.out.to)
     return answer
 
@@ -71,7 +79,5 @@ def _evidence(statements: Sequence[str], names: Sequence[str]) -> dict[str, str]
         name = max(known, key=len, default=statement.partition("=")[0])
         state = statement.removeprefix(f"{name}=")
         if given.setdefault(name, state) != state:
-            raise UsageError(
-                f"{option('given')}: {name!r} cannot be both {given[name]!r} and {state!r}."
-            )
+            raise UsageError(f"{name!r} cannot be both {given[name]!r} and {state!r}.")
     return given

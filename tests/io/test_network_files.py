@@ -9,8 +9,9 @@ from network_cases import random_network, sample
 from bayestwostep.errors import DataError
 from bayestwostep.io.formats.bif import bif_lines, parse_bif
 from bayestwostep.io.network_files import network_document, network_from_document
+from bayestwostep.networks.fitting import fit_network
 from bayestwostep.networks.inference import posterior
-from bayestwostep.networks.learning import fit_network, learn_structure
+from bayestwostep.networks.learning import learn_structure
 from bayestwostep.networks.model import Network
 from bayestwostep.networks.variables import Observations, Variable
 from bayestwostep.options.networks import SearchOptions
@@ -28,6 +29,7 @@ AWKWARD = (
     *(Variable(name, ("1e5", "é è", "default", "-1", "0.5", "7", "007")) for name in NAMES[2:]),
 )
 ARCS = {"from": NAMES[:2], "to": NAMES[2:4], "compelled": [True, False], "strength": [0.75, None]}
+SIGNED = ARCS | {"mdl_gain": [30.0, 2.0], "sign": ["-", None]}
 
 
 def awkward_network():
@@ -133,12 +135,12 @@ def test_tables_are_counts_with_one_imaginary_row():
 
 
 def test_names_stay_text_in_pictures():
-    svg = ElementTree.fromstring(draw_network([*NAMES, " " * 40], ARCS, "svg"))
+    svg = ElementTree.fromstring(draw_network([*NAMES, " " * 40], SIGNED, "svg"))
     assert {*NAMES, "0.75"} <= {text.text.strip() for text in svg.findall(".//{*}text")}
     dashed = [path for path in svg.findall(".//{*}path") if path.get("stroke-dasharray")]
     assert len(dashed) == 1
-    assert draw_network(NAMES, ARCS, "png").startswith(b"\x89PNG")
-    dot = pygraphviz.AGraph(string=draw_network(NAMES, ARCS, "dot").decode())
+    assert draw_network(NAMES, SIGNED, "png").startswith(b"\x89PNG")
+    dot = pygraphviz.AGraph(string=draw_network(NAMES, SIGNED, "dot").decode())
     assert (dot.number_of_nodes(), dot.number_of_edges()) == (len(NAMES), 2)
 
 

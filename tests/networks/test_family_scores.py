@@ -80,7 +80,9 @@ def test_five_parents_of_twenty_states_do_not_allocate_their_product(search):
     observations = Observations(variables, codes)
     knowledge = Knowledge(required=[(parent, "g") for parent in "abcde"])
     tracemalloc.start()
-    structure = learn_structure(observations, SearchOptions(search=search), knowledge)
+    structure = learn_structure(
+        observations, SearchOptions(search=search, penalty="bic"), knowledge
+    )
     cost, peak = structure.score.cost(6, 0b11111), tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert structure.graph[6] == 0b11111 and peak < 20**5 * 4

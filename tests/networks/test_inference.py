@@ -9,7 +9,7 @@ from bayestwostep.errors import DataError
 from bayestwostep.networks import elimination, inference
 from bayestwostep.networks.graphs import graph_of, markov_blanket, members
 from bayestwostep.networks.model import Network
-from bayestwostep.networks.queries import query_network
+from bayestwostep.networks.queries import Question
 from bayestwostep.networks.variables import Variable
 
 
@@ -71,15 +71,53 @@ def test_a_query_too_large_for_memory_is_refused():
     tables = [np.full([2] * (parents.bit_count() + 1), 0.5) for parents in graph]
     network = Network(binary(len(graph)), graph, tuple(tables))
     with pytest.raises(DataError, match="which is the limit"):
-        query_network(network, ["v0"], dict.fromkeys(network.names[42:], "a"))
+        Question.of(network, ["v0"], dict.fromkeys(network.names[42:], "a"), {}).marginals()
 
 
 def test_impossible_evidence_is_noticed_far_from_the_target():
     network = Network(binary(3), [0, 0, 2], (np.array([0.5, 0.5]), np.array([0.5, 0.5]), np.eye(2)))
     for target in ("v0", "v1"):
         with pytest.raises(DataError, match="impossible"):
-            query_network(network, [target], {"v1": "a", "v2": "b"})
-    assert query_network(network, ["v1"], {"v1": "b"})["probability"] == [0, 1]
+            Question.of(network, [target], {"v1": "a", "v2": "b"}, {}).marginals()
+    assert Question.of(network, ["v1"], {"v1": "b"}, {}).marginals()["probability"] == [0, 1]
+
+
+def enumerated_joint(network, given, do):
+    joint = np.zeros([len(variable.states) for variable in network.variables])
+    for states in np.ndindex(joint.shape):
+        if all(states[v] == state for v, state in (given | do).items()):
+            joint[states] = math.prod(
+                table[(*(states[parent] for parent in members(parents)), states[child])]
+                for child, (parents, table) in enumerate(zip(network.graph, network.tables))
+                if child not in do
+            )
+    return joint / joint.sum()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_every_kind_of_question_matches_enumeration(seed):
+    network = random_network(seed, 7, 3)
+    joint = enumerated_joint(network, {5: 1}, {6: 0})
+
+    def ask(*targets):
+        return Question.of(network, targets, {"v05": "b"}, {"v06": "a"})
+
+    marginals = [joint.sum(tuple({*range(7)} - {v})) for v in range(5)]
+    assert ask().marginals()["probability"] == pytest.approx(np.concatenate(marginals))
+    pair = joint.sum((0, 2, 4, 5, 6)).T
+    assert ask("v03", "v01").joint()["probability"] == pytest.approx(pair.ravel())
+    for question, table, count in ((ask(), joint, 5), (ask("v03", "v01"), pair, 2)):
+        best, found = np.unravel_index(table.argmax(), table.shape), question.most_probable()
+        assert found["state"] == ["abc"[state] for state in best[:count]]
+        assert found["probability"] == pytest.approx([table.max()] * count)
+
+
+def test_an_effect_through_an_arc_of_unknown_direction_says_so():
+    half = np.full((2, 2), 0.5)
+    chain = Network(binary(3), [0, 1, 2], (half[0], half, half))
+    collider = Network(binary(3), [0, 5, 0], (half[0], np.full((2, 2, 2), 0.5), half[0]))
+    assert "v0 -> v1" in Question.of(chain, ["v1"], {}, {"v0": "a"}).warnings[0]
+    assert not Question.of(collider, ["v1"], {}, {"v0": "a"}).warnings
 
 
 def test_markov_blanket():

@@ -1,15 +1,17 @@
 import random
+from collections import Counter
 
 import numpy as np
 import pytest
 from network_cases import all_dags, random_network, sample
 
-from bayestwostep.networks import missing
+from bayestwostep.networks import learning, missing
 from bayestwostep.networks.bootstrap import Confidence, consensus_graph, resample
 from bayestwostep.networks.constraints import Knowledge, no_constraints, resolve_knowledge
 from bayestwostep.networks.equivalence import compare_graphs, edge_marks
+from bayestwostep.networks.fitting import fit_network
 from bayestwostep.networks.graphs import arcs_of, find_cycle
-from bayestwostep.networks.learning import fit_network, learn_structure
+from bayestwostep.networks.learning import learn_structure
 from bayestwostep.networks.model import Network
 from bayestwostep.networks.variables import Observations, Variable
 from bayestwostep.options.networks import SearchOptions
@@ -77,11 +79,20 @@ def test_strength_and_direction_count_cpdags():
 
 @pytest.mark.parametrize("search", ["order", "mi-mdl", "exact"])
 def test_bootstrap_of_a_chain_is_sure_of_edges_and_not_of_directions(search):
-    found = learn_structure(sample(chain(5), 2000), SearchOptions(search=search, bootstrap=20))
+    options = SearchOptions(search=search, bootstrap=20, penalty="bic")
+    found = learn_structure(sample(chain(5), 2000), options)
     assert compare_graphs(found.graph, chain(5).graph).shd == 0
     for arc in arcs_of(found.graph):
         assert found.confidence.strength(*arc) == 1
         assert found.confidence.direction(*arc) == pytest.approx(0.5, abs=0.1)
+
+
+@pytest.mark.parametrize(("forward", "compelled"), [(13, [0, 0, 2]), (20, [0, 0, 3])])
+def test_a_consensus_arc_is_compelled_only_if_the_replicates_agree(forward, compelled):
+    votes = Counter({(0, 2, 1): forward, (0, 2, -1): 25 - forward, (1, 2, 1): 25})
+    assert (
+        learning._compelled([0, 0, 3], no_constraints([2] * 3), Confidence(25, votes)) == compelled
+    )
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,8 @@ import re
 import numpy as np
 import pytest
 from network_cases import random_network, sample, write_columns, write_observations
-from shell import ROOT
+from shell import ROOT, SAMPLE_DATA
+from simulate import save, study
 
 from bayestwostep.io.reading import read_table
 
@@ -135,6 +136,22 @@ def test_a_panel_gets_its_class_as_a_node_and_no_strength_for_it(sh):
         assert np.mean(values <= found[name]["cuts"][0]) == pytest.approx(0.5, abs=0.05)
 
 
+def test_a_panel_chosen_in_noise_has_no_network(sh):
+    save(study(60, 1500, effect=0), sh.folder / "noise.tsv")
+    assert sh("b2s hnb-select noise.tsv --size 15 | b2s learn-structure").rows == []
+
+
+def test_a_cyclic_reference_empty_rows_and_a_neighbourhood(sh):
+    loop = {"from": ["Raf", "Mek", "Erk"], "to": ["Mek", "Erk", "Raf"]}
+    write_columns(sh.folder / "loop.tsv", loop)
+    header, *rows = (SAMPLE_DATA / "sachs.tsv").read_text().splitlines()
+    (sh.folder / "gaps.tsv").write_text("\n".join([header, rows[0], "\t" * 10, *rows]))
+    ran = sh("b2s learn-structure gaps.tsv --reference loop.tsv --plot n.dot --around PIP2")
+    assert "2 edges shared, 15 extra, 1 missing" in ran.err and "empty" in ran.err
+    picture = (sh.folder / "n.dot").read_text()
+    assert "PIP3" in picture and "Raf" not in picture
+
+
 def test_a_label_from_a_sheet_is_a_node(sh):
     sh("head -6 sample_data/hapmap.tsv > few.tsv")
     sheet = "--samples sample_data/hapmap.samples.tsv"
@@ -146,7 +163,7 @@ def test_a_label_from_a_sheet_is_a_node(sh):
 def test_an_empty_graph_comes_with_its_reason(sh):
     write_columns(sh.folder / "t.tsv", {"a": "xxyy" * 10, "b": "xyxy" * 10})
     ran = sh("b2s learn-structure t.tsv --quiet --plot t.svg")
-    assert ran.rows == [] and "saves 0.00 nats and costs 1.84" in ran.err
+    assert ran.rows == [] and "saves 0.00 nats and costs 2.31" in ran.err
     assert "permits none" in sh("b2s learn-structure t.tsv --max-parents 0").err
     assert "fewer than two" in sh("b2s learn-structure t.tsv --ignore b").err
 

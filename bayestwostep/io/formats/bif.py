@@ -10,6 +10,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from urllib.parse import quote, unquote
 
 import numpy as np
@@ -34,6 +35,7 @@ _KEYWORDS = {
 _SPELT_OUT = {"<=": "le_", ">=": "ge_", "<": "lt_", ">": "gt_", "+": "plus"}
 _NAME = re.compile(r"[A-Za-z_]\w*", re.A)  # bnlearn cuts a name at a dot
 _STATE = re.compile(r"[A-Za-z_][\w.-]*|0|[1-9]\d{0,8}|\d+[A-DF-Za-df-z_][\w.-]*", re.A)
+_TABLE_WORD = re.compile(r"(table|default)(?=[\d.eE+-]|$)")  # pgmpy takes these for numbers to come
 _PADDING = "never_observed"  # pyAgrum and bnlearn refuse a variable that has one state
 
 # Quoted text may hold anything, so it is matched too: a name to be kept, a property to be dropped.
@@ -47,16 +49,24 @@ _STATES = re.compile(r"type\s+discrete\s*\[\s*\d+\s*\]\s*\{([^}]*)\}")
 _EXACT = re.compile(r"property\s+bayestwostep\s*=\s*([^\s;]+)")
 
 
+def _is_word(text: str, valid: re.Pattern[str]) -> bool:
+    return bool(valid.fullmatch(text)) and text not in _KEYWORDS and not _TABLE_WORD.search(text)
+
+
 def _words(texts: Sequence[str], valid: re.Pattern[str]) -> list[str]:
     """A distinct BIF word for each text. A text that is one already stays as it is."""
-    words = {text: text for text in texts if valid.fullmatch(text) and text not in _KEYWORDS}
+    words = {text: text for text in texts if _is_word(text, valid)}
     taken = set(words)
     for text in (text for text in texts if text not in words):
         stem = re.sub(r"^\((.+),(.+)\]$", r"from_\1_to_\2", text)
         stem = re.sub("<=|>=|[<>+]", lambda found: _SPELT_OUT[found[0]], stem)
         stem = unicodedata.normalize("NFKD", stem).encode("ascii", "ignore").decode()
         stem = re.sub(r"[^\w.-]+" if valid is _STATE else r"\W+", "_", stem).strip("_")
-        stem = stem if valid.fullmatch(stem) and stem not in _KEYWORDS else f"_{stem}"
+        stem = (
+            stem
+            if _is_word(stem, valid)
+            else "_" + _TABLE_WORD.sub(lambda word: word[0].upper(), stem)
+        )
         numbered = (f"{stem}_{number}" for number in itertools.count(2))
         free = (word for word in itertools.chain([stem], numbered) if word not in taken)
         words[text] = next(free)
@@ -73,7 +83,7 @@ def bif_lines(network: Network) -> Iterator[str]:
         if len(words) == 1:
             words.append(f"{_PADDING}_" if _PADDING in words else _PADDING)
         yield f"variable {name} {{\n  type discrete [ {len(words)} ] {{ {', '.join(words)} }};\n"
-        if Variable(name, tuple(words)) != variable:
+        if Variable(name, tuple(words)) != replace(variable, scale=None):
             fields = [variable.name, variable.states, variable.cuts, *(variable.alleles or ())]
             exact = json.dumps(fields, separators=(",", ":"))
             yield f'  property bayestwostep = "{quote(exact, safe="")}" ;\n'

@@ -1,0 +1,95 @@
+"""Give a learned graph its probabilities, and measure how well they fit new rows."""
+
+import functools
+
+import numpy as np
+
+from bayestwostep.arrays import MISSING, Floats
+from bayestwostep.networks.cases import Cases
+from bayestwostep.networks.graphs import members
+from bayestwostep.networks.learning import Structure
+from bayestwostep.networks.linear import Regression, bin_probabilities
+from bayestwostep.networks.missing import fillings
+from bayestwostep.networks.model import Network, refuse_large_tables
+from bayestwostep.networks.parameters import family_counts, smooth_counts
+from bayestwostep.networks.variables import Observations, Variable
+
+
+def fit_network(structure: Structure, prior_rows: float = 1.0, with_bins: bool = True) -> Network:
+    """With missing cells, the parameters are the mean of those of several fillings.
+
+    Without `with_bins`, measured variables get no tables, which only queries need.
+    """
+    variables, graph = structure.observations.variables, structure.graph
+    has_table = [with_bins or not variable.scale for variable in variables]
+    refuse_large_tables(variables, [parents * has for parents, has in zip(graph, has_table)])
+    cases, draws = Cases.of(structure.observations), 0
+    counts = {child: np.zeros(1) for child in range(len(graph)) if child not in cases.scores}
+    fits = []
+    for filled in fillings(cases, graph, structure.seed):
+        draws += 1
+        counts = {v: total + family_counts(filled, v, graph[v]) for v, total in counts.items()}
+        if cases.scores:
+            fits.append([Regression.fit(filled, *family) for family in enumerate(graph)])
+    regressions = tuple(map(Regression.mean_of, zip(*fits)))
+
+    def table_of(child: int) -> Floats:
+        if child in counts:
+            return smooth_counts(counts[child] / draws, prior_rows)
+        if not with_bins:
+            return np.empty(0)
+        return _binned_table(
+            structure.cases, variables[child], members(graph[child]), regressions[child]
+        )
+
+    tables = tuple(map(table_of, range(len(graph))))
+    return Network(variables, graph, tables, regressions, structure.compelled)
+
+
+def _binned_table(
+    cases: Cases, child: Variable, parents: list[int], regression: Regression
+) -> Floats:
+    """What the regression implies for bins, of which a table has far too many to count.
+
+    A measured parent's bin stands for its mean score, and its spread adds to the noise.
+    """
+    means, variances, start = [regression.intercepts[0]], [regression.noise[0, 0]], 0
+    for parent in parents:
+        weights = regression.weights[0, start : start + cases.width(parent)]
+        start += len(weights)
+        if parent in cases.scores:
+            codes, effects = cases.codes[parent], weights[0] * cases.scores[parent]
+            sizes = np.maximum(np.bincount(codes, minlength=cases.levels[parent]), 1)
+            means.append(np.bincount(codes, effects, len(sizes)) / sizes)
+            variances.append(
+                np.bincount(codes, (effects - means[-1][codes]) ** 2, len(sizes)) / sizes
+            )
+        else:
+            means.append(np.append(0, weights))
+            variances.append(np.zeros(len(weights) + 1))
+    mean, variance = (
+        np.asarray(functools.reduce(np.add.outer, parts)) for parts in (means, variances)
+    )
+    return bin_probabilities(child, mean, np.sqrt(variance))
+
+
+def log_likelihood(network: Network, seen: Observations) -> float:
+    """The mean over rows, in nats; of a measured variable, the density of its normal score.
+
+    Each family is averaged over the rows that show all of it, and did not set its child.
+    """
+    cases, total = Cases.in_file_order(seen), 0.0
+    for child, parents in enumerate(network.graph):
+        family = [*members(parents), child]
+        is_shown = (cases.codes[family] != MISSING).all(axis=0) & (
+            cases.natural_for(child).weights > 0
+        )
+        if not is_shown.any():
+            return float("nan")
+        if child in cases.scores:
+            columns = cases.columns(family[:-1], is_shown)
+            terms = network.regressions[child].log_density(cases.scores[child][is_shown], columns)
+        else:
+            terms = np.log(network.tables[child][tuple(cases.codes[family][:, is_shown])])
+        total += float(terms.mean())
+    return total

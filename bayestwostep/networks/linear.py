@@ -1,0 +1,61 @@
+"""Each variable's columns as a linear function of its parents' columns, with Gaussian noise."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+
+import numpy as np
+
+from bayestwostep.arrays import Floats
+from bayestwostep.networks.cases import Cases
+from bayestwostep.networks.determinants import moments
+from bayestwostep.networks.graphs import members
+from bayestwostep.networks.variables import Variable
+
+_LEAST_PROBABILITY = 1e-9  # of a bin, so that no measurement is impossible
+
+
+@dataclass(frozen=True)
+class Regression:
+    """Columns are as `Cases.columns` gives them, with the parents in rising order."""
+
+    intercepts: Floats  # (own columns,)
+    weights: Floats  # (own columns, parents' columns)
+    noise: Floats  # (own columns, own columns) its covariance
+
+    @staticmethod
+    def fit(cases: Cases, child: int, parents: int) -> "Regression":
+        """To complete rows. The noise allows for the degrees of freedom that the fit takes."""
+        cases, width = cases.natural_for(child), cases.width(child)
+        means, covariance = moments(cases, [child, *members(parents)])
+        own, crossed = covariance[:width, :width], covariance[:width, width:]
+        weights = np.linalg.solve(covariance[width:, width:], crossed.T).T
+        rows = max(int(cases.weights.sum()), 1)
+        noise = (own - weights @ crossed.T) * rows / max(rows - 1 - weights.shape[1], 1)
+        return Regression(means[:width] - weights @ means[width:], weights, noise)
+
+    @staticmethod
+    def mean_of(fits: Sequence["Regression"]) -> "Regression":
+        return Regression(*(np.mean(parts, axis=0) for parts in zip(*map(astuple, fits))))
+
+    def mean(self, parents: Floats) -> Floats:
+        """(own columns, rows), from (parents' columns, rows)."""
+        means: Floats = self.intercepts[:, None] + self.weights @ parents
+        return means
+
+    def log_density(self, scores: Floats, parents: Floats) -> Floats:
+        """Of a measured child's scores, (rows,)."""
+        variance = self.noise.item()
+        densities: Floats = -((scores - self.mean(parents)[0]) ** 2) / (2 * variance)
+        return densities - math.log(2 * math.pi * variance) / 2
+
+
+def bin_probabilities(variable: Variable, means: Floats, deviations: Floats) -> Floats:
+    """Of a measured variable whose score is normal: (..., bins)."""
+    assert variable.scale and variable.cuts
+    cuts = variable.scale.score_of(np.array(variable.cuts))
+    distances = (means[..., None] - cuts) / deviations[..., None] / math.sqrt(2)
+    below = np.vectorize(math.erfc)(distances) / 2
+    shares: Floats = np.maximum(np.diff(below, prepend=0, append=1), _LEAST_PROBABILITY)
+    shares /= np.sum(shares, axis=-1, keepdims=True)
+    return shares

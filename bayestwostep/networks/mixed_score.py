@@ -1,0 +1,180 @@
+"""The description length of a network with measured variables, in nats.
+
+A measured child is linear in the normal scores of its measured parents and the states of the
+others, with Gaussian noise. A categorical child has a table for its categorical parents, and its
+measured parents then tell as they do in a linear discriminant. Every cost is the difference between
+two sets' own costs, so that equivalent networks tie (the conditional Gaussian score of Andrews,
+Ramsey and Cooper, with additive means and one covariance).
+"""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from bayestwostep.arrays import Floats, Ints
+from bayestwostep.networks.cases import Cases
+from bayestwostep.networks.determinants import Determinants
+from bayestwostep.networks.graphs import members, set_of
+from bayestwostep.networks.mdl_score import MdlScore
+from bayestwostep.networks.score import Neighbours, Penalty
+
+# Each set's cost is rounded to this. It is far above the error of any way to compute it, so that
+# all agree, and sums are exact.
+_GRID = 2.0**-14
+_ROWS_PER_COLUMN = 4  # of a family; with fewer, a regression fits anything
+_SET_WORK, _WORK_PER_VARIABLE = 25_000, 12  # of one determinant with each variable added
+_OWN_PARAMETERS = 2  # of a measured variable: its mean and its variance
+
+
+def _on_grid(nats: Floats) -> Floats:
+    rounded: Floats = np.rint(nats / _GRID) * _GRID
+    return rounded
+
+
+class MixedScore:
+    tolerance = _GRID / 2
+    scanned_rows = 0  # the correlations hold all that is needed
+
+    def __init__(self, cases: Cases, penalty: Penalty, all_rows: int = 0) -> None:
+        self.size, self.rows = len(cases.levels), int(cases.weights.sum())
+        self._measured = cases.measured
+        self._determinants = Determinants(cases)
+        self._is_measured = np.array([v in cases.scores for v in range(self.size)] + [False])
+        self._widths = np.append(self._determinants.widths, 0)
+        # To the tables, a measured variable is a constant.
+        states = np.where(self._is_measured[:-1], 1, cases.levels)
+        codes = np.where(self._is_measured[:-1, None], 0, cases.codes)
+        self._tables = MdlScore(
+            codes, states.tolist(), cases.weights, Penalty(penalty.share), all_rows
+        )
+        self._parameter_cost = float(_on_grid(np.array(penalty.share * math.log(self.rows) / 2)))
+        self._own_misfit = float(_on_grid(np.array(self.rows / 2 * math.log(2 * math.pi * math.e))))
+        # Chance explains more of a child, the fewer degrees of freedom its parents have left.
+        freedom = np.maximum(self.rows - 3 - np.arange(self.size + 1), 1)
+        self._naming_costs = np.append(0, _on_grid(penalty.arc * self.rows / freedom).cumsum())
+
+    def _nats(self, log_determinants: Floats) -> Floats:
+        return _on_grid(self.rows / 2 * log_determinants)
+
+    def _linear_misfit(self, child: int, parents: int) -> float:
+        sets = np.array(
+            [self._determinants.of(parents | 1 << child), self._determinants.of(parents)]
+        )
+        with_child, without = self._nats(sets).tolist()
+        return float(with_child - without)
+
+    def _weights_of(self, child: int) -> Ints:
+        """How many weights each variable would need as its parent, and last 0: (variables + 1,)."""
+        if self._is_measured[child]:
+            return self._widths
+        weights: Ints = self._is_measured * self._widths[child]
+        return weights
+
+    def misfit(self, child: int, parents: int) -> float:
+        linear = self._linear_misfit(child, parents)
+        if self._is_measured[child]:
+            return linear + self._own_misfit
+        categories = parents & ~self._measured
+        return (
+            linear - self._linear_misfit(child, categories) + self._tables.misfit(child, categories)
+        )
+
+    def cost(self, child: int, parents: int) -> float:
+        weights = int(self._weights_of(child)[members(parents)].sum())
+        penalty = self._parameter_cost * weights + float(self._naming_costs[parents.bit_count()])
+        if self._is_measured[child]:
+            penalty += self._parameter_cost * _OWN_PARAMETERS
+        else:
+            penalty += self._tables.penalty(child, parents & ~self._measured)
+        return self.misfit(child, parents) + penalty
+
+    def can_grow(self, child: int, parents: int) -> bool:
+        columns = self._widths[members(parents)].sum()
+        has_room = bool(_ROWS_PER_COLUMN * columns < self.rows)
+        return has_room and (self._is_measured[child] or self._tables.can_grow(child, parents))
+
+    def is_dear(self, child: int, parents: Sequence[int]) -> bool:
+        return False
+
+    def _linear_misfits(self, child: int, bases: list[int]) -> Floats:
+        """With each variable added to each set of parents: (bases, variables + 1)."""
+        with_each = self._determinants.with_each
+        sets = np.array([[with_each(base | 1 << child), with_each(base)] for base in bases])
+        nats = self._nats(sets)
+        misfits: Floats = nats[:, 0] - nats[:, 1]
+        return misfits
+
+    def neighbours(
+        self, child: int, parents: Sequence[int], additions: Ints | None = None
+    ) -> Neighbours:
+        everyone = set_of(parents)
+        bases = [everyone, *(everyone ^ 1 << parent for parent in parents)]
+        costs = self._linear_misfits(child, bases)
+        work = 2 * len(bases) * (_SET_WORK + _WORK_PER_VARIABLE * self.size)
+        if self._is_measured[child]:
+            costs += self._own_misfit + self._parameter_cost * _OWN_PARAMETERS
+        else:
+            of_categories = self._linear_misfits(child, [base & ~self._measured for base in bases])
+            costs -= np.where(self._is_measured, of_categories[:, -1:], of_categories)
+            of_tables = self._tables.neighbours(child, parents)
+            costs, work = costs + of_tables.costs, 2 * work + of_tables.work
+
+        weights = self._weights_of(child)
+        own = weights[list(parents)]
+        of_bases = own.sum() - np.append(0, own)
+        costs += self._parameter_cost * (of_bases[:, None] + weights)
+        sizes = np.array([base.bit_count() for base in bases])
+        costs[:, :-1] += self._naming_costs[sizes + 1, None]
+        costs[:, -1] += self._naming_costs[sizes]
+        return Neighbours(costs, np.arange(self.size), work)
+
+    def subset_costs(self, permitted: Callable[[int], Ints]) -> Callable[[int], Floats]:
+        nats = self._nats(self._determinants.of_all_subsets())
+
+        def of_categories(child: int) -> Ints:
+            return (
+                np.unique(permitted(child) & ~self._measured)
+                if not self._is_measured[child]
+                else np.zeros(1, int)
+            )
+
+        table_costs = self._tables.subset_costs(of_categories)
+
+        def costs_of(child: int) -> Floats:
+            parents, bit = permitted(child), 1 << child
+            weights, columns = (
+                _sums_over(parents, each) for each in (self._weights_of(child), self._widths)
+            )
+            own = nats[parents | bit] - nats[parents] + self._parameter_cost * weights
+            own += self._naming_costs[np.bitwise_count(parents)]
+            if self._is_measured[child]:
+                own += self._own_misfit + self._parameter_cost * _OWN_PARAMETERS
+            else:
+                categories = parents & ~self._measured
+                own += table_costs(child)[categories] - nats[categories | bit] + nats[categories]
+            too_large = _ROWS_PER_COLUMN * (columns - 1) >= self.rows
+            too_large[0] = False  # the required parents
+            costs = np.full(len(nats), np.inf)
+            costs[parents] = np.where(too_large, np.inf, own)
+            return costs
+
+        return costs_of
+
+    def mutual_information(self) -> Floats:
+        information = np.empty((self.size, self.size))
+        for child in range(self.size):
+            (misfits,) = self._linear_misfits(child, [0])
+            information[child] = (misfits[-1] - misfits[:-1]) / self.rows
+        both_categories = np.outer(~self._is_measured[:-1], ~self._is_measured[:-1])
+        return np.where(both_categories, self._tables.mutual_information(), information)
+
+    def subsample(self, rows: int, seed: int) -> "MixedScore":
+        return self
+
+
+def _sums_over(sets: Ints, of_each: Ints) -> Ints:
+    sums = np.zeros(len(sets), int)
+    for variable, value in enumerate(of_each.tolist()):
+        sums += value * (sets >> variable & 1)
+    return sums

@@ -1,0 +1,96 @@
+"""Which score a table gets, and what its networks must pay for their description."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from bayestwostep.arrays import Floats, Ints
+from bayestwostep.networks.cases import Cases
+from bayestwostep.networks.mdl_score import MdlScore
+from bayestwostep.networks.mixed_score import MixedScore
+from bayestwostep.networks.score import FamilyScore, Neighbours, Penalty
+
+# Most cells of a table are hardly ever used, and most weights are small, so either takes far less
+# to describe than the BIC's (ln N) / 2. Less than Akaike's one nat would fit noise.
+_PARAMETER_SHARE, _LEAST_PARAMETER_COST = 1 / 3, 1
+
+
+def sparse_penalty(rows: int, possible_arcs: int, arcs: int) -> Penalty:
+    """An arc also costs its name among the possible ones, and about one parameter more."""
+    of_bic = math.log(rows) / 2
+    naming = math.log(max(possible_arcs / (arcs + 1), 1))
+    share = max(_PARAMETER_SHARE, _LEAST_PARAMETER_COST / of_bic)
+    return Penalty(share, naming + _PARAMETER_SHARE * of_bic)
+
+
+def score_of(cases: Cases, penalty: Penalty) -> FamilyScore:
+    all_rows = int(cases.weights.sum())
+
+    def plain(rows: Cases) -> FamilyScore:
+        if rows.scores:
+            return MixedScore(rows, penalty, all_rows)
+        return MdlScore(rows.codes, rows.levels, rows.weights, penalty, all_rows)
+
+    if not cases.was_set:
+        return plain(cases)
+    natural = {child: cases.natural_for(child) for child in cases.was_set}
+    own = {child: plain(rows) for child, rows in natural.items() if rows.weights.any()}
+    return InterventionScore(plain(cases), own)
+
+
+@dataclass(frozen=True)
+class InterventionScore:
+    """A variable that experiments set has a score of its own, on the other rows."""
+
+    shared: FamilyScore
+    own: dict[int, FamilyScore]
+
+    @property
+    def size(self) -> int:
+        return self.shared.size
+
+    @property
+    def rows(self) -> int:
+        return self.shared.rows
+
+    @property
+    def scanned_rows(self) -> int:
+        return 0  # so that no search subsamples: an experiment's few rows may be all that orients
+
+    @property
+    def tolerance(self) -> float:
+        return self.shared.tolerance
+
+    def _of(self, child: int) -> FamilyScore:
+        return self.own.get(child, self.shared)
+
+    def misfit(self, child: int, parents: int) -> float:
+        return self._of(child).misfit(child, parents)
+
+    def cost(self, child: int, parents: int) -> float:
+        return self._of(child).cost(child, parents)
+
+    def can_grow(self, child: int, parents: int) -> bool:
+        return self._of(child).can_grow(child, parents)
+
+    def is_dear(self, child: int, parents: Sequence[int]) -> bool:
+        return self._of(child).is_dear(child, parents)
+
+    def neighbours(
+        self, child: int, parents: Sequence[int], additions: Ints | None = None
+    ) -> Neighbours:
+        return self._of(child).neighbours(child, parents, additions)
+
+    def subset_costs(self, permitted: Callable[[int], Ints]) -> Callable[[int], Floats]:
+        def of_children(score: FamilyScore) -> Callable[[int], Floats]:
+            return score.subset_costs(lambda v: permitted(v)[: None if self._of(v) is score else 1])
+
+        shared = of_children(self.shared)
+        own = {child: of_children(score) for child, score in self.own.items()}
+        return lambda child: own.get(child, shared)(child)
+
+    def mutual_information(self) -> Floats:
+        return self.shared.mutual_information()
+
+    def subsample(self, rows: int, seed: int) -> FamilyScore:
+        return self

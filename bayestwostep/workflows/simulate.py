@@ -1,0 +1,27 @@
+"""The options and the work of `simulate`."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from bayestwostep.data.columns import Columns
+from bayestwostep.io.models import load_network
+from bayestwostep.io.results import write_results
+from bayestwostep.networks.simulation import simulate
+from bayestwostep.options.rules import ModelSource, Options, WholeNumber, model_source
+from bayestwostep.options.tables import OutputOptions
+from bayestwostep.workflows.door import Door, guard_files
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request(Options):
+    out: OutputOptions
+    model: Annotated[ModelSource, model_source]
+    rows: Annotated[int, WholeNumber(1)] = 1000
+    seed: Annotated[int, WholeNumber(0)] = 0
+
+
+def run(request: Request, door: Door) -> Columns:
+    guard_files(door, request)
+    drawn = simulate(load_network(request.model), request.rows, request.seed)
+    write_results(drawn, request.out.output, request.out.to)
+    return drawn

@@ -1,0 +1,184 @@
+"""The score of measured and mixed tables, and what is learnt with it."""
+
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+from network_cases import all_dags
+
+from bayestwostep import api
+from bayestwostep.io.cells import Roles
+from bayestwostep.io.reading import read_table
+from bayestwostep.networks.cases import Cases
+from bayestwostep.networks.equivalence import edge_marks
+from bayestwostep.networks.graphs import set_of
+from bayestwostep.networks.observing import observe_table
+from bayestwostep.networks.score import BIC, Penalty, description_length
+from bayestwostep.networks.scoring import score_of
+from bayestwostep.options.rules import InMemory
+
+pytestmark = pytest.mark.filterwarnings("ignore::bayestwostep.errors.BayesTwoStepWarning")
+
+
+def mixed(rows=400, seed=0):
+    """genotype -> a -> b -> response, a -> c <- d, and a lone column. Amounts are skewed."""
+    rng = np.random.default_rng(seed)
+    genotype, d = rng.integers(0, 3, rows), rng.normal(size=rows)
+    a = np.array([0, 1.5, 0.3])[genotype] + rng.normal(size=rows)
+    b, c = (mean + rng.normal(size=rows) for mean in (-a, a + d))
+    columns = {"a": np.exp(2 * a), "b": b, "c": c**3, "d": d, "lone": rng.normal(size=rows)}
+    columns["genotype"] = np.array(["AA", "AG", "GG"])[genotype]
+    columns["response"] = np.where(b + rng.normal(size=rows) > -0.6, "yes", "no")
+    return pd.DataFrame(columns)
+
+
+MIXED_EDGES = {("a", "genotype"), ("a", "b"), ("b", "response"), ("a", "c"), ("c", "d")}
+
+
+def edges(arcs):
+    return {tuple(sorted(ends)) for ends in zip(arcs["from"], arcs["to"])}
+
+
+def cases_of(frame):
+    return Cases.of(observe_table(read_table(InMemory(frame), roles=Roles(has_outcome=False))))
+
+
+def test_a_measured_family_costs_minus_the_bic_of_its_regression(rng):
+    cases = cases_of(mixed(80, rng))
+    parents = rng.choice([1, 2, 3, 5, 6], rng.integers(0, 4), replace=False).tolist()
+    design = np.vstack([np.ones(80), cases.columns(sorted(parents))]).T
+    residuals = cases.scores[0] - design @ np.linalg.lstsq(design, cases.scores[0])[0]
+    misfit = 40 * math.log(2 * math.pi * math.e * residuals.var())
+    expected = misfit + math.log(80) / 2 * (design.shape[1] + 1)
+    assert score_of(cases, BIC).cost(0, set_of(parents)) == pytest.approx(expected, abs=2e-3)
+
+
+@pytest.mark.parametrize("child", [0, 5])
+def test_every_way_to_a_cost_agrees_exactly(child):
+    score = score_of(cases_of(mixed(120)), Penalty(0.5, 3))
+    of_subsets = score.subset_costs(lambda v: np.array([s for s in range(128) if not s >> v & 1]))
+    for parents in ([], [1], [2, 6], [1, 3, 6]):
+        costs = score.neighbours(child, parents).costs
+        for row, dropped in enumerate([None, *parents]):
+            kept = set_of(parent for parent in parents if parent != dropped)
+            for added in {*range(8)} - {child, *parents}:
+                family = kept | (1 << added) % 128
+                assert costs[row, added] == score.cost(child, family)
+                assert of_subsets(child)[family] in (costs[row, added], np.inf)
+        assert np.isfinite(of_subsets(child)[set_of(parents)])
+
+
+def test_equivalent_mixed_graphs_tie_exactly():
+    frame = mixed()[["a", "b", "genotype", "response"]]
+    score, lengths = score_of(cases_of(frame), Penalty(0.5, 3)), {}
+    for graph in all_dags(4):
+        length = description_length(score, graph)
+        assert lengths.setdefault(frozenset(edge_marks(graph).items()), length) == length
+    assert len(set(lengths.values())) > 100
+
+
+@pytest.mark.parametrize("search", ["order", "exact"])
+def test_categories_are_parents_and_children_of_skewed_amounts(search):
+    arcs = api.learn_structure(mixed(), search=search)
+    assert edges(arcs) == MIXED_EDGES
+    compelled = arcs[arcs["compelled"]]
+    assert {("a", "c"), ("d", "c")} == set(zip(compelled["from"], compelled["to"]))
+    signs = {tuple(sorted(row[:2])): row[2] for row in arcs[["from", "to", "sign"]].to_numpy()}
+    assert [signs["a", "b"], signs["a", "c"], signs["b", "response"]] == ["-", "+", "+"]
+    assert pd.isna(signs["a", "genotype"])
+
+
+def test_outliers_and_units_change_nothing():
+    frame = mixed()
+    changed = frame.assign(a=np.log(frame["a"]), d=frame["d"].replace(frame["d"].max(), 1e9))
+    assert api.learn_structure(changed, effort=0).equals(api.learn_structure(frame, effort=0))
+
+
+def test_a_mixed_table_with_gaps_and_a_bootstrap():
+    frame = mixed(900)
+    frame = frame.mask(np.random.default_rng(1).random(frame.shape) < 0.15)
+    arcs = api.learn_structure(frame, bootstrap=10, effort=0)
+    assert edges(arcs) == MIXED_EDGES and (arcs["strength"] > 0.8).all()
+
+
+@pytest.mark.parametrize("kind", ["measured", "categorical"])
+def test_noise_gets_no_network_unless_the_bic_is_asked_for(kind):
+    found = []
+    for rng in map(np.random.default_rng, range(4)):
+        cells = rng.normal(size=(60, 40))
+        frame = pd.DataFrame(cells if kind == "measured" else np.where(cells > 0, "u", "v"))
+        found.append(len(api.learn_structure(frame.add_prefix("g"), effort=0)))
+    assert sum(found) <= 4
+    assert len(api.learn_structure(frame.add_prefix("g"), effort=0, penalty="bic")) > 20
+
+
+def test_low_counts_are_amounts():
+    rng = np.random.default_rng(0)
+    shared = rng.normal(size=(300, 4)).repeat(2, axis=1)
+    counts = pd.DataFrame(rng.poisson(np.exp(shared * 0.7)), columns=list("abcdefgh"))
+    assert edges(api.learn_structure(counts, effort=0)) == {*zip("aceg", "bdfh")}
+
+
+def test_a_measured_target_gets_a_number_and_an_interval_that_covers(tmp_path):
+    model, new = tmp_path / "net.json", mixed(2000, 1)
+    api.learn_structure(mixed(1000), model=model, effort=0)
+    found = api.predict(new, model, target="a")
+    assert found["predicted"].to_numpy() == pytest.approx(
+        api.predict(new.assign(a=1.0), model, target="a")["predicted"].to_numpy()
+    )
+    assert np.corrcoef(np.log(found["predicted"]), np.log(new["a"]))[0, 1] > 0.85
+    covered = (found["low"].to_numpy() <= new["a"]) & (new["a"] <= found["high"].to_numpy())
+    assert covered.mean() == pytest.approx(0.9, abs=0.03)
+
+
+def test_simulated_rows_give_the_network_back(tmp_path):
+    frame, model = mixed(1000), tmp_path / "net.json"
+    api.learn_structure(frame, model=model, effort=0)
+    drawn = api.simulate(model, rows=1000, seed=3)
+    assert drawn.equals(api.simulate(model, rows=1000, seed=3))
+    assert drawn["a"].median() == pytest.approx(frame["a"].median(), rel=0.3)
+    assert edges(api.learn_structure(drawn, effort=0)) == MIXED_EDGES
+
+
+def test_held_out_rows_prefer_the_true_structure(tmp_path):
+    def figures(arcs):
+        structure = pd.DataFrame(arcs, columns=["from", "to"])
+        path = tmp_path / "figures.tsv"
+        kept = api.learn_structure(
+            mixed(), structure=structure, test=mixed(seed=1), comparison=path
+        )
+        assert edges(kept) == edges(structure)
+        return pd.read_csv(path, sep="\t", index_col="metric")["value"]
+
+    true, useless = figures([("a", "b"), ("a", "c"), ("d", "c")]), figures([("lone", "a")])
+    assert true["mdl"] < useless["mdl"]
+    # Each arc is worth half the log of the variance that it takes away: 0.44 and 0.61.
+    gain = true["held_out_log_likelihood"] - useless["held_out_log_likelihood"]
+    assert gain == pytest.approx(1.05, abs=0.12)
+
+
+@pytest.mark.parametrize("measured", [True, False])
+@pytest.mark.parametrize("names", ["abc", "cba"])
+def test_an_experiment_orients_a_chain(measured, names):
+    rng, was_set = np.random.default_rng(0), np.arange(1500) < 500
+    chain = [rng.normal(size=1500)]
+    for is_set in (was_set, False):
+        noise, cause = rng.normal(size=1500), chain[-1] if measured else np.sign(chain[-1])
+        chain.append(np.where(is_set, noise, cause + noise))
+    frame = pd.DataFrame(dict(zip(names, chain if measured else np.array(chain) > 0)))
+    frame["set"] = np.where(was_set, "b", "")
+    arcs = api.learn_structure(frame, interventions="set")
+    assert set(zip(arcs["from"], arcs["to"])) == {(names[0], "b"), ("b", names[2])}
+    assert arcs["compelled"].all()
+
+
+def test_a_covariate_explains_an_arc_away():
+    rng, ids = np.random.default_rng(0), [f"s{number}" for number in range(300)]
+    stage = rng.integers(0, 2, 300)
+    genes = pd.DataFrame(3 * stage[:, None] + rng.normal(size=(300, 2)), ids, ["g1", "g2"])
+    sheet = pd.DataFrame({"sample": ids, "stage": np.array(["early", "late"])[stage]})
+    with pytest.warns(match="Not nodes.*'stage'"):
+        assert edges(api.learn_structure(genes, samples=sheet)) == {("g1", "g2")}
+    found = api.learn_structure(genes, samples=sheet, covariates=["stage"])
+    assert edges(found) == {("g1", "stage"), ("g2", "stage")}
