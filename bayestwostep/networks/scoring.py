@@ -10,17 +10,19 @@ from bayestwostep.networks.mdl_score import MdlScore
 from bayestwostep.networks.mixed_score import MixedScore
 from bayestwostep.networks.score import FamilyScore, Neighbours, Penalty
 
-# Most cells of a table are hardly ever used, and most weights are small, so either takes far less
-# to describe than the BIC's (ln N) / 2. Less than Akaike's one nat would fit noise.
-_PARAMETER_SHARE, _LEAST_PARAMETER_COST = 1 / 3, 1
+# A parameter is estimated from only some of the rows, and most are small, so it takes far less to
+# describe than the BIC's (ln N) / 2. The form was set on standard networks, at 100 to 5,000 rows.
+_ROWS_PER_EFFECTIVE_ROW, _PARAMETER_FACTOR = 20, 1 / 3
+_LEAST_PARAMETER_COST = 1  # Akaike's; less would fit noise
+_ARC_SHARE = 1 / 3  # of the BIC's cost of a parameter
 
 
 def sparse_penalty(rows: int, possible_arcs: int, arcs: int) -> Penalty:
-    """An arc also costs its name among the possible ones, and about one parameter more."""
+    """An arc also costs its name among the possible ones."""
     of_bic = math.log(rows) / 2
+    parameter = _PARAMETER_FACTOR * math.log(rows / _ROWS_PER_EFFECTIVE_ROW)
     naming = math.log(max(possible_arcs / (arcs + 1), 1))
-    share = max(_PARAMETER_SHARE, _LEAST_PARAMETER_COST / of_bic)
-    return Penalty(share, naming + _PARAMETER_SHARE * of_bic)
+    return Penalty(max(parameter, _LEAST_PARAMETER_COST) / of_bic, naming + _ARC_SHARE * of_bic)
 
 
 def score_of(cases: Cases, penalty: Penalty) -> FamilyScore:
