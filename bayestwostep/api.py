@@ -69,14 +69,14 @@ def select_panel(frame: TableLike, **options: Any) -> dict[str, Any]:
 
 
 def evaluate(frame: TableLike, **options: Any) -> pd.DataFrame:
-    """Each method's held-out metrics, with their intervals."""
+    """Each method's held-out metrics, with their intervals; or those of a saved `model`."""
     with _Call("evaluate", options) as call:
-        _, result = evaluating.run(call.request(evaluating.Request, input=frame), call)
-    return pd.DataFrame(result.metric_table())
+        done = evaluating.run(call.request(evaluating.Request, input=frame), call)
+    return pd.DataFrame(done.result.metric_table())
 
 
 def predict(frame: TableLike, model: ModelLike, **options: Any) -> pd.DataFrame:
-    """The call and the class probabilities of each sample, from a panel or a network."""
+    """Each sample's call, value or risk, from a panel or a network."""
     with _Call("predict", options) as call:
         predicted = predicting.run(call.request(predicting.Request, input=frame, model=model), call)
     calls = pd.DataFrame(predicted.columns).set_index("sample")

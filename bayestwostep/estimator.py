@@ -66,6 +66,7 @@ class TwoStepClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
         *,
         preset: str | None = None,
         per_sample: str | None = None,
+        housekeeping: Sequence[str] | str | None = None,
         batch: str | None = None,
         group: str | None = None,
         method: str | None = None,
@@ -74,15 +75,20 @@ class TwoStepClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
         top: int | None = None,
         min_accuracy: float | None = None,
         pairs: bool = False,
+        include: Sequence[str] | None = None,
         size: int | None = None,
         features: Sequence[str] | None = None,
         classifier: str | None = None,
+        specificity: float | None = None,
+        sensitivity: float | None = None,
+        positive: str | float | None = None,
         categorical: Sequence[str] | None = None,
         numeric: Sequence[str] | None = None,
         threads: int | None = None,
     ) -> None:
         self.preset = preset
         self.per_sample = per_sample
+        self.housekeeping = housekeeping
         self.batch = batch
         self.group = group
         self.method = method
@@ -91,9 +97,13 @@ class TwoStepClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
         self.top = top
         self.min_accuracy = min_accuracy
         self.pairs = pairs
+        self.include = include
         self.size = size
         self.features = features
         self.classifier = classifier
+        self.specificity = specificity
+        self.sensitivity = sensitivity
+        self.positive = positive
         self.categorical = categorical
         self.numeric = numeric
         self.threads = threads
@@ -139,7 +149,7 @@ class TwoStepClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
             warnings.warn(spelt_out(message), BayesTwoStepWarning, stacklevel=3)
         self._panel = selection.panel
         self.markers_ = selection.panel.inputs.names
-        self.model_ = panel_document(selection.panel)
+        self.model_ = panel_document(study.to_save(selection.panel))
         column_names, _ = made_distinct([str(name).strip() for name in frame.columns])
         self._support = np.isin(column_names, self.markers_)
 
@@ -159,7 +169,9 @@ class TwoStepClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
         frame = frame.set_axis(_numbered("row", len(frame)))  # an index need not be unique here
         table = read_features(InMemory(frame), ReadOptions(), Roles(), panel.inputs.needed)
         positions = np.array([self._class_names.index(name) for name in panel.classes])
-        return panel.predict(table), positions
+        prediction = panel.predict(table)
+        assert isinstance(prediction, Prediction)
+        return prediction, positions
 
     def _get_support_mask(self) -> Bools:
         check_is_fitted(self)

@@ -95,3 +95,25 @@ def replicated(patients=30, copies=3, features=300, seed=0, **options):
     frame = pd.concat([people] * copies, ignore_index=True)
     frame.iloc[:, 2:] += np.random.default_rng(seed).normal(0, 0.2, (len(frame), features))
     return frame.assign(patient=frame["sample"], sample=[f"r{seed}x{i}" for i in frame.index])
+
+
+def graded(kind, samples=120, features=60, effect=1.0, seed=0):
+    """Three features drive a skewed number or a hazard. Also the options that name the outcome."""
+    frame = study(samples, features, markers=0, seed=seed).drop(columns="class").set_index("sample")
+    rng = np.random.default_rng([seed, 1])
+    signal = effect * (frame["g0"] + frame["g1"] - frame["g2"]).to_numpy() / 3**0.5
+    if kind == "continuous":
+        return frame.assign(level=np.exp(signal + rng.normal(0, 0.5, samples))), {
+            "outcome": "level"
+        }
+    lifetimes, ends = rng.exponential(10 * np.exp(-1.5 * signal)), rng.uniform(0, 40, samples)
+    followed = frame.assign(
+        months=np.minimum(lifetimes, ends).round(1), dead=1 * (lifetimes <= ends)
+    )
+    return followed, {"time": "months", "event": "dead"}
+
+
+def figure(metrics, name, method="nb-hnb", column="estimate"):
+    """From the frame that `api.evaluate` returns."""
+    rows = metrics[(metrics["method"] == method) & (metrics["metric"] == name)]
+    return rows[rows["class"].isna()][column].item()

@@ -21,7 +21,9 @@ from bayestwostep.options.evaluation import Baseline
 @click.option(
     "--chosen-elsewhere", is_flag=True, help="These samples had no part in choosing the features."
 )
-@click.option("--positive", metavar="CLASS", help="The class of interest.")
+@shared.file("--model", help="Score this saved panel on INPUT, with no training data.")
+@shared.prevalence
+@shared.horizon
 @click.option(
     "--baseline",
     type=shared.choice(Baseline),
@@ -49,9 +51,11 @@ from bayestwostep.options.evaluation import Baseline
     help="Save each figure as SVG and PDF, with its table.",
 )
 @shared.selecting
+@shared.forcing
 @shared.ranking
 @shared.discretizing
 @shared.study
+@shared.graded
 @shared.results
 @shared.running
 @shared.scheduler
@@ -69,5 +73,4 @@ def command(**_: object) -> None:
     from bayestwostep.workflows.evaluate import Request, run
 
     request, display = parsed(Request)
-    study, result = run(request, display)
-    summaries.of_evaluation(study, result, bool(request.plan.positive), display)
+    summaries.of_evaluation(run(request, display).result, display)

@@ -11,9 +11,11 @@ from bayestwostep.cli.invoking import parsed
 @shared.file("--markers", help="Write each marker's direction, effect and q-value.")
 @shared.file("--curve", help="Write the apparent accuracy of each size.")
 @shared.file("--substitutes", help="Write each marker's closest substitutes.")
+@shared.forcing
 @shared.ranking
 @shared.discretizing
 @shared.study
+@shared.graded
 @shared.table_output
 @shared.running
 def command(**_: object) -> None:

@@ -11,6 +11,7 @@ from bayestwostep.cli.invoking import parsed
 @shared.reading
 @shared.kinds
 @shared.classes
+@shared.graded
 @shared.results
 @shared.quiet
 def command(**_: object) -> None:

@@ -9,6 +9,7 @@ from typing import NoReturn
 import click
 
 from bayestwostep import __version__
+from bayestwostep.cli.help_sections import in_sections
 from bayestwostep.cli.resources import prepare_process
 from bayestwostep.cli.spelling import with_flags
 from bayestwostep.errors import DataError, UsageError
@@ -21,7 +22,7 @@ COMMANDS = {
     "rank": "Rank features, and keep the best.",
     "hnb-select": "Choose a small panel, and fit its classifier.",
     "evaluate": "Measure how well the whole procedure predicts.",
-    "predict": "Classify new samples with a saved model.",
+    "predict": "Predict new samples with a saved model.",
     "random-panels": "Score random panels of top and other features.",
     "learn-structure": "Learn a Bayesian network.",
     "query": "Ask a saved network for probabilities.",
@@ -39,7 +40,7 @@ class _LazyCommands(click.Group):
         module = import_module(f"{__package__}.{cmd_name.replace('-', '_')}")
         command: click.Command = module.command
         command.name, command.short_help = cmd_name, COMMANDS[cmd_name]
-        return command
+        return in_sections(command)
 
 
 @click.group(cls=_LazyCommands, context_settings={"help_option_names": ["-h", "--help"]})

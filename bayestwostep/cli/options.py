@@ -90,7 +90,22 @@ classes = together(
     click.option("--classes", metavar="A,B", callback=_comma_list, help="Keep only these classes."),
     click.option("--one-vs-rest", metavar="A", help="Merge all the other classes."),
 )
+graded = together(
+    click.option("--outcome", metavar="COLUMN", help="Predict this number, in place of a class."),
+    click.option("--time", metavar="COLUMN", help="Predict survival: the times of follow-up..."),
+    click.option("--event", metavar="COLUMN", help="...and whether each ended in the event."),
+)
 study = together(input_argument, reading, kinds, classes, source)
+positive = click.option("--positive", metavar="CLASS", help="The class of the cases.")
+prevalence = click.option(
+    "--prevalence", type=float, metavar="P", help="The share of cases in the population."
+)
+horizon = click.option("--horizon", type=float, metavar="T", help="Give survival at this time.")
+rescale = click.option(
+    "--rescale",
+    is_flag=True,
+    help="Bin each batch by its own quantiles. Their mix of patients must be alike.",
+)
 
 batch = click.option(
     "--batch",
@@ -104,8 +119,10 @@ discretizing = together(
         type=choice(PerSample),
         help="First normalise each sample.  [default: auto, which removes depth from counts]",
     ),
+    names("--housekeeping", help="Normalise over just these; auto picks stable ones."),
     batch,
-    click.option("--method", type=choice(BinMethod), help="[default: quantile]"),
+    rescale,
+    click.option("--method", type=choice(BinMethod), help="How bins are cut.  [default: quantile]"),
     click.option(
         "--bins",
         type=int,
@@ -130,6 +147,10 @@ ranking = together(
         "--pairs", is_flag=True, help="Also search for features that matter only in pairs."
     ),
 )
+forcing = together(
+    names("--covariates", help="Sheet columns that are always in the model."),
+    names("--include", help="Features that are always in the panel."),
+)
 group = click.option(
     "--group",
     metavar="COLUMN",
@@ -143,6 +164,9 @@ selecting = together(
         type=choice(ClassifierKind),
         help="hnb may add hidden parents; nb never does.  [default: hnb]",
     ),
+    click.option("--specificity", type=float, metavar="S", help="Fix the threshold to reach this."),
+    click.option("--sensitivity", type=float, metavar="S", help="Or this."),
+    positive,
     group,
 )
 

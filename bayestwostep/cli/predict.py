@@ -10,12 +10,18 @@ from bayestwostep.cli.invoking import parsed
 @click.option("--target", metavar="NODE", help="The node to predict, with a network.")
 @click.option("--allow-absent", is_flag=True, help="Count features that INPUT lacks as missing.")
 @click.option("--call-all", is_flag=True, help="Call even the samples whose quality is not ok.")
+@shared.file("--explain", help="Write each marker's points for each sample.")
+@shared.rescale
+@click.option("--batch", metavar="COLUMN", help="The cohorts of --rescale, or none.")
+@shared.prevalence
+@shared.positive
+@shared.horizon
 @shared.input_argument
 @shared.reading
 @shared.results
 @shared.running
 def command(**_: object) -> None:
-    """Classify samples from their raw values. Only the model's features are needed.
+    """Give each sample's class, value or risk, from raw values of the model's features.
 
     \b
     Example:

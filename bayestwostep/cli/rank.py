@@ -6,10 +6,12 @@ from bayestwostep.cli.invoking import parsed
 
 
 @click.command()
+@shared.forcing
 @shared.ranking
 @shared.file("--scores", help="Write every feature's rank and score.")
 @shared.discretizing
 @shared.study
+@shared.graded
 @shared.table_output
 @shared.running
 def command(**_: object) -> None:

@@ -4,12 +4,8 @@ import shlex
 
 from bayestwostep.errors import OptionValue, spelt_out
 
-_COMMA_LISTS = (
-    "classes",
-    "features",
-    "long",
-    "covariates",
-)  # other options with several values repeat
+# Other options with several values repeat.
+_COMMA_LISTS = ("classes", "features", "long", "covariates", "include", "housekeeping")
 
 
 def as_flag(name: str, value: OptionValue) -> str:

@@ -8,33 +8,54 @@ from bayestwostep.errors import some
 
 if TYPE_CHECKING:
     from bayestwostep.data.columns import Columns
+    from bayestwostep.data.dataset import Dataset
     from bayestwostep.data.table import Table
+    from bayestwostep.evaluation.class_results import ClassEvaluation
     from bayestwostep.evaluation.results import Evaluation
-    from bayestwostep.panels.procedure import Selection
+    from bayestwostep.panels.selection import Selection
     from bayestwostep.panels.study import Study
     from bayestwostep.workflows.learn_structure import Learned, Request
     from bayestwostep.workflows.predict import Predicted
 
 _MAIN_METRICS = (
+    "concordance",
+    "spearman",
+    "r_squared",
+    "mean_absolute_error",
+    "interval_coverage",
+    "horizon",
     "accuracy",
     "balanced_accuracy",
     "auc",
     "sensitivity",
     "specificity",
+    "ppv",
+    "npv",
     "brier",
-    "brier_uncalibrated",
+    "calibration_slope",
     "panel_size",
     "stability",
     "balanced_accuracy_difference",
+    "auc_difference",
+    "concordance_difference",
+    "spearman_difference",
     "permutation_p",
 )
 _MOST_CLASSES_IN_A_LINE, _MOST_CLASSES_IN_A_TABLE = 6, 20
 
 
-def _described(study: "Study") -> str:
-    data, outcome = study.data, study.data.outcome
-    shape = f"{len(data):,} samples x {len(data.features):,} features"
-    if study.table.label is None:
+def _described(data: "Dataset") -> str:
+    from bayestwostep.data.outcome import Continuous, Survival
+
+    outcome, features = data.outcome, len(data.features) - data.features.covariate_count
+    shape = f"{len(data):,} samples x {features:,} features"
+    if isinstance(outcome, Survival):
+        return f"{shape} ({outcome.events.sum():,} events)"
+    if isinstance(outcome, Continuous):
+        return (
+            f"{shape} ({outcome.column} from {outcome.values.min():g} to {outcome.values.max():g})"
+        )
+    if not outcome.column:
         return shape
     if outcome.count > _MOST_CLASSES_IN_A_LINE:
         return f"{shape} ({outcome.count} classes)"
@@ -49,34 +70,41 @@ def of_bins(study: "Study", display: Display) -> None:
         parts.append(f"up to {binning.bins} {binning.method} bins")
     if is_categorical.any():
         parts.append(f"{is_categorical.sum():,} kept as categories")
-    display.say(f"discretize: {_described(study)}; {', '.join(parts)}.")
+    display.say(f"discretize: {_described(study.data)}; {', '.join(parts)}.")
 
 
 def of_ranking(study: "Study", kept: "Table", display: Display) -> None:
     score = study.procedure.ranker.score
-    display.say(f"rank: {_described(study)}; by {score} score, kept {some(kept.features.names)}.")
+    display.say(
+        f"rank: {_described(study.data)}; by {score} score, kept {some(kept.features.names)}."
+    )
 
 
 def of_selection(selection: "Selection", display: Display) -> None:
     panel, curve = selection.panel, selection.choice.curve
     display.say(f"hnb-select: {len(panel)} markers: {', '.join(panel.inputs.names)}")
     if curve is not None:
-        (apparent,) = curve.accuracy[curve.sizes == len(panel)]
+        name, figures = next(iter(curve.figures.items()))
+        (apparent,) = figures[curve.sizes == len(panel)]
         display.say(
-            f"  apparent_accuracy {apparent:.3f} is optimistic; evaluate gives the honest one."
+            f"  apparent_{name} {apparent:.3f} is optimistic; evaluate gives the honest one."
         )
 
 
-def of_evaluation(study: "Study", result: "Evaluation", named: bool, display: Display) -> None:
-    """`named` says whether the user chose the positive class."""
+def of_evaluation(result: "Evaluation", display: Display) -> None:
     from bayestwostep.data.vocabulary import leaning
+    from bayestwostep.evaluation.class_results import ClassEvaluation
     from bayestwostep.evaluation.metrics import Key
     from bayestwostep.evaluation.verdict import verdict_of
 
-    display.say(f"evaluate: {_described(study)}; {result.splitting}.")
-    by_method, classes = result.estimates, result.outcome.names
+    if display.quiet:
+        return
+    display.say(f"evaluate: {_described(result.data)}; {result.splitting}.")
+    by_method, classes = result.estimates, result.data.outcome.names
     titles = {name: name for name in _MAIN_METRICS}
-    is_unclear = len(classes) == 2 and not named and len(set(map(leaning, classes))) == 1
+    is_unclear = (
+        len(classes) == 2 and not result.plan.positive and len(set(map(leaning, classes))) == 1
+    )
     if is_unclear:  # the last is then positive, and its specificity is the first's sensitivity
         titles["specificity"], titles["sensitivity"] = (f"sensitivity: {name}" for name in classes)
     rows = (
@@ -84,18 +112,28 @@ def of_evaluation(study: "Study", result: "Evaluation", named: bool, display: Di
         for name, title in titles.items()
     )
     display.table(["held out (95% interval)", *by_method], (row for row in rows if any(row[1:])))
-    if result.positive is not None and not is_unclear:
-        display.say(f"  Sensitivity is for {classes[result.positive]!r}; --positive chooses.")
+    if isinstance(result, ClassEvaluation):
+        if result.positive is not None and not is_unclear:
+            display.say(f"  Sensitivity is for {classes[result.positive]!r}; --positive chooses.")
+        _confusion(result, display)
+    if cohorts := result.cohorts:
+        metrics = list(dict.fromkeys(metric for own in cohorts.values() for metric in own))
+        rows = ([name, *(str(own.get(m, "")) for m in metrics)] for name, own in cohorts.items())
+        display.table(["within", *metrics], rows)
+    verdict = verdict_of(result)
+    for finding in verdict.findings:
+        display.say(f"  {finding}")
+    display.say(verdict.headline, "bold")
+
+
+def _confusion(result: "ClassEvaluation", display: Display) -> None:
+    classes = result.data.outcome.names
     if len(classes) <= _MOST_CLASSES_IN_A_TABLE:
         counts = (
             [name, *(f"{round(count, 1):g}" for count in row)]
             for name, row in zip(classes, result.confusion())
         )
         display.table(["confusion: class \\ called", *classes], counts)
-    verdict = verdict_of(result)
-    for finding in verdict.findings:
-        display.say(f"  {finding}")
-    display.say(verdict.headline, "bold")
 
 
 def of_random_panels(table: "Columns", display: Display) -> None:
@@ -110,19 +148,16 @@ def of_random_panels(table: "Columns", display: Display) -> None:
 
 
 def of_predictions(predicted: "Predicted", display: Display) -> None:
-    calls = predicted.columns["predicted"]
-    if isinstance(calls[0], float):
+    calls = predicted.columns.get("predicted") or predicted.columns["risk_group"]
+    if "low" in predicted.columns:
         display.say(f"predict: {predicted.target} for {len(calls):,} samples, with 90% intervals.")
         return
     counts = sorted(Counter(filter(None, calls)).items())
     shown = ", ".join(f"{name} {count:,}" for name, count in counts)
     if uncalled := calls.count(None):
         shown += f", and {uncalled:,} with no call"
-    display.say(f"predict: {predicted.target} for {len(calls):,} samples: {shown}.")
-    if predicted.some_calls_are_less_likely:
-        display.notes(
-            ["Calls weigh classes equally, so a rarer class can be called at a lower probability."]
-        )
+    target = "risk" if "risk" in predicted.columns else predicted.target
+    display.say(f"predict: {target} for {len(calls):,} samples: {shown}.")
 
 
 def of_network(learned: "Learned", request: "Request", display: Display) -> None:
@@ -158,8 +193,7 @@ def of_network(learned: "Learned", request: "Request", display: Display) -> None
     if found := learned.comparison:
         distance = "SHD of the skeletons, as it has loops," if found.by_skeleton else "SHD"
         display.say(
-            f"Against {request.reference}: {distance} {found.shd}; precision "
-            f"{found.precision:.3f}, "
-            f"recall {found.recall:.3f} ({found.shared} edges shared, {found.extra} extra, "
-            f"{found.missing} missing)."
+            f"Against {request.reference}: {distance} {found.shd}; "
+            f"precision {found.precision:.3f}, recall {found.recall:.3f} "
+            f"({found.shared} edges shared, {found.extra} extra, {found.missing} missing)."
         )

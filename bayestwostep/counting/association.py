@@ -1,17 +1,16 @@
-"""Whether the classes differ in a row of scores: van der Waerden's test, over independent units."""
+"""Whether a row of scores follows the outcome: van der Waerden's test, over independent units."""
 
 from dataclasses import dataclass
-from functools import lru_cache
-from statistics import NormalDist
 
 import numpy as np
 
 from bayestwostep.arrays import EVERY, Floats, Index, Ints
 from bayestwostep.counting import strata
+from bayestwostep.counting.responses import response_of, standardised
+from bayestwostep.counting.scales import rank_scores
 from bayestwostep.counting.significance import chi_square_tail
 from bayestwostep.data.dataset import Dataset
-
-_EXACT_SCORES = 1000  # in each tail, which leave an error under 0.0001
+from bayestwostep.data.outcome import Classes
 
 
 @dataclass(frozen=True)
@@ -21,13 +20,18 @@ class Units:
     cells: Floats  # (rows, units)
     labels: Ints
     batches: Ints | None
+    classes: int
+    response: Floats | None = None  # (units,) of a graded outcome, in place of the labels
 
     @staticmethod
     def of(cells: Floats, data: Dataset, samples: Index = EVERY) -> "Units":
         """`cells` is (rows, samples), for those `samples` of the data."""
-        labels, batches = data.outcome.labels[samples], data.strata_of(samples)
+        outcome = data.outcome if samples is EVERY else data.outcome.subset(samples)
+        labels, batches, classes = outcome.labels, data.strata_of(samples), outcome.count
+        response = None if isinstance(outcome, Classes) else response_of(outcome, batches)
         if data.design.groups is not None:
-            keys = data.design.groups.codes[samples] * data.outcome.count + labels
+            # A graded outcome's two sides are not averaged apart: a group would then count twice.
+            keys = data.design.groups.codes[samples] * classes + (labels if response is None else 0)
             if batches is not None:
                 keys = keys * (batches.max() + 1) + batches
             order = np.argsort(keys, kind="stable")
@@ -35,62 +39,57 @@ class Units:
             cells = np.add.reduceat(cells[:, order], starts, axis=1) / sizes.astype(cells.dtype)
             labels = labels[order[starts]]
             batches = None if batches is None else batches[order[starts]]
+            if response is not None:
+                response = standardised(np.add.reduceat(response[order], starts) / sizes, batches)
         if batches is None:
-            return Units(cells, labels, None)
+            return Units(cells, labels, None, classes, response)
+        if response is not None:
+            return Units(strata.centred_within(cells, batches), labels, batches, classes, response)
         compared = strata.is_mixed(labels, batches)
         if not compared.any():
-            return Units(np.zeros_like(cells), labels, None)
+            return Units(np.zeros_like(cells), labels, None, classes)
         centred = strata.centred_within(cells[:, compared], batches[compared])
-        return Units(centred, labels[compared], batches[compared])
+        return Units(centred, labels[compared], batches[compared], classes)
 
-    def chi_squares(self, labellings: Ints, classes: int) -> Floats:
-        """(N - batches) times the share of the variance within batches that lies between classes.
+    def chi_squares(self, orders: Ints | None = None) -> Floats:
+        """(N - batches) times the share of the variance within batches that the outcome explains.
 
-        It is (labellings, rows). Each labelling is the labels, or a shuffle of them within batches.
+        It is (orders, rows). Each order shuffles the units' outcomes within batches.
         """
         cells, units = self.cells, len(self.labels)
-        members = (labellings[:, None] == np.arange(classes)[:, None]).astype(cells.dtype)
-        sums = (members.reshape(-1, units) @ cells.T).reshape(len(labellings), classes, -1)
-        sums = sums.astype(float)
-        of_mean = sums[0].sum(axis=0) ** 2 / units
-        if self.batches is None:
-            sizes = np.maximum(members.sum(axis=2, keepdims=True), 1)
-            between, freedom = (sums**2 / sizes).sum(axis=1) - of_mean, units - 1
+        orders = np.arange(units)[None] if orders is None else orders
+        if self.response is None:
+            between, of_mean = self._between_classes(self.labels[orders])
         else:
-            table = strata.cross_table(self.labels, self.batches, classes)
-            between = (sums * (strata.class_precision(table) @ sums)).sum(axis=1)
-            freedom = units - int(table.any(axis=1).sum())
+            between = (self.response[orders].astype(cells.dtype) @ cells.T).astype(
+                float
+            ) ** 2 / units
+            of_mean = cells.sum(axis=1, dtype=float) ** 2 / units
+        freedom = units - (1 if self.batches is None else len(np.unique(self.batches)))
         squares = np.einsum("rs,rs->r", cells, cells)
         total = squares - of_mean
         varies = total > np.maximum(squares, 1) * np.finfo(cells.dtype).eps * units  # not rounding
         statistics: Floats = freedom * between / np.where(varies, total, np.inf)
         return statistics
 
+    def _between_classes(self, labellings: Ints) -> tuple[Floats, Floats]:
+        """The sums of squares of the classes, (labellings, rows), and of the mean, (rows,)."""
+        cells, units, classes = self.cells, len(self.labels), self.classes
+        members = (labellings[:, None] == np.arange(classes)[:, None]).astype(cells.dtype)
+        sums = (members.reshape(-1, units) @ cells.T).reshape(len(labellings), classes, -1)
+        sums = sums.astype(float)
+        of_mean = sums[0].sum(axis=0) ** 2 / units
+        if self.batches is None:
+            sizes = np.maximum(members.sum(axis=2, keepdims=True), 1)
+            return (sums**2 / sizes).sum(axis=1) - of_mean, of_mean
+        table = strata.cross_table(self.labels, self.batches, classes)
+        return (sums * (strata.class_precision(table) @ sums)).sum(axis=1), of_mean
+
 
 def association(cells: Floats, data: Dataset, samples: Index = EVERY) -> Floats:
-    """Each row's statistic, which by chance is chi-squared with classes - 1 degrees."""
-    units = Units.of(cells, data, samples)
-    (statistics,) = units.chi_squares(units.labels[None], data.outcome.count)
+    """Each row's statistic, which by chance is chi-squared with classes - 1 degrees, or one."""
+    (statistics,) = Units.of(cells, data, samples).chi_squares()
     return np.asarray(statistics)
-
-
-def rank_scores(values: Floats) -> Floats:
-    """The normal score of each value's rank, with ties averaged: (samples,)."""
-    _, numbers, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    of_distinct: Floats = _scores_of_half_ranks(len(values)).take(2 * sizes.cumsum() - sizes)
-    return of_distinct.take(numbers)
-
-
-@lru_cache(maxsize=64)
-def _scores_of_half_ranks(count: int) -> Floats:
-    """The normal quantile of j / 2N for each j; exact in the tails, and interpolated between."""
-    steps = np.arange(2 * count)
-    knots = np.unique(np.geomspace(1, count, _EXACT_SCORES).round())
-    lower = np.array([NormalDist().inv_cdf(knot / (2 * count)) for knot in knots.tolist()])
-    scores: Floats = np.interp(
-        steps, np.r_[knots, 2 * count - knots[::-1]], np.r_[lower, -lower[::-1]]
-    )
-    return scores
 
 
 def p_value_of(values: Floats, data: Dataset) -> float:

@@ -17,6 +17,14 @@ def cross_table(labels: Ints, strata: Ints, classes: int = 0) -> Ints:
     return cells.reshape(-1, classes)
 
 
+def members_of(strata: Ints | None, samples: int) -> list[Ints]:
+    """The samples of each stratum that has any."""
+    if strata is None:
+        return [np.arange(samples)]
+    order = np.argsort(strata, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(strata[order])) + 1)
+
+
 def equal_levels(values: Floats, count: int) -> Ints:
     """A quantity as so many strata of equal size. Tied values share one."""
     tops = np.sort(values)[len(values) * np.arange(1, count) // count - 1]

@@ -34,6 +34,7 @@ class Feature:
     levels: tuple[str, ...] = ()  # the value that each code stands for, unless it is numeric
     alleles: Alleles | None = None
     copies: int = 1  # features of this name in the training file
+    is_covariate: bool = False
 
 
 @dataclass(frozen=True)
@@ -46,9 +47,14 @@ class Features:
     alleles: Mapping[str, Alleles] = field(default_factory=dict)
     copies: Mapping[str, int] = field(default_factory=dict)  # of each name that repeats
     annotations: Mapping[str, Sequence[str]] = field(default_factory=dict)  # such as gene symbols
+    covariate_count: int = 0  # the last features, which come from columns that describe samples
 
     def __len__(self) -> int:
         return len(self.names)
+
+    @property
+    def covariates(self) -> Ints:
+        return np.arange(len(self) - self.covariate_count, len(self))
 
     @cached_property
     def positions(self) -> dict[str, int]:
@@ -65,6 +71,7 @@ class Features:
     def level_counts(self) -> Ints:
         """How many categories or genotypes each has; 0 for a numeric feature: (features,)."""
         counts = np.full(len(self), len(GENOTYPES) if self.genotypes else 0)
+        counts[self.covariates] = 0
         counts[list(self.levels)] = [len(levels) for levels in self.levels.values()]
         return counts
 
@@ -77,8 +84,9 @@ class Features:
     def sketch(self) -> Ints:
         """Enough features to describe the table, drawn by name, so whatever their order."""
         hashes = np.fromiter(map(crc32, map(str.encode, self.names)), np.uint32, len(self))
-        drawn = np.arange(len(self))
-        if len(self) > SKETCH_FEATURES:
+        drawn = np.arange(len(self) - self.covariate_count)
+        hashes = hashes[drawn]
+        if len(drawn) > SKETCH_FEATURES:
             drawn = drawn[hashes <= np.partition(hashes, SKETCH_FEATURES - 1)[SKETCH_FEATURES - 1]]
         drawn = self.sorted_by_name(drawn)
         return drawn[np.argsort(hashes[drawn], kind="stable")]
@@ -100,10 +108,13 @@ class Features:
 
     def describe(self, position: int) -> Feature:
         name = self.names[position]
-        numeric = Feature(name, "numeric", (), self.alleles_of(name), self.copies_of(name))
+        is_covariate = position >= len(self) - self.covariate_count
+        numeric = Feature(
+            name, "numeric", (), self.alleles_of(name), self.copies_of(name), is_covariate
+        )
         if position in self.levels:
             return replace(numeric, kind="category", levels=self.levels[position])
-        if self.genotypes:
+        if self.genotypes and not is_covariate:
             return replace(numeric, kind="genotype", levels=GENOTYPES)
         return numeric
 

@@ -6,12 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayestwostep.arrays import Bools, Floats, Ints
+from bayestwostep.data.graded import graded_outcome
+from bayestwostep.data.outcome import Continuous, Survival
 from bayestwostep.data.samples import numbered
 from bayestwostep.data.table import Table
 from bayestwostep.errors import option, some
 
 _FEWEST_SAMPLES = 12  # with fewer, a feature may follow the label by chance
 _SCREENED_PER_CLASS = 4  # samples that rule out nearly every feature
+_LEAST_STEPS = 1 / 4  # of the neighbouring samples, that a rounded copy still tells apart
 _SCREENED_CELLS = 1 << 22  # at a time
 _FEWEST_SAMPLES_PER_LEVEL = 6  # rarer levels may each lie in one class by chance
 
@@ -20,20 +23,33 @@ def without_label_copies(table: Table, kept: Collection[str] = ()) -> Table:
     """Leave them out of measurements. Among categories they may be real: only point them out."""
     if table.label is None or len(table.samples) < _FEWEST_SAMPLES:
         return table
+    if table.is_graded:
+        table = _without(table, _in_step_with(table, graded_outcome(table)), kept)
+        if table.event is None:
+            return table
     features = table.features
-    class_names, labels = numbered(table.labels)
+    class_names, labels = numbered(table.annotation(table.event) if table.event else table.labels)
     if not 2 <= len(class_names) <= (len(labels) + 1) // 2:
         return table
     copies = _constant_within_classes(table, labels)
-    is_measured = not features.genotypes and len(features.levels) < len(features) / 2
-    if is_measured:
+    if _is_measured(table):
         categorical = (feature for feature in features.levels if feature not in copies)
         copies += [f for f in categorical if _gives_label_away(table.matrix.row(f), labels)]
+    return _without(table, copies, kept)
+
+
+def _is_measured(table: Table) -> bool:
+    features = table.features
+    return not features.genotypes and len(features.levels) < len(features) / 2
+
+
+def _without(table: Table, copies: list[int], kept: Collection[str]) -> Table:
+    features = table.features
     copies = [feature for feature in copies if features.names[feature] not in kept]
     if not copies:
         return table
     named = some(features.names[feature] for feature in copies)
-    if not is_measured or len(copies) == len(features):
+    if not _is_measured(table) or len(copies) == len(features):
         return table.warning(
             f"Repeats the label: {named}. If it is no marker, {option('ignore')} it."
         )
@@ -41,6 +57,26 @@ def without_label_copies(table: Table, kept: Collection[str] = ()) -> Table:
         f"Left out, as it repeats the label: {named}. "
         f"{option('categorical')} or {option('numeric')} keeps it."
     )
+
+
+def _in_step_with(table: Table, outcome: Continuous | Survival) -> list[int]:
+    """The features that only ever rise, or fall, with the number: the same in another unit."""
+    values = outcome.times if isinstance(outcome, Survival) else outcome.values
+    in_order = np.unique(values, return_index=True)[1]
+    if len(in_order) < _FEWEST_SAMPLES:
+        return _constant_within_classes(table, np.unique(values, return_inverse=True)[1])
+    suspects = np.arange(len(table.features))
+    for samples in (in_order[:: len(in_order) // _FEWEST_SAMPLES], in_order):
+        are_copies = [np.zeros(0, bool)]
+        for _, block in table.matrix.subset(suspects, samples).blocks():
+            rises, falls = (
+                compare(block[:, 1:], block[:, :-1]).mean(axis=1)
+                for compare in (np.greater, np.less)
+            )
+            are_copies.append((np.minimum(rises, falls) == 0) & (rises + falls > _LEAST_STEPS))
+        suspects = suspects[np.concatenate(are_copies)]
+    copies: list[int] = suspects.tolist()
+    return copies
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from bayestwostep.data.outcome import Classes
+from bayestwostep.data import vocabulary
 from bayestwostep.data.spelling import find, is_number
 from bayestwostep.data.table import Table
-from bayestwostep.errors import DataError, option, some
+from bayestwostep.errors import DataError, UsageError, option, some
 from bayestwostep.options.tables import ReadOptions
 
 MOST_CLASSES = 200  # above the cell types of an atlas
@@ -84,7 +84,7 @@ def check_classes(table: Table) -> None:
     if _look_continuous(counts.keys(), counts.total()):
         raise DataError(
             f"{where} looks like a continuous measurement ({len(counts):,} different "
-            f"numbers). Cut it into classes first, or name another with {option('label')}."
+            f"numbers). Predict it with {option('outcome', table.label)}, or cut it into classes."
         )
     if len(counts) > MOST_CLASSES:
         raise DataError(f"{where} has {len(counts):,} classes; the limit is {MOST_CLASSES}.")
@@ -104,22 +104,45 @@ def _look_continuous(labels: Collection[str], samples: int) -> bool:
     return rare and len(labels) > _MOST_RARE_WHOLE_CLASSES
 
 
-def with_classes_of(training: Classes, cohort: Table, read: ReadOptions) -> Table:
+def positive_class(classes: Sequence[str], asked: str | None) -> int | None:
+    """The class asked for; else, of two, the one named more like the cases, or the last."""
+    if asked is not None:
+        if (found := find(asked, classes)) is None:
+            raise DataError(f"{option('positive', asked)}: the classes are {some(classes, 12)}.")
+        return classes.index(found)
+    if len(classes) > 2:
+        return None
+    first, second = classes
+    return 0 if vocabulary.leaning(first) > vocabulary.leaning(second) else 1
+
+
+def required_positive(classes: Sequence[str], asked: str | None, needed_by: str) -> int:
+    """For an option whose meaning turns on it, the alphabet may not decide."""
+    positive = positive_class(classes, asked)
+    if positive is None or (asked is None and len(set(map(vocabulary.leaning, classes))) == 1):
+        raise UsageError(
+            f"{option(needed_by)} needs to know the cases among {some(classes)}. "
+            f"Name them with {option('positive')}."
+        )
+    return positive
+
+
+def with_classes_of(classes: Sequence[str], cohort: Table, read: ReadOptions) -> Table:
     """A second cohort's labelled samples, with classes chosen and spelt as in training."""
-    cohort = labelled(cohort, ReadOptions(label=training.column))
+    cohort = labelled(cohort, ReadOptions(label=read.label))
     if read.classes:
         kept = [i for i, cell in enumerate(cohort.labels) if find(cell, read.classes) is not None]
         cohort = cohort.with_samples(kept)
     if not cohort.labels:
         raise DataError(f"{cohort.name} has no labelled sample of the training classes.")
-    spelling = {cell: find(cell, training.names) for cell in set(cohort.labels)}
+    spelling = {cell: find(cell, classes) for cell in set(cohort.labels)}
     if read.one_vs_rest is not None:
-        (rest,) = set(training.names) - {find(read.one_vs_rest, training.names)}
+        (rest,) = set(classes) - {find(read.one_vs_rest, classes)}
         spelling = {cell: found or rest for cell, found in spelling.items()}
     if unknown := sorted(cell for cell, found in spelling.items() if found is None):
         raise DataError(
             f"{cohort.name} has the class {some(unknown)}, but training has "
-            f"{some(training.names, 12)}. Relabel it, or leave it out with {option('classes')}."
+            f"{some(classes, 12)}. Relabel it, or leave it out with {option('classes')}."
         )
     labels = [spelling[cell] or cell for cell in cohort.labels]
-    return cohort.with_labels(cohort.label or training.column, labels)
+    return cohort.with_labels(cohort.label or read.label_column, labels)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -11,10 +11,16 @@ from bayestwostep.data.features import Features
 from bayestwostep.data.matrix import Matrix
 from bayestwostep.data.samples import Samples
 from bayestwostep.data.spelling import spelt
+from bayestwostep.errors import errors_at
 from bayestwostep.options.tables import Layout
 
 SKETCH_CELLS = 1 << 22  # a tenth of a second's sorting
 _LEAST_SKETCH = 20
+
+
+class Transform(Protocol):
+    @property
+    def description(self) -> str: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,7 +30,10 @@ class Measurements:
     name: str  # for messages
     matrix: Matrix
     features: Features
-    normalised: bool = False  # within each sample, which must not be done twice
+    normalised: Transform | None = None  # within each sample, which must not be done twice
+    rescaled: bool = False  # within each cohort
+    cohorts: Ints | None = None  # (samples,) those that are rescaled together; by default, all
+    covariates: "Measurements | None" = None  # kept apart until the features are transformed
 
     def spelt_out(self, feature: int) -> list[str]:
         """One feature's cells as text, with "" for missing."""
@@ -39,7 +48,9 @@ class Measurements:
 @dataclass(frozen=True, kw_only=True)
 class Table(Measurements):
     samples: Samples
-    label: str | None = None  # the annotation that holds the class
+    label: str | None = None  # the annotation that holds the class, number or time
+    event: str | None = None  # that which says whether a time ended in an event
+    is_graded: bool = False  # the label is a number or a time
     label_in_table: bool = False  # and not in a sheet
     layout: Layout = "samples"
     corner: str = ""  # the heading over the names of the rows
@@ -57,6 +68,10 @@ class Table(Measurements):
         if self.label is None:
             return [""] * len(self.samples)
         return self.samples.annotations[self.label]
+
+    def annotation(self, column: str) -> list[str]:
+        with errors_at(self.name):
+            return self.samples.column(column)
 
     def with_column_aside(self, feature: int) -> "Table":
         """The same, with a feature turned into a column that describes the samples."""

@@ -7,9 +7,12 @@ import numpy as np
 
 from bayestwostep.arrays import Bools, Floats, Ints
 from bayestwostep.counting.association import p_value_of, p_value_of_levels
+from bayestwostep.counting.concordance import agreement
+from bayestwostep.counting.responses import response_of
 from bayestwostep.counting.strata import balancing_weights, equal_levels
 from bayestwostep.data import names, vocabulary
 from bayestwostep.data.dataset import Dataset
+from bayestwostep.data.outcome import Classes, Survival
 from bayestwostep.data.samples import numbered
 from bayestwostep.data.spelling import folded, is_number
 from bayestwostep.evaluation.metrics import curve_areas
@@ -55,9 +58,14 @@ class _Quantity:
         levels[self.known] = codes
         return levels
 
-    def own_auc(self, data: Dataset) -> float:
-        """The mean over classes. A category scores the share that the class has of it."""
+    def own_ranking(self, data: Dataset) -> float:
+        """For classes, the mean AUC. A category scores the outcome's mean in it."""
         values, data = self.values[self.known], data.with_samples(self.known)
+        if not isinstance(outcome := data.outcome, Classes):
+            if not self.is_ordered:
+                codes, response = values.astype(int), response_of(outcome, data.strata)
+                values = (np.bincount(codes, response) / np.bincount(codes).clip(1))[codes]
+            return max(agreement(outcome, sign * values, data.strata).value for sign in (1, -1))
         weights = balancing_weights(data.outcome.labels, data.strata)
         areas = []
         for members in data.outcome.indicators[data.outcome.sizes > 0]:
@@ -65,9 +73,8 @@ class _Quantity:
             if not self.is_ordered:
                 codes = values.astype(int)
                 totals = np.bincount(codes, weights)
-                scores = (np.bincount(codes, weights * members) / np.where(totals, totals, 1))[
-                    codes
-                ]
+                shares = np.bincount(codes, weights * members) / np.where(totals, totals, 1)
+                scores = shares[codes]
             (area,), _ = curve_areas(scores, members, weights[None])
             areas.append(max(area, 1 - area))
         return float(np.mean(areas))
@@ -77,7 +84,7 @@ def with_confounders(
     result: Evaluation, data: Dataset, passed_over: Collection[str], is_thinned: bool
 ) -> Evaluation:
     """`data` is the tested samples as they were read. The columns `passed_over` are not tested."""
-    quantities = [*_of_columns(data, passed_over), *_of_values(data)]
+    quantities = [*_of_columns(data, (*passed_over, *result.covariates)), *_of_values(data)]
     p_values = [quantity.p_value(data) for quantity in quantities]
     found = [
         quantities[i]
@@ -87,8 +94,8 @@ def with_confounders(
     confounders = (
         Confounder(
             quantity.name,
-            quantity.own_auc(data),
-            result.auc_within(quantity.levels()),
+            quantity.own_ranking(data),
+            result.ranking_within(quantity.levels()),
             quantity.is_column,
             is_removed=is_thinned and not quantity.is_column and quantity.name != _MISSING,
         )
@@ -99,8 +106,10 @@ def with_confounders(
 
 def _of_columns(data: Dataset, passed_over: Collection[str]) -> list[_Quantity]:
     outcome = data.outcome
-    taken = set(map(folded, (outcome.column, *passed_over, *data.design.columns)))
-    is_event = vocabulary.names_event(outcome.column, outcome.names)
+    taken = set(map(folded, (*outcome.columns, *passed_over, *data.design.columns)))
+    is_event = isinstance(outcome, Survival) or vocabulary.names_event(
+        outcome.column, outcome.names
+    )
     quantities = []
     for name in sorted(data.table_samples.annotations):
         if (
@@ -112,7 +121,7 @@ def _of_columns(data: Dataset, passed_over: Collection[str]) -> list[_Quantity]:
         cells = data.annotation(name)
         filled = [cell for cell in cells if cell]
         repeats = len(filled) / max(len(set(filled)), 1)
-        if cells == data.ids or _spell_the_class(cells, data):
+        if cells == data.ids or (isinstance(outcome, Classes) and _spell_the_class(cells, data)):
             continue
         if all(map(is_number, set(filled))) and not names.names_identifier(name):
             quantities.append(_Quantity(name, np.array([float(cell or "nan") for cell in cells])))

@@ -5,29 +5,35 @@ from collections.abc import Iterator
 import numpy as np
 
 from bayestwostep.arrays import Bools, Floats
+from bayestwostep.counting.survival import RiskSets
 from bayestwostep.data.columns import Columns, columns_of
+from bayestwostep.data.outcome import Survival
+from bayestwostep.evaluation.class_results import ClassEvaluation
+from bayestwostep.evaluation.graded_results import GradedEvaluation
 from bayestwostep.evaluation.methods import OWN_METHOD
-from bayestwostep.evaluation.metrics import Key, measure, threshold_counts
-from bayestwostep.evaluation.permutations import PermutationTest
-from bayestwostep.evaluation.results import Evaluation
+from bayestwostep.evaluation.metrics import Key, threshold_counts
+from bayestwostep.evaluation.results import Evaluation, PermutationTest
+from bayestwostep.panels.forecasts import RISK_GROUPS
 
+_DECISION_THRESHOLDS = np.arange(1, 200) / 200
+_EVERYONE = "act on all"
 _MOST_POINTS = 500  # of a curve: about its width in pixels
 _SAMPLES_FOR_TEN_BANDS = 200  # so that a band holds 20 or so
 
 
 def _one_against_rest(
-    result: Evaluation, method: str
+    result: ClassEvaluation, method: str
 ) -> Iterator[tuple[str, Floats, Bools, Floats]]:
     """Each class of interest, with its probabilities, truth and weights over all splits."""
     splits = result.pooled(method)
     labels = np.concatenate([split.labels for split in splits])
     probabilities = np.hstack([split.prediction.probabilities for split in splits])
     weights = np.concatenate([split.weights for split in splits])
-    for label in range(result.outcome.count) if result.positive is None else [result.positive]:
-        yield result.outcome.names[label], probabilities[label], labels == label, weights
+    for label in range(result.data.outcome.count) if result.positive is None else [result.positive]:
+        yield result.data.outcome.names[label], probabilities[label], labels == label, weights
 
 
-def threshold_table(result: Evaluation) -> Columns:
+def threshold_table(result: ClassEvaluation) -> Columns:
     """Points of the ROC and precision-recall curves: by method, or for many classes by class."""
     methods = [method for method in result.tested if method != "majority"]
     rows = [
@@ -56,30 +62,93 @@ def _threshold_points(
 
 def size_table(result: Evaluation) -> Columns:
     """Held-out performance when each method is held to a panel size."""
-    metrics, rows = ("accuracy", "balanced_accuracy", "auc"), []
+    table: Columns = {}
     for method, folds in result.tested.items():
         for size in sorted(set.intersection(*(set(fold.by_size) for fold in folds))):
-            by_split = [
-                measure(s.labels, s.prediction, s.weights[None], result.positive)
-                for s in result.pooled(method, size)
-            ]
-            means = [float(np.mean([found[Key(m)] for found in by_split])) for m in metrics]
-            rows.append((method, size, *means))
-    return columns_of(f"method size {' '.join(metrics)}", rows)
+            row = {"method": method, "size": size, **result.size_figures(method, size)}
+            for name, cell in row.items():
+                table.setdefault(name, []).append(cell)
+    return table
 
 
-def confusion_table(result: Evaluation) -> Columns:
-    classes = result.outcome.names
+def cohort_table(result: Evaluation) -> Columns:
+    """Each cohort's figures, and last those of all together."""
+    overall = result.estimates[OWN_METHOD]
+    rows = [
+        (name, metric, own)
+        for name, found in result.cohorts.items()
+        for metric, own in found.items()
+    ]
+    rows += [
+        ("all", metric, overall[Key(metric)]) for metric in dict.fromkeys(m for _, m, _ in rows)
+    ]
+    cells = ((name, metric, own.value, own.low, own.high) for name, metric, own in rows)
+    return columns_of("cohort metric estimate low high", cells)
+
+
+def decision_table(result: ClassEvaluation) -> Columns:
+    """Vickers and Elkin's net benefit of acting above a probability t: TP - FP t / (1 - t).
+
+    True and false positives are shares of the samples, or of the population of the prevalence.
+    """
+    if (positive := result.positive) is None:
+        return {}
+    odds, rows = _DECISION_THRESHOLDS / (1 - _DECISION_THRESHOLDS), []
+    for method in (*(method for method in result.tested if method != "majority"), _EVERYONE):
+        splits = result.pooled(OWN_METHOD if method == _EVERYONE else method)
+        chances = np.hstack(
+            [result.for_population(s.prediction).probabilities[positive] for s in splits]
+        )
+        are_cases = np.concatenate([split.labels == positive for split in splits])
+        weights = np.concatenate([split.weights for split in splits])
+        if not (weights @ are_cases and weights @ ~are_cases):
+            return {}
+        prevalence = result.plan.prevalence or weights @ are_cases / weights.sum()
+        passed = np.searchsorted(_DECISION_THRESHOLDS, chances + (method == _EVERYONE), "right")
+        true, false = (
+            1
+            - np.bincount(passed[side], weights[side], len(odds) + 1).cumsum()[:-1]
+            / (weights @ side)
+            for side in (are_cases, ~are_cases)
+        )
+        benefits = prevalence * true - (1 - prevalence) * false * odds
+        rows += [(method, *pair) for pair in zip(_DECISION_THRESHOLDS.tolist(), benefits.tolist())]
+    return columns_of("method threshold net_benefit", rows)
+
+
+def kaplan_meier_table(result: GradedEvaluation) -> Columns:
+    """Of the first split's held-out samples, each in the risk group that its own fold gave it."""
+    split, rows = result.splits()[0], []
+    assert isinstance(result.outcome, Survival)
+    groups = np.array(split.columns(None)["risk_group"])
+    for group in (group for group in RISK_GROUPS if group in groups):
+        sets = RiskSets.of(result.outcome.subset(split.samples[groups == group]))
+        counts = (
+            own.astype(int) for own in (sets.at_risk, sets.events, sets.leaving - sets.events)
+        )
+        columns = (own.tolist() for own in (sets.times, sets.survival(), *counts))
+        rows += [(group, *cells) for cells in zip(*columns)]
+    return columns_of("risk_group time survival at_risk events censored", rows)
+
+
+def observed_table(result: GradedEvaluation) -> Columns:
+    """The first split's held-out predictions."""
+    table, count = result.prediction_table(), len(result.splits()[0].samples)
+    return {name: table[name][:count] for name in ("sample", "outcome", "predicted", "low", "high")}
+
+
+def confusion_table(result: ClassEvaluation) -> Columns:
+    classes = result.data.outcome.names
     cells = np.ndenumerate(result.confusion())
     rows = ((classes[label], classes[call], float(count)) for (label, call), count in cells)
     return columns_of("class predicted samples", rows)
 
 
-def calibration_table(result: Evaluation) -> Columns:
+def calibration_table(result: ClassEvaluation) -> Columns:
     """How often the class was right among predictions of about the same probability."""
     _, *by_class = zip(*_one_against_rest(result, OWN_METHOD))
     probabilities, truth, weights = map(np.concatenate, by_class)
-    bands = 10 if len(result.ids) >= _SAMPLES_FOR_TEN_BANDS else 5
+    bands = 10 if len(result.data) >= _SAMPLES_FOR_TEN_BANDS else 5
     band_of = np.minimum(probabilities * bands, bands - 1).astype(int)
     rows = []
     for band in np.unique(band_of[weights > 0]):
@@ -92,6 +161,6 @@ def calibration_table(result: Evaluation) -> Columns:
     return columns_of("predicted observed predictions", rows)
 
 
-def permutation_table(test: PermutationTest) -> Columns:
+def permutation_table(test: PermutationTest, metric: str) -> Columns:
     rows = [("real", test.observed), *(("shuffled", value) for value in test.null.tolist())]
-    return columns_of("labels balanced_accuracy", rows)
+    return columns_of(f"labels {metric}", rows)

@@ -5,14 +5,15 @@ over the weightings gives an effective sample size, and that gives a Wilson inte
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from bayestwostep.arrays import Floats, Ints
+from bayestwostep.counting.concordance import Figure
 from bayestwostep.data.matrix import spans_of
-from bayestwostep.data.outcome import Classes
+from bayestwostep.data.outcome import Outcome
 from bayestwostep.evaluation.metrics import Key
 
 Z = 1.959964  # the normal quantile of 97.5%
@@ -33,9 +34,19 @@ class Estimate:
     low: float | None = None
     high: float | None = None
 
+    @staticmethod
+    def of_figures(
+        figures: Sequence[Figure], units: Sequence[Ints], inflation: float
+    ) -> "Estimate":
+        """A normal interval, from each split's figure and the units of its samples."""
+        value = float(np.mean([figure.value for figure in figures]))
+        by_unit = (np.bincount(own, figure.influence) for figure, own in zip(figures, units))
+        half = Z * math.sqrt(inflation * np.mean([errors @ errors for errors in by_unit]))
+        return Estimate(value, value - half, value + half)
+
     def __str__(self) -> str:
-        is_a_count = (self.high or self.value) > 2
-        form = ".3g" if is_a_count else ".3f"
+        largest = abs(self.high or self.value)
+        form = "z.0f" if largest >= 100 else ".3g" if largest > 2 else "z.3f"
         if self.low is None or self.high is None:
             return f"{self.value:{form}}"
         return f"{self.value:{form}} ({self.low:{form}} to {self.high:{form}})"
@@ -70,7 +81,7 @@ class Intervals:
 
     @staticmethod
     def of(
-        tested: Classes,
+        tested: Outcome,
         units: Ints,
         positive: int | None,
         folds: int,

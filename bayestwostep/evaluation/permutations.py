@@ -1,35 +1,19 @@
-"""The permutation test of the whole procedure."""
+"""Shuffles of the outcome, for the permutation test."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bayestwostep.arrays import Floats, Ints
+from bayestwostep.arrays import Ints
 from bayestwostep.counting.strata import shuffled_within
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.samples import numbered
 from bayestwostep.errors import some
-from bayestwostep.evaluation.methods import Method
-from bayestwostep.evaluation.metrics import balanced_accuracy
-from bayestwostep.evaluation.splits import Splitter
 from bayestwostep.guards.batches import named_like_batches
 from bayestwostep.options.evaluation import Plan
 from bayestwostep.options.steps import means_none
-from bayestwostep.tasks.runner import Runner
 
-_STREAM = 1 << 21  # keeps these random numbers apart from those of the folds
-_TIE = 1e-12
-
-
-@dataclass(frozen=True)
-class PermutationTest:
-    observed: float
-    null: Floats  # NaN where the permuted labels could not be evaluated
-
-    @property
-    def p(self) -> float:
-        worse = int((self.null < self.observed - _TIE).sum())
-        return (len(self.null) - worse + 1) / (len(self.null) + 1)
+STREAM = 1 << 21  # keeps these random numbers apart from those of the folds
 
 
 @dataclass(frozen=True)
@@ -58,6 +42,10 @@ class Shuffler:
     def notes(self) -> tuple[str, ...]:
         return (f"Labels are permuted within {some(self.columns)}.",) if self.columns else ()
 
+    def with_shuffled_outcome(self, data: Dataset, rng: np.random.Generator) -> Dataset:
+        _, holders, codes = np.unique(data.outcome.codes, return_index=True, return_inverse=True)
+        return replace(data, outcome=data.outcome.subset(holders[self.shuffled(codes, rng)]))
+
     def shuffled(self, labels: Ints, rng: np.random.Generator) -> Ints:
         units, strata = self.units, self.strata
         unit_count, stratum_count = units.max() + 1, strata.max() + 1
@@ -81,43 +69,3 @@ def _batch_like_column(data: Dataset) -> str | None:
     """For a procedure that compares across batches, whose test still should not."""
     columns = (name for name in named_like_batches(data) if name in data.table_samples.annotations)
     return min(columns, default=None)
-
-
-@dataclass(frozen=True)
-class Replay:
-    """The whole cross-validation of a method, to be run again on shuffled labels."""
-
-    method: Method
-    data: Dataset
-    splitter: Splitter
-    shuffler: Shuffler
-    seed: int
-
-    def test(self, observed: float, count: int, runner: Runner) -> PermutationTest:
-        null = runner.map(_shuffled_statistic, self, range(count), "Permutations")
-        return PermutationTest(observed, np.array(null))
-
-
-def _shuffled_statistic(replay: Replay, number: int) -> float:
-    """Balanced accuracy on the first split, with folds stratified on the shuffled labels."""
-    rng = np.random.default_rng([replay.seed, _STREAM, number])
-    data = replay.data.with_labels(replay.shuffler.shuffled(replay.data.outcome.labels, rng))
-    folds = replay.splitter.folds(data, 0)
-    if any(fold.absent_class(data) is not None for fold in folds):
-        return float("nan")
-    calls = []
-    for fold in folds:
-        model = replay.method.fit(data.with_samples(~fold.test))
-        calls.append(model.predict(data.measurements_of(fold.test)).calls)
-    tested = np.concatenate([np.flatnonzero(fold.test) for fold in folds])
-    labels, batches = data.outcome.labels[tested], data.strata_of(tested)
-    return balanced_accuracy(labels, np.concatenate(calls), batches)
-
-
-def locked_test(
-    labels: Ints, calls: Ints, batches: Ints | None, shuffler: Shuffler, count: int, seed: int
-) -> PermutationTest:
-    """For a second cohort, whose labels the model never saw: shuffle them against fixed calls."""
-    rng = np.random.default_rng([seed, _STREAM])
-    null = [balanced_accuracy(shuffler.shuffled(labels, rng), calls, batches) for _ in range(count)]
-    return PermutationTest(balanced_accuracy(labels, calls, batches), np.array(null))

@@ -46,7 +46,7 @@ def random_panels(
         raise DataError(
             f"random-panels is limited to {MOST_SAMPLES:,} samples; there are {len(data):,}."
         )
-    top = procedure.ranker.rank(data, procedure.binning, runner).order
+    top = procedure.rank(data, runner).order
     rest = data.features.sorted_by_name(np.setdiff1d(np.arange(len(data.features)), top))
     if not len(rest):
         raise DataError(f"no feature is left outside the top pool. Use a smaller {option('top')}.")

@@ -1,80 +1,60 @@
-"""An evaluation's held-out predictions, and the tables made from them."""
+"""An evaluation's held-out predictions, and the tables that every kind of outcome has."""
 
+from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from bayestwostep.arrays import Floats, Ints
-from bayestwostep.counting.strata import balancing_weights, chance_accuracy, is_mixed
-from bayestwostep.data import vocabulary
+from bayestwostep.arrays import Bools, Floats, Ints
 from bayestwostep.data.columns import Columns, columns_of
-from bayestwostep.data.outcome import Classes
-from bayestwostep.data.spelling import find
-from bayestwostep.errors import DataError, option, some
-from bayestwostep.evaluation.intervals import Estimate, Intervals, weightings, wilson
-from bayestwostep.evaluation.methods import OWN_METHOD, Tested
-from bayestwostep.evaluation.metrics import Key, measure, stability
-from bayestwostep.evaluation.permutations import PermutationTest
+from bayestwostep.data.dataset import Dataset
+from bayestwostep.data.spelling import is_number
+from bayestwostep.evaluation.intervals import Estimate, wilson
+from bayestwostep.evaluation.methods import COVARIATES, OWN_METHOD, Tested
+from bayestwostep.evaluation.metrics import Key, stability
 from bayestwostep.evaluation.splits import Fold
-from bayestwostep.panels.prediction import Prediction
+from bayestwostep.options.evaluation import Plan
 
-_COMPARED = (Key("accuracy"), Key("balanced_accuracy"), Key("auc"))
 _DECIMALS = 6
-
-
-def positive_class(classes: Sequence[str], asked: str | None) -> int | None:
-    """The class asked for; else, of two, the one named more like the cases, or the last."""
-    if asked is not None:
-        if (found := find(asked, classes)) is None:
-            raise DataError(f"{option('positive', asked)}: the classes are {some(classes, 12)}.")
-        return classes.index(found)
-    if len(classes) > 2:
-        return None
-    first, second = classes
-    return 0 if vocabulary.leaning(first) > vocabulary.leaning(second) else 1
+_TIE = 1e-12
+_MOST_COHORTS = 50  # about a page of a forest plot
 
 
 @dataclass(frozen=True)
-class Pooled:
-    """The folds of one split together."""
+class PermutationTest:
+    observed: float
+    null: Floats  # NaN where the permuted labels could not be evaluated
 
-    samples: Ints
-    labels: Ints
-    prediction: Prediction
-    batches: Ints | None
-
-    @cached_property
-    def weights(self) -> Floats:
-        """Of the samples in every figure, so that no batch favours a class."""
-        return balancing_weights(self.labels, self.batches)
+    @property
+    def p(self) -> float:
+        worse = int((self.null < self.observed - _TIE).sum())
+        return (len(self.null) - worse + 1) / (len(self.null) + 1)
 
 
 @dataclass(frozen=True)
 class Confounder:
-    """Something other than the features that predicts the class."""
+    """Something other than the features that predicts the outcome."""
 
     name: str
-    own_auc: float
-    panel_auc: Estimate | None  # within its levels; None if the class never varies there
+    own: float  # by the evaluation's `ranking_metric`
+    panel_within: Estimate | None  # its levels; None if the outcome never varies there
     is_column: bool = True  # and not worked out from the values
     is_removed: bool = False  # from the features, before the panel saw them
 
 
 @dataclass(frozen=True, kw_only=True)
-class Evaluation:
+class Evaluation(ABC):
     splitting: str  # in words
-    ids: Sequence[str]  # of the cohort that was tested
-    outcome: Classes
-    units: Ints
-    batches: Ints | None = None
-    positive: int | None
+    data: Dataset  # that was tested
+    plan: Plan
     candidates: int  # features that a panel could be chosen from
     folds: list[Fold]
     tested: dict[str, list[Tested]]  # by method, one per fold
     seed: int
+    is_locked: bool = False  # one model, fitted before these samples were seen
+    covariates: tuple[str, ...] = ()
     permutation: PermutationTest | None = None
     confounders: tuple[Confounder, ...] = ()
     seems_preselected: bool = False
@@ -82,86 +62,93 @@ class Evaluation:
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
 
-    def pooled(self, method: str = OWN_METHOD, size: int | None = None) -> list[Pooled]:
-        """For each split, the predictions of a method; or of its models of one size."""
-        by_split: dict[str, list[tuple[Ints, Prediction]]] = {}
-        for fold, tested in zip(self.folds, self.tested[method]):
-            prediction = tested.by_size[size] if size else tested.prediction
-            by_split.setdefault(fold.split, []).append((np.flatnonzero(fold.test), prediction))
-        pooled = []
-        for folds in by_split.values():
-            samples = np.concatenate([samples for samples, _ in folds])
-            prediction = Prediction.joined([prediction for _, prediction in folds])
-            batches = None if self.batches is None else self.batches[samples]
-            pooled.append(Pooled(samples, self.outcome.labels[samples], prediction, batches))
-        return pooled
+    @property
+    @abstractmethod
+    def main_metric(self) -> str:
+        """That the verdict and the permutation test go by."""
 
     @property
+    @abstractmethod
     def chance(self) -> float:
-        """The balanced accuracy that needs no feature."""
-        return max(chance_accuracy(split.labels, split.batches) for split in self.pooled())
+        """Its value with no feature."""
 
-    def _intervals(self, split: Pooled, positive: int | None) -> Intervals:
-        tested, units = self.outcome.subset(split.samples), self.units[split.samples]
-        return Intervals.of(tested, units, positive, len(self.folds), split.weights)
+    @property
+    @abstractmethod
+    def ranking_metric(self) -> str:
+        """That which needs only an order of the samples."""
 
-    def auc_within(self, strata: Ints) -> Estimate | None:
-        """The panel's AUC if these strata are batches too. Samples in stratum -1 are left out."""
-        crossed = strata if self.batches is None else strata + self.batches * (strata.max() + 1)
-        splits = []
-        for split in self.pooled():
-            kept = np.flatnonzero(strata[split.samples] >= 0)
-            if len(kept):
-                kept = kept[is_mixed(split.labels[kept], crossed[split.samples[kept]])]
-            if len(kept):
-                samples, prediction = split.samples[kept], split.prediction.subset(kept)
-                splits.append(Pooled(samples, split.labels[kept], prediction, crossed[samples]))
-        if not splits:
-            return None
-        auc = Key("auc")
-        return self._intervals(splits[0], None).around(auc, self._resampled(splits, None)[auc])
+    @abstractmethod
+    def statistic(self) -> float:
+        """The main metric on the first split."""
+
+    @abstractmethod
+    def _measured(self) -> dict[str, dict[Key, Estimate]]:
+        """Each method's metrics."""
+
+    @abstractmethod
+    def of_cohort(self, members: Bools) -> dict[str, Estimate]:
+        """The panel's main and ranking metrics on some samples, if they can give them."""
+
+    @abstractmethod
+    def ranking_within(self, strata: Ints) -> Estimate | None:
+        """The panel's, if these strata are batches too. Samples in stratum -1 are left out."""
+
+    @abstractmethod
+    def size_figures(self, method: str, size: int) -> dict[str, float]:
+        """When the method is held to a panel size."""
+
+    @abstractmethod
+    def _predicted_columns(self, samples: Ints) -> Columns:
+        """The truth and the panel's predictions, for the samples of every fold in turn."""
+
+    @property
+    def ranking_chance(self) -> float:
+        return 0 if self.ranking_metric == "spearman" else 1 / 2
+
+    @cached_property
+    def units(self) -> Ints:
+        return self.data.units
+
+    def by_split(self, method: str = OWN_METHOD) -> list[list[tuple[Ints, Tested]]]:
+        """Each fold's samples, with what the method made of them."""
+        splits: dict[str, list[tuple[Ints, Tested]]] = {}
+        for fold, tested in zip(self.folds, self.tested[method]):
+            splits.setdefault(fold.split, []).append((np.flatnonzero(fold.test), tested))
+        return list(splits.values())
+
+    def _crossed(self, strata: Ints) -> Ints:
+        batches = self.data.strata
+        return strata if batches is None else strata + batches * (strata.max() + 1)
 
     @cached_property
     def estimates(self) -> dict[str, dict[Key, Estimate]]:
-        intervals = self._intervals(self.pooled()[0], self.positive)
-        resampled = {
-            method: self._resampled(self.pooled(method), self.positive) for method in self.tested
-        }
-        estimates: dict[str, dict[Key, Estimate]] = {method: {} for method in self.tested}
-        for method, found in estimates.items():
-            for key, values in resampled[method].items():
-                if np.isnan(values).any():  # a class that was never tested
-                    continue
-                found[key] = intervals.around(key, values)
-                if method != OWN_METHOD and key in _COMPARED:
-                    gain = resampled[OWN_METHOD][key] - values
-                    found[Key(f"{key.metric}_difference")] = intervals.around_difference(key, gain)
-            found |= self._about_panels(method)
+        estimates = {name: own | self._about_panels(name) for name, own in self._measured().items()}
         if self.permutation is not None:
             p, labellings = self.permutation.p, len(self.permutation.null) + 1
             estimates[OWN_METHOD][Key("permutation_p")] = Estimate(p, *wilson(p, labellings))
         return estimates
 
-    def _resampled(self, splits: list[Pooled], positive: int | None) -> dict[Key, Floats]:
-        """Each metric's values, (splits, weightings)."""
-        batches: dict[Key, list[Floats]] = {}
-        for weights in weightings(self.units, self.seed):
-            by_split = [
-                measure(
-                    split.labels,
-                    split.prediction,
-                    weights[:, split.samples] * split.weights,
-                    positive,
-                )
-                for split in splits
-            ]
-            for key in by_split[0]:
-                batches.setdefault(key, []).append(np.stack([found[key] for found in by_split]))
-        return {key: np.hstack(values) for key, values in batches.items()}
+    @cached_property
+    def cohorts(self) -> dict[str, dict[str, Estimate]]:
+        """The figures of each batch; or else of each named fold of the user's one split."""
+        batches, columns = self.data.design.batches, self.plan.fold_by
+        if batches is None and len(columns) != 1:
+            return {}
+        cells = np.array(self.data.annotation(batches.column if batches else columns[0]), object)
+        if batches is None and all(map(is_number, set(cells))):
+            return {}
+        codes = batches.codes if batches else np.unique(cells, return_inverse=True)[1]
+        distinct, firsts = np.unique(codes, return_index=True)
+        if not 1 < len(distinct) <= _MOST_COHORTS:
+            return {}
+        found = {name: self.of_cohort(codes == code) for code, name in zip(distinct, cells[firsts])}
+        return {name: figures for name, figures in found.items() if figures}
 
     def _about_panels(self, method: str) -> dict[Key, Estimate]:
         panels = [tested.markers for tested in self.tested[method]]
         sizes = list(map(len, panels))
+        if method == COVARIATES:
+            return {}
         mean, smallest, largest = float(np.mean(sizes)), min(sizes), max(sizes)
         size = Estimate(mean) if smallest == largest else Estimate(mean, smallest, largest)
         found = {Key("panel_size"): size}
@@ -170,29 +157,31 @@ class Evaluation:
         return found
 
     def metric_table(self) -> Columns:
-        rows = []
+        rows: list[tuple[str, str, str | None, Estimate]] = []
         for method, found in self.estimates.items():
             for key in sorted(found, key=lambda key: key.label is not None):  # overall ones first
-                name = None if key.label is None else self.outcome.names[key.label]
-                figures = found[key].value, found[key].low, found[key].high
-                rows.append((method, key.metric, name, *map(_rounded, figures)))
+                name = None if key.label is None else self.data.outcome.names[key.label]
+                rows.append((method, key.metric, name, found[key]))
         for confounder in self.confounders:
             method = f"check:{confounder.name}"
-            rows.append((method, "own_auc", None, _rounded(confounder.own_auc), None, None))
-            if within := confounder.panel_auc:
-                figures = within.value, within.low, within.high
-                rows.append((method, "auc_within", None, *map(_rounded, figures)))
-        return columns_of("method metric class estimate low high", rows)
+            rows.append((method, f"own_{self.ranking_metric}", None, Estimate(confounder.own)))
+            if within := confounder.panel_within:
+                rows.append((method, f"{self.ranking_metric}_within", None, within))
+        for name, figures in self.cohorts.items():
+            rows += [(f"cohort:{name}", f"{m}_within", None, own) for m, own in figures.items()]
+        cells = ((*row, *map(_rounded, (own.value, own.low, own.high))) for *row, own in rows)
+        return columns_of("method metric class estimate low high", cells)
 
     def prediction_table(self) -> Columns:
-        classes, labels = self.outcome.names, self.outcome.labels
+        ids, by_fold = self.data.ids, [np.flatnonzero(fold.test) for fold in self.folds]
         rows = (
-            (self.ids[sample], fold.split, fold.name, classes[labels[sample]])
-            for fold in self.folds
-            for sample in np.flatnonzero(fold.test).tolist()
+            (ids[sample], fold.split, fold.name)
+            for fold, samples in zip(self.folds, by_fold)
+            for sample in samples.tolist()
         )
-        prediction = Prediction.joined([tested.prediction for tested in self.tested[OWN_METHOD]])
-        return columns_of("sample split fold class", rows) | prediction.table(classes)
+        return columns_of("sample split fold", rows) | self._predicted_columns(
+            np.concatenate(by_fold)
+        )
 
     def marker_shares(self) -> dict[str, float]:
         """The share of folds that chose each feature, highest first."""
@@ -202,13 +191,6 @@ class Evaluation:
 
     def stability_table(self) -> Columns:
         return columns_of("feature share", self.marker_shares().items())
-
-    def confusion(self) -> Floats:
-        """Samples by (class, call), averaged over the splits."""
-        splits, counts = self.pooled(), np.zeros((self.outcome.count, self.outcome.count))
-        for split in splits:
-            np.add.at(counts, (split.labels, split.prediction.calls), 1)
-        return counts / len(splits)
 
 
 def _rounded(figure: float | None) -> float | None:

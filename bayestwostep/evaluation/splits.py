@@ -9,6 +9,7 @@ import numpy as np
 from bayestwostep.arrays import Bools, Ints
 from bayestwostep.counting.strata import unlinked_classes
 from bayestwostep.data.dataset import Dataset
+from bayestwostep.data.outcome import Classes
 from bayestwostep.errors import DataError, option, some
 from bayestwostep.options.evaluation import Plan
 from bayestwostep.panels.folds import stratified_folds
@@ -45,21 +46,28 @@ def splitter_for(plan: Plan, data: Dataset, seed: int) -> Splitter:
     if plan.holdout:
         return Holdout(plan.holdout, plan.repeats or 1, seed)
     folds = plan.folds or DEFAULT_FOLDS
-    # More folds ask for no more: as many as samples is leave-one-out.
-    _refuse_small_classes(data, min(folds, DEFAULT_FOLDS))
+    if isinstance(data.outcome, Classes):
+        # More folds ask for no more: as many as samples is leave-one-out.
+        _refuse_small_classes(data, min(folds, DEFAULT_FOLDS))
     return CrossValidation(folds, plan.repeats or DEFAULT_REPEATS, seed)
 
 
 def all_folds(splitter: Splitter, data: Dataset) -> list[Fold]:
     folds = [fold for split in range(splitter.splits) for fold in splitter.folds(data, split)]
+    has_classes = isinstance(data.outcome, Classes)
     for fold in folds:
         if (absent := fold.absent_class(data)) is not None:
+            if not has_classes:
+                raise DataError(
+                    f"{data.name}: the outcome does not vary outside fold {fold.name!r} of "
+                    f"{fold.split!r}. Split otherwise."
+                )
             raise DataError(
                 f"{data.name}: the class {absent!r} is too small to split: fold {fold.name!r} of "
                 f"{fold.split!r} holds all of it. "
                 f"Leave it out with {option('classes')}, or split otherwise."
             )
-    if (batches := data.design.batches) is not None:
+    if has_classes and (batches := data.design.batches) is not None:
         for split in dict.fromkeys(fold.split for fold in folds):
             tested = np.any([fold.test for fold in folds if fold.split == split], axis=0)
             if len(unlinked_classes(data.outcome.labels[tested], batches.codes[tested])):

@@ -2,14 +2,20 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from bayestwostep.arrays import Bools
 from bayestwostep.data.dataset import Dataset
+from bayestwostep.data.labels import positive_class, required_positive
+from bayestwostep.data.outcome import Classes, Survival
+from bayestwostep.evaluation.class_results import ClassEvaluation
+from bayestwostep.evaluation.graded_results import GradedEvaluation
 from bayestwostep.evaluation.methods import OWN_METHOD, Fitted, Method, Tested
-from bayestwostep.evaluation.metrics import balanced_accuracy
-from bayestwostep.evaluation.permutations import Replay, Shuffler
-from bayestwostep.evaluation.results import Evaluation, positive_class
-from bayestwostep.evaluation.splits import all_folds, leaked_share, splitter_for
+from bayestwostep.evaluation.permutations import STREAM, Shuffler
+from bayestwostep.evaluation.results import Evaluation, PermutationTest
+from bayestwostep.evaluation.splits import Splitter, all_folds, leaked_share, splitter_for
 from bayestwostep.options.evaluation import Plan
+from bayestwostep.panels.forecasts import refuse_late_horizon
 from bayestwostep.tasks.runner import SERIAL, Runner
 
 
@@ -24,36 +30,47 @@ class Comparison:
     with_sizes: bool = False  # also predict with every panel size
 
 
+def kind_of_evaluation(data: Dataset, plan: Plan) -> type[ClassEvaluation | GradedEvaluation]:
+    """It also refuses a plan that does not fit the outcome."""
+    outcome = data.outcome
+    if isinstance(outcome, Survival):
+        refuse_late_horizon(plan.horizon, outcome.times.max())
+    else:
+        plan.refuse(["horizon"], "is for survival")
+    if not isinstance(outcome, Classes):
+        plan.refuse(["positive", "prevalence"], "is for classes")
+        return GradedEvaluation
+    positive_class(outcome.names, plan.positive)
+    if plan.prevalence is not None:
+        required_positive(outcome.names, plan.positive, "prevalence")
+    return ClassEvaluation
+
+
 def validate(comparison: Comparison, runner: Runner = SERIAL) -> Evaluation:
     data, plan, seed = comparison.data, comparison.plan, comparison.seed
-    splitter = splitter_for(plan, data, seed)
+    kind, splitter = kind_of_evaluation(data, plan), splitter_for(plan, data, seed)
     folds = all_folds(splitter, data)
-    positive = positive_class(data.outcome.names, plan.positive)
     shuffler = Shuffler.of(data, plan) if plan.permutations else None
 
     tasks = [(method, fold.test) for method in comparison.methods for fold in folds]
     done = iter(runner.map(_test_fold, comparison, tasks, "Folds"))
-    result = Evaluation(
+    result = kind(
         splitting=splitter.description,
-        ids=data.ids,
-        outcome=data.outcome,
-        units=data.units,
-        batches=data.strata,
-        positive=positive,
+        data=data,
+        plan=plan,
         candidates=len(data.features),
         folds=folds,
         tested={method: [next(done) for _ in folds] for method in comparison.methods},
         seed=seed,
+        covariates=tuple(data.covariates.features.names) if data.covariates else (),
         leaked_share=leaked_share(folds, data),
     )
     if shuffler is None:
         return result
-    first_split = result.pooled()[0]
-    observed = balanced_accuracy(
-        first_split.labels, first_split.prediction.calls, first_split.batches
-    )
-    replay = Replay(comparison.methods[OWN_METHOD], data, splitter, shuffler, seed)
-    test = replay.test(observed, plan.permutations, runner)
+    own = Comparison({OWN_METHOD: comparison.methods[OWN_METHOD]}, data, plan, seed)
+    replay = _Replay(own, splitter, shuffler, kind)
+    null = runner.map(_shuffled_statistic, replay, range(plan.permutations), "Permutations")
+    test = PermutationTest(result.statistic(), np.array(null))
     return replace(result, permutation=test, notes=shuffler.notes)
 
 
@@ -61,4 +78,29 @@ def _test_fold(comparison: Comparison, task: tuple[str, Bools]) -> Tested:
     method, test = task
     training = comparison.data.with_samples(~test)
     fitted = Fitted.of(comparison.methods[method], training, comparison.with_sizes)
-    return fitted.test(comparison.data.measurements_of(test))
+    return fitted.test_fold(comparison.data, test)
+
+
+@dataclass(frozen=True)
+class _Replay:
+    """The procedure's first split, to be run again on a shuffled outcome."""
+
+    comparison: Comparison
+    splitter: Splitter
+    shuffler: Shuffler
+    kind: type[ClassEvaluation | GradedEvaluation]
+
+
+def _shuffled_statistic(replay: _Replay, number: int) -> float:
+    """The folds are stratified on the shuffled outcome."""
+    real = replay.comparison
+    rng = np.random.default_rng([real.seed, STREAM, number])
+    data = replay.shuffler.with_shuffled_outcome(real.data, rng)
+    folds = replay.splitter.folds(data, 0)
+    if any(fold.absent_class(data) is not None for fold in folds):
+        return float("nan")
+    shuffled = replace(real, data=data)
+    tested = {OWN_METHOD: [_test_fold(shuffled, (OWN_METHOD, fold.test)) for fold in folds]}
+    return replay.kind(
+        splitting="", data=data, plan=real.plan, candidates=0, folds=folds, tested=tested, seed=0
+    ).statistic()

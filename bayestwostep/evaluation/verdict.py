@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 
+from bayestwostep.data.outcome import Classes
 from bayestwostep.errors import option, some
-from bayestwostep.evaluation.methods import OWN_METHOD
+from bayestwostep.evaluation.methods import COVARIATES, OWN_METHOD
 from bayestwostep.evaluation.metrics import Key
 from bayestwostep.evaluation.results import Confounder, Evaluation
 
 _SIGNIFICANT = 0.05
-_CHANCE_AUC = 0.5
+_NOT_SHOWN = "These data do not show that"
 _HARMLESS_LEAK = 0.05  # of the samples, which moves an accuracy by 2.5 points at most
 
 
@@ -21,13 +22,17 @@ class Verdict:
 
 
 def verdict_of(result: Evaluation) -> Verdict:
-    balanced = result.estimates[OWN_METHOD][Key("balanced_accuracy")]
-    beats_chance = balanced.low is not None and balanced.low > result.chance
+    main = result.estimates[OWN_METHOD][Key(result.main_metric)]
+    beats_chance = main.low is not None and main.low > result.chance
     if result.permutation is not None and result.permutation.p > _SIGNIFICANT:
         beats_chance = False
-    rivals = [found for found in result.confounders if beats_chance and _may_explain(found)]
-    findings = [_described(found) for found in result.confounders if found not in rivals]
-    doubts = [f"{_described(found)} {_advice(found)}" for found in rivals]
+    rivals = [found for found in result.confounders if beats_chance and _may_explain(found, result)]
+    findings = [_described(found, result) for found in result.confounders if found not in rivals]
+    doubts = [f"{_described(found, result)} {_advice(found)}" for found in rivals]
+    added = result.estimates.get(COVARIATES, {}).get(Key(f"{result.ranking_metric}_difference"))
+    if added is not None:
+        metric = metric_name(result.ranking_metric)
+        findings.append(f"To {some(result.covariates)} the markers add {added} in {metric}.")
     if result.seems_preselected:
         doubts.append(
             "Nearly every feature separates the classes, so the table was probably filtered on "
@@ -42,39 +47,58 @@ def verdict_of(result: Evaluation) -> Verdict:
             "The folds are kept, but the figures may be optimistic."
         )
 
-    not_shown = "These data do not show that the procedure predicts"
+    subject = "the model" if result.is_locked else "the procedure"
+    not_shown = f"{_NOT_SHOWN} {subject} predicts"
     if not beats_chance:
         headline = f"{not_shown} better than chance."
+    elif added is not None and (added.low or 0) <= 0:
+        headline = f"{_NOT_SHOWN} the markers add anything to {some(result.covariates)}."
     elif rivals:
-        headline = f"{not_shown} the class beyond {some(found.name for found in rivals)}."
+        headline = (
+            f"{not_shown} the {_predicted(result)} beyond {some(found.name for found in rivals)}."
+        )
     elif result.seems_preselected:
         headline = f"{not_shown} new samples, as the table was probably filtered on its labels."
     elif result.leaked_share > _HARMLESS_LEAK:
         headline = f"{not_shown} new patients, as the folds cut through groups."
     else:
-        headline = "The procedure predicts held-out samples better than chance."
-    return Verdict(headline, not headline.startswith(not_shown), findings, doubts)
+        adding = "" if added is None else ", and the markers add to the covariates"
+        headline = f"{subject.capitalize()} predicts held-out samples better than chance{adding}."
+    return Verdict(headline, not headline.startswith(_NOT_SHOWN), findings, doubts)
 
 
-def _may_explain(confounder: Confounder) -> bool:
-    within = confounder.panel_auc
-    survives = within is not None and within.low is not None and within.low > _CHANCE_AUC
+def metric_name(metric: str) -> str:
+    names = {"auc": "AUC", "spearman": "Spearman correlation"}
+    return names.get(metric, metric.replace("_", " "))
+
+
+def _predicted(result: Evaluation) -> str:
+    return "class" if isinstance(result.data.outcome, Classes) else "outcome"
+
+
+def _may_explain(confounder: Confounder, result: Evaluation) -> bool:
+    within = confounder.panel_within
+    survives = within is not None and within.low is not None and within.low > result.ranking_chance
     return not (survives or confounder.is_removed)
 
 
-def _described(confounder: Confounder) -> str:
-    alone = f"{some([confounder.name])} predicts the class by itself (AUC {confounder.own_auc:.3f})"
+def _described(confounder: Confounder, result: Evaluation) -> str:
+    metric, predicted = metric_name(result.ranking_metric), _predicted(result)
+    figure = f"{metric} {confounder.own:.3f}"
+    alone = f"{some([confounder.name])} predicts the {predicted} by itself ({figure})"
     if confounder.is_removed:
         alone += ", though the samples were thinned to one depth"
-    if confounder.panel_auc is None:
-        return f"{alone}; the class never varies within its levels."
-    return f"{alone}; within its levels the panel's AUC is {confounder.panel_auc}."
+    if confounder.panel_within is None:
+        return f"{alone}; the {predicted} never varies within its levels."
+    return f"{alone}; within its levels the panel's {metric} is {confounder.panel_within}."
 
 
 def _advice(confounder: Confounder) -> str:
     if not confounder.is_column:
         return "The markers may only echo it."
+    name = confounder.name
     return (
-        f"The markers may only echo it. If it follows from the class, and could not have marked "
-        f"the samples, add {option('ignore', confounder.name)}."
+        f"The markers may only echo it; {option('covariates', [name])} shows what they add. If it "
+        f"follows from the outcome, and could not have marked the samples, add "
+        f"{option('ignore', name)}."
     )

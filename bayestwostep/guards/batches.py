@@ -4,10 +4,12 @@ from collections.abc import Collection
 
 from bayestwostep.arrays import Ints
 from bayestwostep.counting.association import p_value_of_levels
+from bayestwostep.counting.responses import response_of
 from bayestwostep.counting.strata import unlinked_classes
 from bayestwostep.data import vocabulary
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.design import Batches
+from bayestwostep.data.outcome import Classes
 from bayestwostep.data.samples import numbered
 from bayestwostep.data.spelling import folded
 from bayestwostep.errors import DataError, errors_at, option, some
@@ -36,7 +38,7 @@ def named_like_batches(data: Dataset, kept: Collection[str] = ()) -> dict[str, l
     columns = {
         name: data.annotation(name)
         for name in data.table_samples.annotations
-        if vocabulary.names_batches(name) and name != data.outcome.column
+        if vocabulary.names_batches(name) and name not in data.outcome.columns
     }
     for feature in whole_numbered(data, kept).tolist():
         if vocabulary.names_batches(name := data.features.names[feature]):
@@ -55,6 +57,14 @@ def _batch_codes(cells: list[str]) -> Ints:
 
 def refuse_confounded(data: Dataset, batches: Batches) -> None:
     outcome = data.outcome
+    if not isinstance(outcome, Classes):
+        if response_of(outcome, batches.codes).any():
+            return
+        raise DataError(
+            f"{data.name}: the outcome never varies within {batches.column!r}, so nothing can "
+            f"separate a marker from a batch effect. Give {option('batch', 'none')} if this column "
+            "is no batch."
+        )
     apart = [outcome.names[label] for label in unlinked_classes(outcome.labels, batches.codes)]
     if not apart:
         return

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayestwostep.arrays import Ints
-from bayestwostep.counting.association import association, rank_scores
+from bayestwostep.counting.association import association
+from bayestwostep.counting.scales import rank_scores
 from bayestwostep.counting.significance import chi_square_quantile
 from bayestwostep.counting.strata import equal_levels
 from bayestwostep.data.dataset import Dataset

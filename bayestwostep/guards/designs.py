@@ -6,6 +6,7 @@ from dataclasses import replace
 from bayestwostep.counting.strata import is_mixed
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.label_copies import without_label_copies
+from bayestwostep.data.outcome import Classes
 from bayestwostep.data.table import Table
 from bayestwostep.errors import option, some
 from bayestwostep.guards.batches import find_batches, refuse_confounded
@@ -32,12 +33,11 @@ def designed(
     data = Dataset.of(table)
     if seeks_counts:
         data = data.with_design(reads=find_reads(data, no_counts))
-    if table.label is None:
-        return table, data
     if not means_none(batch) and (batches := find_batches(data, batch, kept)):
-        refuse_confounded(data, batches)
+        if table.label is not None:
+            refuse_confounded(data, batches)
         data = data.with_design(batches=batches)
-    if not means_none(group):
+    if table.label is not None and not means_none(group):
         data = data.with_design(groups=find_groups(data, group, kept))
 
     design = data.design
@@ -55,6 +55,7 @@ def designed(
 def announcements(data: Dataset, *, group: str | None, batch: str | None) -> list[str]:
     """What was found without being asked for, and how to turn it off."""
     groups, batches, lines = data.design.groups, data.design.batches, []
+    has_classes = isinstance(data.outcome, Classes) and data.outcome.count > 1
     stops_groups = f"{option('group', NO_COLUMN)} stops that"
     if groups and groups.columns and group in (None, AUTOMATIC):
         lines.append(f"Samples with the same {some(groups.columns)} stay together; {stops_groups}.")
@@ -65,8 +66,13 @@ def announcements(data: Dataset, *, group: str | None, batch: str | None) -> lis
         )
     if batches and batch in (None, AUTOMATIC):
         stops = f"{option('batch', NO_COLUMN)} stops that"
-        lines.append(f"Classes are compared within each {batches.column!r}; {stops}.")
-    if batches and (alone := int((~is_mixed(data.outcome.labels, batches.codes)).sum())):
+        compared = "Classes" if has_classes else "Samples"
+        lines.append(f"{compared} are compared within each {batches.column!r}; {stops}.")
+    if (
+        batches
+        and has_classes
+        and (alone := int((~is_mixed(data.outcome.labels, batches.codes)).sum()))
+    ):
         lines.append(
             f"{alone:,} samples share their {batches.column!r} with no other class, so they count "
             "in no comparison of the classes."

@@ -28,7 +28,7 @@ def without_giveaways(table: Table, kept: Collection[str] = ()) -> Table:
         counters = []
     everywhere = range(len(features))
     searched = {*whole.tolist(), *everywhere[:_ENDS_SEARCHED], *everywhere[-_ENDS_SEARCHED:]}
-    is_event = vocabulary.names_event(table.label, set(table.labels))
+    is_event = table.event is not None or vocabulary.names_event(table.label, set(table.labels))
     times = sorted(
         feature
         for feature in searched

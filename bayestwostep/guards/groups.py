@@ -57,7 +57,7 @@ class _Search:
     @cached_property
     def _annotations(self) -> dict[str, list[str]]:
         data, batches = self._data, self._data.design.batches
-        taken = data.outcome.column, batches and batches.column
+        taken = *data.outcome.columns, batches and batches.column
         columns = sorted(data.table_samples.annotations)
         return {name: data.annotation(name) for name in columns if name not in taken}
 

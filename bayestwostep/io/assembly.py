@@ -27,7 +27,7 @@ def assemble(grid: Grid, sheet: Sheet | None, name: str) -> Table:
     axes = find_axes(grid, sheet)
     grid, wanted = axes.grid, grid.cells.roles.wanted
     _drop_ignored(axes, sheet)
-    label = axes.options.label or grid.label or DEFAULT_LABEL
+    label = axes.options.named_label or grid.label or DEFAULT_LABEL
     samples, missing_words = joined_samples(axes, sheet, label)
     if not axes.features.kept or not axes.samples.kept:
         raise DataError(f"it has no {'samples' if axes.features.kept else 'features'}.")
@@ -36,7 +36,9 @@ def assemble(grid: Grid, sheet: Sheet | None, name: str) -> Table:
     if wanted:
         names = _keep_wanted(axes, names)
     else:
-        _refuse_unknown((*axes.options.categorical, *axes.options.numeric), names)
+        _refuse_unknown(
+            {*axes.options.categorical, *axes.options.numeric} - samples.annotations.keys(), names
+        )
     matrix, found = _typed_matrix(axes, names)
     kept, label_name = axes.features.kept, _label_name(label, samples.annotations)
     features = Features(
@@ -60,6 +62,8 @@ def assemble(grid: Grid, sheet: Sheet | None, name: str) -> Table:
         features=features,
         samples=samples,
         label=label_name,
+        event=axes.options.event and find(axes.options.event, samples.annotations),
+        is_graded=axes.options.graded_by is not None,
         label_in_table=label_name is not None and label_name not in declared_apart,
         layout=axes.layout,
         corner="" if axes.name_column is None else grid.header[axes.name_column],

@@ -11,7 +11,7 @@ from bayestwostep.data import names
 from bayestwostep.data.matrix import as_floats
 from bayestwostep.data.spelling import is_number
 from bayestwostep.data.storage import narrowed
-from bayestwostep.options.tables import ReadOptions
+from bayestwostep.options.tables import DEFAULT_LABEL, ReadOptions
 
 WordCodes = NDArray[np.unsignedinteger]  # an index into Cells.words; 0 for a number or nothing
 
@@ -45,7 +45,10 @@ class Cells:
         self._codes = {"": 0}
         self._annotation_names = {name.casefold() for name in roles.annotations}
         if roles.has_outcome:
-            self._annotation_names.add(options.label_column.casefold())
+            outcomes = [options.label_column]
+            if options.graded_by:  # then a class, which may well follow from it, is no feature
+                outcomes += filter(None, [options.event, DEFAULT_LABEL])
+            self._annotation_names.update(map(str.casefold, outcomes))
 
     @property
     def words(self) -> list[str]:

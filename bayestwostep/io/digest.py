@@ -16,6 +16,8 @@ def digest_of(table: Table, runner: Runner = SERIAL) -> str:
     """Of the names, the labels, and the values in single precision."""
     features, labels = table.features, None if table.label is None else table.labels
     names = [features.names, list(table.samples.ids), labels, list(features.levels.items())]
+    if table.event is not None:
+        names.append(table.samples.annotations[table.event])
     parts = runner.for_spans(_digest_of_span, table.matrix, table.matrix.spans(_SPAN_CELLS))
     return xxh3_128(json.dumps(names).encode() + b"".join(parts)).hexdigest()
 

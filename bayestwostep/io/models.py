@@ -31,5 +31,11 @@ def load_network(source: ModelSource) -> Network:
     return network
 
 
+def load_panel(source: ModelSource) -> "Panel":
+    if isinstance(panel := load_model(source), Network):
+        raise DataError(f"{name_of(source)}: this is not a panel. Save one with hnb-select.")
+    return panel
+
+
 def name_of(source: ModelSource) -> str:
     return source if isinstance(source, str) else "the model"

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from bayestwostep.counting.scales import Scale
 from bayestwostep.data.features import Alleles
 from bayestwostep.errors import DataError
 from bayestwostep.io.documents import checked_array, expect, write_document
@@ -14,7 +15,7 @@ from bayestwostep.io.source import naming_errors, open_source
 from bayestwostep.networks.graphs import members, set_of
 from bayestwostep.networks.linear import Regression
 from bayestwostep.networks.model import Network, build_network
-from bayestwostep.networks.variables import Scale, Variable
+from bayestwostep.networks.variables import Variable
 
 FORMAT, VERSION = "bayestwostep-network", 2
 

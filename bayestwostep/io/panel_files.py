@@ -8,14 +8,22 @@ import numpy as np
 from bayestwostep.arrays import Floats
 from bayestwostep.data.features import Alleles, Feature, Kind
 from bayestwostep.errors import DataError, UsageError
+from bayestwostep.guards.fingerprints import Fingerprints
+from bayestwostep.io.calibration_files import (
+    calibration_to_json,
+    scale_from_json,
+    threshold_from_json,
+)
 from bayestwostep.io.classifier_files import classifier_from_json, classifier_to_json
 from bayestwostep.io.documents import checked_array, expect
 from bayestwostep.io.recipes import options_to_json
 from bayestwostep.options.steps import MOST_LEVELS, SelectOptions
 from bayestwostep.panels.binning import Bins
+from bayestwostep.panels.forecasts import RiskScale
+from bayestwostep.panels.housekeeping import Housekeeping
+from bayestwostep.panels.inputs import Inputs
 from bayestwostep.panels.normalisation import Normalisation
 from bayestwostep.panels.panel import Panel
-from bayestwostep.panels.prediction import Inputs
 
 FORMAT = "bayestwostep-panel"
 VERSION = 2
@@ -23,22 +31,39 @@ _PRECISIONS: dict[str, type[np.floating]] = {"single": np.float32, "double": np.
 
 
 def panel_document(panel: Panel) -> dict[str, Any]:
-    normalisation = panel.inputs.normalisation
+    features = panel.inputs.features
     return {
         "format": FORMAT,
         "version": VERSION,
         "label": panel.label,
+        "event": panel.event,
         "classes": list(panel.classes),
         "options": options_to_json(panel.options),
-        "features": [_marker_to_json(panel, marker) for marker in range(len(panel))],
+        "features": [_marker_to_json(panel, row) for row in range(len(features))],
         "precision": "single" if panel.bins.cuts.dtype == np.float32 else "double",
-        "calibration": {"sharpness": panel.slope},
+        "calibration": calibration_to_json(panel),
         "beats_chance": panel.beats_chance,
         "classifier": classifier_to_json(panel.classifier, panel.bins),
-        "normalised_over": sorted(normalisation.over) if normalisation else [],
-        "depth_cap": normalisation.cap if normalisation else None,
+        **_normalisation_to_json(panel.inputs.normalisation),
         "references": {name: _ends(ends, panel) for name, ends in panel.references.items()},
+        "fingerprints": [
+            {
+                "features": list(map(_feature_to_json, own.features)),
+                "hashes": " ".join(sorted(own.hashes)),
+            }
+            for own in panel.fingerprints
+        ],
     }
+
+
+def _normalisation_to_json(normalisation: Normalisation | Housekeeping | None) -> dict[str, Any]:
+    saved: dict[str, Any] = {"normalised_over": [], "depth_cap": None, "housekeeping": None}
+    if isinstance(normalisation, Normalisation):
+        saved |= {"normalised_over": sorted(normalisation.over), "depth_cap": normalisation.cap}
+    elif normalisation is not None:
+        levels = {"usual": normalisation.usual.tolist(), "are_logs": normalisation.are_logs}
+        saved |= {"normalised_over": list(normalisation.over), "housekeeping": levels}
+    return saved
 
 
 def _ends(extremes: Floats, panel: Panel) -> list[float]:
@@ -46,18 +71,29 @@ def _ends(extremes: Floats, panel: Panel) -> list[float]:
     return [float(f"{end:.{digits}g}") for end in extremes]
 
 
-def _marker_to_json(panel: Panel, marker: int) -> dict[str, Any]:
-    feature = panel.inputs.features[marker]
-    saved: dict[str, Any] = {"name": feature.name, "kind": feature.kind}
-    if feature.kind == "numeric":
-        saved["cuts"] = panel.bins.listed_cuts(marker)
-        if not np.isnan(panel.ranges[marker]).any():
-            saved["range"] = _ends(panel.ranges[marker], panel)
-    else:
+def _feature_to_json(feature: Feature) -> dict[str, Any]:
+    saved: dict[str, Any] = {"name": feature.name, "kind": feature.kind, "copies": feature.copies}
+    if feature.kind != "numeric":
         saved["levels"] = list(feature.levels)
     if feature.alleles:
         saved["alleles"] = list(feature.alleles)
-    return saved | {"copies": feature.copies}
+    if feature.is_covariate:
+        saved["covariate"] = True
+    return saved
+
+
+def _marker_to_json(panel: Panel, row: int) -> dict[str, Any]:
+    feature = panel.inputs.features[row]
+    saved = _feature_to_json(feature)
+    if feature.kind == "numeric":
+        saved["cuts"] = panel.bins.listed_cuts(row)
+        if panel.shares is not None:
+            saved["shares"] = [
+                round(share, 6) for share in panel.shares[row, : len(saved["cuts"])].tolist()
+            ]
+        if not np.isnan(panel.ranges[row]).any():
+            saved["range"] = _ends(panel.ranges[row], panel)
+    return saved
 
 
 def panel_from_document(document: Mapping[str, Any]) -> Panel:
@@ -79,32 +115,60 @@ def _panel(document: Mapping[str, Any]) -> Panel:
     if document["version"] == 1:
         document = _upgraded(document)
     classes, markers = list(map(str, document["classes"])), document["features"]
-    expect(len(set(classes)) == len(classes) > 1, "classes")
+    calibration = document["calibration"]
+    scale = scale_from_json(calibration)
+    expect(len(set(classes)) == len(classes) > 1 if scale is None else not classes, "classes")
+    event = document["event"]
+    expect(isinstance(event, str) == isinstance(scale, RiskScale), "event")
     options = SelectOptions(**document["options"])
     features = tuple(map(_feature, markers))
     expect(len({feature.name for feature in features}) == len(features) > 0, "features")
     bins = _bins(markers, features, _PRECISIONS[document["precision"]])
-    slope = checked_array(document["calibration"]["sharpness"], (), "sharpness", least=1e-9)
+    slope = checked_array(calibration["sharpness"], (), "sharpness", least=1e-9)
     return Panel(
         label=str(document["label"]),
+        event=event,
         classes=classes,
         options=options,
-        inputs=Inputs(features, _normalisation(document, options)),
+        inputs=Inputs(features, _normalisation(document, options), options.rescale),
         bins=bins,
         ranges=np.array(list(map(_range, markers))),
-        classifier=classifier_from_json(document["classifier"], bins, len(classes)),
+        classifier=classifier_from_json(document["classifier"], bins, len(classes) or 1),
+        shares=_shares(markers, bins),
         slope=float(slope),
+        threshold=threshold_from_json(calibration, options, classes),
+        scale=scale,
         beats_chance=document["beats_chance"],
         references={
             name: checked_array(ends, (2,), "references")
             for name, ends in document["references"].items()
         },
+        fingerprints=[
+            Fingerprints(tuple(map(_feature, own["features"])), frozenset(own["hashes"].split()))
+            for own in document["fingerprints"]
+        ],
     )
 
 
-def _normalisation(document: Mapping[str, Any], options: SelectOptions) -> Normalisation | None:
+def _shares(markers: list[Any], bins: Bins) -> Floats | None:
+    shares = np.ones(bins.cuts.shape)
+    for row, marker in zip(shares, markers):
+        if cuts := len(marker.get("cuts", ())):
+            if "shares" not in marker:
+                return None
+            row[:cuts] = checked_array(marker["shares"], (cuts,), "shares", least=0)
+    return shares
+
+
+def _normalisation(
+    document: Mapping[str, Any], options: SelectOptions
+) -> Normalisation | Housekeeping | None:
     method, cap = options.per_sample or "none", document["depth_cap"]
     over = list(map(str, document["normalised_over"]))
+    if levels := document["housekeeping"]:
+        expect(over, "normalised_over")
+        usual = checked_array(levels["usual"], (len(over),), "housekeeping")
+        return Housekeeping(over, usual, bool(levels["are_logs"]))
     expect((method != "none") == bool(over), "normalised_over")
     expect(cap is None or (method == "auto" and isinstance(cap, int) and cap > 0), "depth_cap")
     return Normalisation(method, over, cap) if over else None
@@ -122,7 +186,10 @@ def _upgraded(document: Mapping[str, Any]) -> dict[str, Any]:
         "beats_chance": None,
         "precision": "single" if document["options"]["method"] == "quantile" else "double",
         "depth_cap": None,
+        "event": None,
+        "housekeeping": None,
         "references": {},
+        "fingerprints": [],
         "classifier": {"kind": kind, **document["classifier"]},
     }
 
@@ -134,7 +201,7 @@ def _feature(marker: Mapping[str, Any]) -> Feature:
     expect(kind in get_args(Kind), "kind")
     expect(isinstance(levels, list) and isinstance(copies, int), "features")
     expect(all(isinstance(text, str) for text in (name, *levels, *(alleles or ()))), "features")
-    return Feature(name, kind, tuple(levels), alleles, copies)
+    return Feature(name, kind, tuple(levels), alleles, copies, bool(marker.get("covariate")))
 
 
 def _range(marker: Mapping[str, Any]) -> Floats:

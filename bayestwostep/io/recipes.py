@@ -78,11 +78,13 @@ class Recipe:
             )
         for name in added.keys() & STEP_OPTIONS[self.step].keywords():
             applied, asked = getattr(self.options, name), added[name]
-            if name in INFERABLE and (applied is None or _alike(applied, asked)):
+            if name in (*INFERABLE, "positive") and (applied is None or _alike(applied, asked)):
                 continue
             if asked == AUTOMATIC and name in self.inferred:
                 continue
-            if applied != asked:
+            if isinstance(asked, tuple) and name != "features" and _alike(applied, asked):
+                added[name] = applied
+            elif applied != asked:
                 raise self.contradiction(name, applied)
         # What was inferred is inferred again, which also keeps it apart from what the user chose.
         to_infer: dict[str, Any] = dict.fromkeys(set(self.inferred).intersection(INFERABLE))

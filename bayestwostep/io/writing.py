@@ -48,7 +48,8 @@ def write_table(table: Table, path: str, to: OutputFormat | None) -> None:
     """Write a table whose matrix holds one byte per cell, with its recipe if it has one."""
     if table.layout == "features" and not table.label_in_table:
         table = replace(table, label=None)  # the labels stay in their sheet
-    table = replace(table, features=Features(table.features.names))  # categories are now numbers
+    features = Features(table.features.names)  # categories are now numbers
+    table = replace(table, features=features, event=None)
     own_header = None if table.recipe is None else header_of(table)
     write = _write_parquet if is_parquet(path, to) else _write_tsv
     write(Laid.of(table), own_header, path)

@@ -9,15 +9,15 @@ from itertools import pairwise
 import numpy as np
 
 from bayestwostep.arrays import MISSING, Bools, Codes, Floats, Numbers
-from bayestwostep.counting.association import rank_scores
 from bayestwostep.counting.cuts import quantile_cuts
+from bayestwostep.counting.scales import Scale, rank_scores
 from bayestwostep.data import vocabulary
 from bayestwostep.data.matrix import Matrix, as_floats
 from bayestwostep.data.samples import numbered
 from bayestwostep.data.spelling import find, is_number, spelt
 from bayestwostep.data.table import Table
 from bayestwostep.errors import DataError, errors_at, option, some
-from bayestwostep.networks.variables import Observations, Scale, Variable, bins_of
+from bayestwostep.networks.variables import Observations, Variable, bins_of
 from bayestwostep.options.steps import MOST_LEVELS
 
 MOST_VARIABLES = 10_000  # time grows with their square
@@ -26,7 +26,6 @@ _MOST_NOMINAL_CODES = 12  # more whole numbers are amounts, unless everything is
 _FEWEST_COUNT_VALUES, _THIN_TAIL = 4, 0.02  # of the rows, at the highest value of a count
 _FEWEST_ROWS_FOR_ID = 20  # a shorter run of whole numbers may be a measurement
 _ROWS_FOR_ONE_MORE_BIN = (100, 5_000, 50_000)
-_SCALE_KNOTS = 64  # at equal steps of the normal score, which they then give to within 0.02
 _BLOCK_CELLS = 1 << 22
 
 
@@ -251,15 +250,8 @@ def _amounts(column: _Column, reading: Reading) -> _Observed:
     own = rank_scores(floats[present])
     scores[present] = (own - own.mean()) / own.std()
     return _Observed(
-        replace(variable, scale=_scale(floats[present], scores[present])), codes, scores
+        replace(variable, scale=Scale.through(floats[present], scores[present])), codes, scores
     )
-
-
-def _scale(values: Floats, scores: Floats) -> Scale:
-    distinct, firsts = np.unique(values, return_index=True)
-    rising = scores[firsts]
-    knots = np.unique(np.searchsorted(rising, np.linspace(rising[0], rising[-1], _SCALE_KNOTS)))
-    return Scale(tuple(distinct[knots].tolist()), tuple(rising[knots].round(9).tolist()))
 
 
 def _bin_labels(cuts: Sequence[float]) -> tuple[str, ...]:

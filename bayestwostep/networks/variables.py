@@ -9,6 +9,7 @@ import numpy as np
 
 from bayestwostep.arrays import MISSING, Bools, Codes, Floats, Numbers
 from bayestwostep.counting.bins import assign_bins
+from bayestwostep.counting.scales import Scale
 from bayestwostep.data.features import Alleles, Feature
 from bayestwostep.data.matching import match_features
 from bayestwostep.data.matrix import as_floats, spans_of
@@ -16,20 +17,6 @@ from bayestwostep.data.spelling import find_level, is_number
 from bayestwostep.data.table import Table
 
 _BLOCK_CELLS = 1 << 22  # held as floats at a time
-
-
-@dataclass(frozen=True)
-class Scale:
-    """A measured variable's rising values and their normal scores. Between them it is linear."""
-
-    values: tuple[float, ...]
-    scores: tuple[float, ...]
-
-    def score_of(self, values: Numbers) -> Floats:
-        return np.interp(as_floats(values), self.values, self.scores)
-
-    def value_of(self, scores: Floats) -> Floats:
-        return np.interp(scores, self.scores, self.values)
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from bayestwostep.errors import UsageError, option
-from bayestwostep.options.rules import Number, Options, SeveralOf, Text, Texts, WholeNumber
+from bayestwostep.errors import option
+from bayestwostep.options.rules import Duration, Options, SeveralOf, Share, Text, Texts, WholeNumber
 
 Baseline = Literal["majority", "nb", "svm-rfe", "lasso"]
 
@@ -18,8 +18,10 @@ class Plan(Options):
     folds: Annotated[int | None, WholeNumber(2)] = None
     repeats: Annotated[int | None, WholeNumber(1, _MOST_REPEATS)] = None
     fold_by: Texts = ()
-    holdout: Annotated[float | None, Number(0, 1, excluded=(0, 1))] = None
+    holdout: Share = None
     positive: Text = None
+    prevalence: Share = None
+    horizon: Duration = None
     baseline: Annotated[tuple[Baseline, ...], SeveralOf(Baseline)] = ()
     permutations: Annotated[int, WholeNumber(0, _MOST_PERMUTATIONS)] = 0
     permute_within: Text = None
@@ -32,9 +34,4 @@ class Plan(Options):
 
     def refuse_splits(self, way: str, others: tuple[str, ...]) -> None:
         """Stop if one of these other ways to split is given."""
-        for other in others:
-            if other in self.specified():
-                raise UsageError(
-                    f"{option(way)} and {option(other)} cannot go together: "
-                    "choose one way to split."
-                )
+        self.refuse(others, f"and {option(way)} cannot go together: choose one way to split")

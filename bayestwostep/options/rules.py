@@ -40,6 +40,13 @@ class Options:
     def check_together(self) -> None:
         """Refuse values that are each valid, but cannot be combined."""
 
+    def refuse(self, names: Iterable[str], reason: str) -> None:
+        """Stop if one of these options is given. The reason follows its name."""
+        specified = self.specified()
+        for name in names:
+            if name in specified:
+                raise UsageError(f"{option(name)} {reason}.")
+
     @classmethod
     def keywords(cls) -> list[str]:
         """The name of every option, those of nested sets included."""
@@ -249,6 +256,8 @@ def model_source(value: object) -> ModelSource:
 
 Text: TypeAlias = Annotated[str | None, text]
 Texts: TypeAlias = Annotated[tuple[str, ...], texts]
+Share: TypeAlias = Annotated[float | None, Number(0, 1, excluded=(0, 1))]
+Duration: TypeAlias = Annotated[float | None, Number(0, 1e12, excluded=(0,))]
 Switch: TypeAlias = Annotated[bool, switch]
 InputFile: TypeAlias = Annotated[str | None, path]
 OutputFile: TypeAlias = Annotated[str | None, Output()]  # whose user checks its name

@@ -4,7 +4,16 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from bayestwostep.errors import UsageError, option
-from bayestwostep.options.rules import Number, OneOf, Options, Switch, Text, Texts, WholeNumber
+from bayestwostep.options.rules import (
+    Number,
+    OneOf,
+    Options,
+    Share,
+    Switch,
+    Text,
+    Texts,
+    WholeNumber,
+)
 
 Step = Literal["discretize", "rank", "hnb-select"]
 Preset = Literal["default", "paper"]
@@ -23,9 +32,18 @@ AUTOMATIC = "auto"  # asks for that search
 class DiscretizeOptions(Options):
     preset: Annotated[Preset | None, OneOf(Preset)] = None
     per_sample: Annotated[PerSample | None, OneOf(PerSample)] = None
+    housekeeping: Texts = ()
     batch: Text = None
+    rescale: Switch = False
     method: Annotated[BinMethod | None, OneOf(BinMethod)] = None
     bins: Annotated[int | None, WholeNumber(2, MOST_LEVELS)] = None
+
+    def check_together(self) -> None:
+        if self.housekeeping and self.per_sample in ("total", "rank"):
+            raise UsageError(
+                f"{option('housekeeping')} and {option('per_sample', self.per_sample)} are two "
+                "ways to normalise. Choose one."
+            )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +52,8 @@ class RankOptions(DiscretizeOptions):
     top: Annotated[int | None, WholeNumber(1)] = None
     min_accuracy: Annotated[float | None, Number(0, 1)] = None
     pairs: Switch = False
+    covariates: Texts = ()
+    include: Texts = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,13 +62,38 @@ class SelectOptions(RankOptions):
     features: Texts = ()
     classifier: Annotated[ClassifierKind | None, OneOf(ClassifierKind)] = None
     group: Text = None
+    specificity: Share = None
+    sensitivity: Share = None
+    positive: Text = None
+
+    def refuse_those_for_classes(self, graded_by: str) -> None:
+        reason = f"is for classes, so it cannot go with {option(graded_by)}"
+        self.refuse(("min_accuracy", "pairs", "specificity", "sensitivity", "positive"), reason)
+        for name, value, for_classes in (
+            ("preset", self.preset, ["paper"]),
+            ("method", self.method, ["mdl"]),
+            ("score", self.score, ["accuracy", "mi", "fisher"]),
+        ):
+            if value in for_classes:
+                raise UsageError(f"{option(name, value)} {reason}.")
 
     def check_together(self) -> None:
-        for name in ("score", "top", "min_accuracy", "pairs", "size"):
-            if self.features and name in self.specified():
-                raise UsageError(
-                    f"{option('features')} fixes the panel, so it cannot go with {option(name)}."
-                )
+        super().check_together()
+        if self.features:
+            self.refuse(
+                ("score", "top", "min_accuracy", "pairs", "size", "include"),
+                f"cannot go with {option('features')}, which fixes the panel",
+            )
+        if self.specificity:
+            self.refuse(["sensitivity"], f"and {option('specificity')} cannot both be fixed")
+        if self.preset == "paper":
+            self.refuse(
+                ("specificity", "sensitivity"),
+                f"needs inner folds that rank afresh, which {option('preset', 'paper')} lacks",
+            )
+        if len(set(self.include)) > (self.size or self.top or MOST_CANDIDATES):
+            limit = option("size" if self.size else "top")
+            raise UsageError(f"{option('include')} names more markers than {limit} allows.")
         if self.size is not None and self.top is not None and self.size > self.top:
             raise UsageError(
                 f"{option('size', self.size)} needs {option('top', self.size)} or more, in rank."

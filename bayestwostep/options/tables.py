@@ -39,6 +39,9 @@ def _encoding(value: object) -> str:
 class ReadOptions(Options):
     samples: TableInput = None
     label: Text = None
+    outcome: Text = None
+    time: Text = None
+    event: Text = None
     layout: Annotated[Layout | None, OneOf(Layout)] = None
     classes: Texts = ()
     one_vs_rest: Text = None
@@ -60,10 +63,28 @@ class ReadOptions(Options):
             raise UsageError(
                 f"{option('long')} takes three columns: the sample, feature and value."
             )
+        if (self.time is None) != (self.event is None):
+            raise UsageError(f"survival needs both {option('time')} and {option('event')}.")
+        if self.time and self.time.casefold() == (self.event or "").casefold():
+            raise UsageError(f"{option('time')} and {option('event')} must be two columns.")
+        for name in ("outcome", "time"):
+            if getattr(self, name):
+                others = {"label", "outcome", "time", "classes", "one_vs_rest"} - {name}
+                self.refuse(sorted(others), f"cannot go with {option(name)}")
+
+    @property
+    def graded_by(self) -> str | None:
+        """The option that names an outcome other than classes, if one is given."""
+        return "outcome" if self.outcome else "time" if self.time else None
+
+    @property
+    def named_label(self) -> str | None:
+        """The column of the outcome; for survival, that of the times."""
+        return self.label or self.outcome or self.time
 
     @property
     def label_column(self) -> str:
-        return self.label or DEFAULT_LABEL
+        return self.named_label or DEFAULT_LABEL
 
     @property
     def picks_classes(self) -> bool:

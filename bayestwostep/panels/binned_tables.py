@@ -18,7 +18,7 @@ def binned_table(
     table: Table, data: Dataset, binning: Binning, features: Ints | None, with_cuts: bool = False
 ) -> Table:
     """Some features, or all, of the table that `data` was made from, in the table's own order."""
-    chosen = np.arange(len(data.features)) if features is None else features
+    chosen = np.arange(len(table.features)) if features is None else features
     store, cuts = RowStore(len(data), len(chosen)), {}
     for span in data.matrix.subset(chosen).spans():
         binned = binning.apply(data, chosen[span])
@@ -31,7 +31,9 @@ def binned_table(
     matrix = Matrix.of(store.finish()).subset(samples=np.argsort(data.rows))
     if features is not None:
         table = table.with_features(features.tolist())
-    return replace(table, matrix=matrix, cuts=cuts, normalised=data.normalised)
+    return replace(
+        table, matrix=matrix, cuts=cuts, normalised=data.normalised, rescaled=data.rescaled
+    )
 
 
 def cut_table(binned: Table) -> Columns:

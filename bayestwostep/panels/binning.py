@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bayestwostep.arrays import EVERY, MISSING, Bools, Codes, Floats, Index, Ints, Numbers
-from bayestwostep.counting.bins import assign_bins, recoded
+from bayestwostep.counting.bins import assign_bins, bin_counts, cell_keys, recoded
 from bayestwostep.counting.cuts import quantile_cuts, width_cuts
 from bayestwostep.counting.mdl_cuts import mdl_cuts
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.matrix import as_floats
-from bayestwostep.data.outcome import Classes
+from bayestwostep.data.outcome import Outcome
 from bayestwostep.options.steps import BinMethod
 
 
@@ -67,6 +67,13 @@ class Binned:
     def __len__(self) -> int:
         return len(self.features)
 
+    def shares_up_to_cuts(self) -> Floats:
+        """Of each feature's values that are present: (features, bins - 1)."""
+        width = self.bins.width
+        totals = bin_counts(cell_keys(self.codes, width), width).cumsum(axis=1)
+        shares: Floats = totals[:, : width - 1] / np.maximum(totals[:, -1:], 1)
+        return shares
+
     def without_gaps(self) -> "Binned":
         """The same with the known bins of each feature numbered from 0."""
         bins = self.bins
@@ -111,7 +118,7 @@ class Binning:
             _forget_unseen_levels(bins, values[:, fitted_on])
         return Binned(features, bins, bins.assign(values), fitted_on)
 
-    def _fit(self, values: Numbers, level_counts: Ints, outcome: Classes) -> Bins:
+    def _fit(self, values: Numbers, level_counts: Ints, outcome: Outcome) -> Bins:
         categorical = level_counts > 0
         width = int(np.where(categorical, level_counts, self.bins).max(initial=1))
         cuts = np.full((len(values), width - 1), np.inf, self.precision)
@@ -123,7 +130,7 @@ class Binning:
         known[categorical] = np.arange(width) < level_counts[categorical, None]
         return Bins(cuts, categorical, known)
 
-    def _cuts(self, values: Floats, outcome: Classes) -> Floats:
+    def _cuts(self, values: Floats, outcome: Outcome) -> Floats:
         match self.method:
             case "quantile":
                 return quantile_cuts(values, self.bins)

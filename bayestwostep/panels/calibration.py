@@ -1,13 +1,14 @@
 """Turn scores into probabilities that hold for new samples."""
 
 import math
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from bayestwostep.arrays import Bools, Floats, Ints
-from bayestwostep.counting.strata import balancing_weights
+from bayestwostep.counting.strata import balancing_weights, chance_accuracy
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.panels.prediction import calls_of
 
@@ -17,6 +18,9 @@ _ENOUGH_FOR_A_SLOPE = 2000  # samples, which give one to within a few per cent
 _SLOPES_TRIED = np.append(2 ** (np.arange(-20, 7) / 3), SLOPE_RANGE[0])
 _PART_OF_AN_ERROR = 0.3  # as in Platt's method; a whole one flattens small classes too much
 CLEAR_DIFFERENCE = 2  # standard errors
+# Calibrated scores are doubled, which makes the true class's probability a smooth count of right
+# calls: 0.94 where the class had 0.8.
+_SHARPENING = 2
 
 
 def softmax(scores: Floats) -> Floats:
@@ -26,13 +30,47 @@ def softmax(scores: Floats) -> Floats:
     return probabilities
 
 
-@dataclass(frozen=True)
-class HeldOut:
+class Judge(ABC):
     """The samples that inner folds have scored. Scores are (..., classes, samples)."""
+
+    units: Ints  # (samples,) those with the same number are not independent
+
+    @property
+    @abstractmethod
+    def weights(self) -> Floats:
+        """They sum to one."""
+
+    @abstractmethod
+    def credits(self, scores: Floats) -> Floats:
+        """How well each sample was predicted, on the scale of an accuracy: (..., samples)."""
+
+    @abstractmethod
+    def figures(self, scores: Floats) -> dict[str, Floats]:
+        """Those that are shown for each size. The last weighs as the fit does."""
+
+    @abstractmethod
+    def errors_above_chance(self, scores: Floats) -> float:
+        """In standard errors of a useless model."""
+
+    def mean(self, values: Floats | Bools) -> Floats:
+        """Over the samples, which are the last axis."""
+        mean: Floats = values @ self.weights
+        return mean
+
+    def standard_error(self, values: Floats, weights: Floats | None = None) -> float:
+        """Of that mean, for values (samples,)."""
+        weights = self.weights if weights is None else weights
+        by_unit = np.bincount(self.units, weights * (values - values @ weights))
+        return float(np.linalg.norm(by_unit))
+
+
+@dataclass(frozen=True)
+class HeldOut(Judge):
+    """Of classes."""
 
     labels: Ints
     class_sizes: Ints  # in the whole training set
-    units: Ints  # (samples,) those with the same number are not independent
+    units: Ints
     batches: Ints | None = None
 
     @staticmethod
@@ -60,22 +98,23 @@ class HeldOut:
         is_true = self.labels == np.arange(classes)[:, None]
         return np.where(is_true, 1 - error, error / (classes - 1)).astype(np.float32)
 
-    def mean(self, values: Floats | Bools) -> Floats:
-        """The mean over classes of the mean over their samples, which are the last axis."""
-        mean: Floats = values @ self.weights
-        return mean
-
-    def standard_error(self, values: Floats, weights: Floats | None = None) -> float:
-        """Of that mean, for values (samples,)."""
-        weights = self.weights if weights is None else weights
-        by_unit = np.bincount(self.units, weights * (values - values @ weights))
-        return float(np.linalg.norm(by_unit))
-
     def are_right(self, scores: Floats) -> Bools:
         right: Bools = calls_of(scores) == self.labels
         return right
 
-    def of_true_class(self, probabilities: Floats) -> Floats:
+    def figures(self, scores: Floats) -> dict[str, Floats]:
+        right, weights = self.are_right(scores), balancing_weights(self.labels, self.batches)
+        return {"accuracy": (right * weights).mean(axis=1), "balanced_accuracy": self.mean(right)}
+
+    def errors_above_chance(self, scores: Floats) -> float:
+        chance = chance_accuracy(self.labels, self.batches)
+        unit_weights = np.bincount(self.units * len(scores) + self.labels, self.weights)
+        error = math.sqrt(chance * (1 - chance)) * float(np.linalg.norm(unit_weights))
+        return float(self.mean(self.are_right(scores)) - chance) / error if error else 0
+
+    def credits(self, scores: Floats) -> Floats:
+        slopes = self.likeliest_slopes(scores)[..., None, None]
+        probabilities = softmax(_SHARPENING * slopes * scores)
         return probabilities[..., self.labels, np.arange(len(self.labels))]
 
     def likeliest_slopes(self, scores: Floats) -> Floats:

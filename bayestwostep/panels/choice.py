@@ -1,16 +1,21 @@
 """What the third step settles, and the inner cross-validation that both presets settle it by."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bayestwostep.arrays import Bools, Floats, Ints
-from bayestwostep.counting.strata import balancing_weights
+from bayestwostep.counting.responses import response_of, standardised
 from bayestwostep.data.dataset import Dataset
+from bayestwostep.data.outcome import Classes, Continuous, Survival
 from bayestwostep.panels.binning import Binned
-from bayestwostep.panels.calibration import HeldOut
+from bayestwostep.panels.calibration import HeldOut, Judge
+from bayestwostep.panels.forecasts import RiskScale, ValueScale
 from bayestwostep.panels.ranking import Candidates
+from bayestwostep.panels.thresholds import Threshold
 
 if TYPE_CHECKING:
     from bayestwostep.panels.procedure import Learner
@@ -21,49 +26,82 @@ class Curve:
     """Inner cross-validation by panel size. It chose the size, so its best point is optimistic."""
 
     sizes: Ints
-    accuracy: Floats
-    balanced_accuracy: Floats
-
-    @staticmethod
-    def of(scores: Floats, held_out: HeldOut, sizes: Ints) -> "Curve":
-        right = held_out.are_right(scores)
-        weights = balancing_weights(held_out.labels, held_out.batches)
-        return Curve(sizes, (right * weights).mean(axis=1), held_out.mean(right))
+    figures: dict[str, Floats]
 
 
 @dataclass(frozen=True)
 class Choice:
     candidates: Candidates
-    size: int
+    size: int  # in markers
     learner: "Learner"
     curve: Curve | None = None  # None where no inner fold was possible
-    slope: float = 1.0  # of the calibration
     beats_chance: bool | None = None  # None if the inner folds cannot tell
     still_climbing: bool = False  # at the largest size that was allowed
+    slope: float = 1.0  # of the calibration
+    threshold: Threshold | None = None
+    scale: ValueScale | RiskScale | None = None  # for a graded outcome
+
+
+@dataclass(frozen=True)
+class GradedHeldOut(Judge):
+    """Scores are judged by their correlation r with the response, within batches."""
+
+    outcome: Continuous | Survival
+    units: Ints
+    batches: Ints | None
+
+    @cached_property
+    def weights(self) -> Floats:
+        return np.full(len(self.units), 1 / len(self.units))
+
+    @cached_property
+    def response(self) -> Floats:
+        return response_of(self.outcome, self.batches)
+
+    def _products(self, scores: Floats) -> Floats:
+        products: Floats = standardised(scores[..., 0, :], self.batches) * self.response
+        return products
+
+    def credits(self, scores: Floats) -> Floats:
+        """Their mean is 1/2 + r / pi, about the share of pairs that are in the right order."""
+        return 1 / 2 + self._products(scores) / math.pi
+
+    def figures(self, scores: Floats) -> dict[str, Floats]:
+        return {"correlation": self.mean(self._products(scores))}
+
+    def errors_above_chance(self, scores: Floats) -> float:
+        by_unit = np.bincount(self.units, self._products(scores))
+        return float(by_unit.sum() / (np.linalg.norm(by_unit) or 1))
+
+
+def judge_of(data: Dataset, tested: Ints) -> HeldOut | GradedHeldOut:
+    if isinstance(data.outcome, Classes):
+        return HeldOut.of(data, tested)
+    return GradedHeldOut(data.outcome.subset(tested), data.units[tested], data.strata_of(tested))
 
 
 @dataclass(frozen=True)
 class InnerFold:
-    candidates: Binned  # best first
+    candidates: Binned  # any covariates, and then the best first
     training: Bools
     tested: Ints
 
 
 def inner_scores(
     learner: "Learner", data: Dataset, folds: list[InnerFold], sizes: Ints
-) -> tuple[Floats, HeldOut]:
+) -> tuple[Floats, HeldOut | GradedHeldOut]:
     """The scores of the folds' tested samples, (variants, sizes, classes, samples)."""
+    lengths = sizes + data.features.covariate_count
     scores = [
         learner.held_out_scores(
             fold.candidates,
             data,
             fold.training,
             fold.tested,
-            np.minimum(sizes, len(fold.candidates)),
+            np.minimum(lengths, len(fold.candidates)),
         )
         for fold in folds
     ]
     variants = min(map(len, scores))
-    tested = np.concatenate([fold.tested for fold in folds])
-    held_out = HeldOut.of(data, tested)
-    return np.concatenate([of_fold[:variants] for of_fold in scores], axis=3), held_out
+    judge = judge_of(data, np.concatenate([fold.tested for fold in folds]))
+    return np.concatenate([of_fold[:variants] for of_fold in scores], axis=3), judge

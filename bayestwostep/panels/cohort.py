@@ -1,21 +1,27 @@
 """Apply a panel to a new cohort, and say what is doubtful about the result."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 
 from bayestwostep.arrays import Floats
 from bayestwostep.data.columns import Columns
+from bayestwostep.data.covariates import covariates_of
+from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.matching import check_cohort
 from bayestwostep.data.table import Table
 from bayestwostep.errors import option, some
+from bayestwostep.panels.inputs import Inputs
 from bayestwostep.panels.panel import Panel
-from bayestwostep.panels.prediction import Prediction
 from bayestwostep.panels.quality import Quality, is_shifted, qualities
+from bayestwostep.panels.rescaling import ASSUMPTION, refuse_small_cohorts
+
+AnyTable = TypeVar("AnyTable", Table, Dataset)
 
 _REMEDY = (
     "On another platform or scale, such as logs against raw values, the cuts mean nothing; "
-    f"see {option('per_sample', 'rank')}."
+    f"{option('rescale', True)} bins a cohort by its own quantiles."
 )
 _FAULTS: dict[Quality, str] = {
     "all_missing": "No marker has a value in {}.",
@@ -26,23 +32,34 @@ _FAULTS: dict[Quality, str] = {
 
 @dataclass(frozen=True)
 class CohortCalls:
-    prediction: Prediction  # of every sample, whatever its quality
+    values: Floats  # (the panel's features, samples) as it read them
     qualities: list[Quality]
     warnings: list[str]
 
-    def table(self, panel: Panel, call_all: bool) -> Columns:
-        """A failed sample's call and probabilities are empty, unless `call_all`."""
-        columns = self.prediction.table(panel.classes)
-        for sample, quality in enumerate(self.qualities):
-            if quality != "ok" and not call_all:
-                for cells in columns.values():
-                    cells[sample] = None
-        return {**columns, "quality": list(self.qualities)}
+    def withheld(self, columns: Columns, call_all: bool) -> Columns:
+        """With a failed sample's cells empty, unless `call_all`; and then each one's quality."""
+        is_called = [call_all or quality == "ok" for quality in self.qualities]
+        kept = {
+            name: [cell if called else None for cell, called in zip(cells, is_called)]
+            for name, cells in columns.items()
+        }
+        return kept | {"quality": list(self.qualities)}
 
 
-def predict_cohort(panel: Panel, table: Table, allow_absent: bool = False) -> CohortCalls:
-    warnings = panel.warnings + check_cohort(panel.inputs.features, table, allow_absent)
-    transformed = panel.inputs.transformed(table)
+def with_covariates_for(inputs: Inputs, samples: AnyTable) -> AnyTable:
+    features = inputs.covariates
+    columns = {feature.name: samples.annotation(feature.name) for feature in features}
+    numeric = {feature.name for feature in features if feature.kind == "numeric"}
+    covariates = covariates_of(samples.name, columns, columns.keys() - numeric, numeric)
+    return replace(samples, covariates=covariates)
+
+
+def read_cohort(panel: Panel, table: Table, allow_absent: bool = False) -> CohortCalls:
+    warnings = panel.warnings + check_cohort(panel.inputs.markers, table, allow_absent)
+    if panel.inputs.rescales:
+        refuse_small_cohorts(table.name, table.cohorts, len(table.samples))
+        warnings.append(f"Each cohort is binned by its own quantiles, {ASSUMPTION}.")
+    transformed = panel.inputs.transformed(with_covariates_for(panel.inputs, table))
     matched = panel.inputs.read(transformed)
     warnings += matched.warnings
     found = qualities(panel, table, transformed, matched.values)
@@ -51,7 +68,7 @@ def predict_cohort(panel: Panel, table: Table, allow_absent: bool = False) -> Co
             warnings.append(message.replace("{}", some(failed), 1))
     if "off_scale" not in found and _markers_are_shifted(panel, matched.values):
         warnings.append(f"Many markers lie far from the training range. {_REMEDY}")
-    return CohortCalls(panel.classify(matched.values), found, warnings)
+    return CohortCalls(matched.values, found, warnings)
 
 
 def _markers_are_shifted(panel: Panel, values: Floats) -> bool:

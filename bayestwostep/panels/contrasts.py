@@ -6,7 +6,7 @@ that is mostly at its floor, the normal scores of the rest. A feature with three
 has a contrast for each, against the others. A missing cell scores 0.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from statistics import NormalDist
 
@@ -17,12 +17,14 @@ from bayestwostep.counting.association import association
 from bayestwostep.counting.bins import bin_counts, cell_keys
 from bayestwostep.counting.significance import chi_square_quantile
 from bayestwostep.data.dataset import Dataset
+from bayestwostep.data.outcome import Classes
 from bayestwostep.panels.binning import Binned
 
 # For ranking, scores are whole multiples of this. Their sums are then exact in single
 # precision, so that no order depends on where a feature lies in the table.
 _GRAIN = 1 / 16
 _SHARE_STEPS = 1024  # finer than the grain, out to the rarest bin that matters
+_COLLINEAR = 0.02  # a direction that is this much weaker than the strongest is only the grain
 _CATEGORY_GAP = 1.5  # about that between the normal scores of two bins
 _SECOND_ERROR_RATE = 0.01  # that any feature of a table gets its second contrast by chance
 
@@ -57,7 +59,9 @@ def balanced_contrasts(binned: Binned, data: Dataset, training: Bools) -> Contra
     """
     keys, counts = _keys_and_counts(binned)
     outcome = data.outcome.subset(training)
-    weights = len(outcome.labels) / (outcome.count * outcome.sizes[outcome.labels])
+    weights = None
+    if isinstance(outcome, Classes):
+        weights = len(outcome.labels) / (outcome.count * outcome.sizes[outcome.labels])
     scores = _normal_scores(bin_counts(keys[:, training], binned.bins.width, weights))
     ordered = Contrasts(np.arange(len(keys)), scores, scores.take(keys))
     return _with_further_contrasts(ordered, keys, counts, binned, data)
@@ -75,6 +79,14 @@ def _with_further_contrasts(
         return ordered
     categories = _of_categories(binned, counts, has_categories)
     return _joined(ordered, ~has_categories, [second[has_second], categories])
+
+
+def beyond(contrasts: Contrasts, basis: Floats | None, fitted_on: Index) -> Contrasts:
+    """What is left of the cells once some others, (rows, samples), have explained what they can."""
+    if basis is None:
+        return contrasts
+    weights = contrasts.cells[:, fitted_on] @ np.linalg.pinv(basis[:, fitted_on], _COLLINEAR)
+    return replace(contrasts, cells=_on_grain(contrasts.cells - weights @ basis))
 
 
 def normal_scores(binned: Binned) -> Contrasts:

@@ -51,12 +51,12 @@ def _test_span(data: Dataset, span: slice) -> tuple[Ints, Floats, Ints]:
     data.matrix.release()
     units = Units.of(contrasts.cells, data)
     rng = np.random.default_rng(0)  # so that every span has the same shuffles
-    (statistics,) = units.chi_squares(units.labels[None], data.outcome.count)
+    (statistics,) = units.chi_squares()
     batches = np.array_split(np.arange(SHUFFLES), _batch_count(units.cells, data))
-    tallies = []
+    in_order, tallies = np.arange(len(units.labels)), []
     for batch in batches:
-        shuffled = np.stack([shuffled_within(units.labels, units.batches, rng) for _ in batch])
-        tallies.append(_tally(units.chi_squares(shuffled, data.outcome.count), data))
+        shuffled = np.stack([shuffled_within(in_order, units.batches, rng) for _ in batch])
+        tallies.append(_tally(units.chi_squares(shuffled), data))
     return span.start + contrasts.owners, statistics, np.sum(tallies, axis=0)
 
 

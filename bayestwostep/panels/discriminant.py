@@ -10,11 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayestwostep.arrays import Bools, Floats, Ints
+from bayestwostep.counting.responses import response_of
 from bayestwostep.counting.strata import class_averaging
-from bayestwostep.data.outcome import Classes
+from bayestwostep.data.outcome import Classes, Continuous, Outcome, Survival
 
 # With this many samples, a correlation's standard error is 0.1, about the size of a typical one.
 HALF_SHRUNK_SAMPLES = 100
+_FOR_SURVIVAL = 400  # whose slopes are weak and noisy, which a correlation's inverse would amplify
 # Added to every variance, of which a normal score has 1. Otherwise a feature that is zero in all
 # but a few samples could look exact.
 VARIANCE_FLOOR = 0.05
@@ -34,13 +36,15 @@ class Moments:
 
     @staticmethod
     def of(
-        cells: Floats, present: Bools, outcome: Classes, batches: Ints | None = None
+        cells: Floats, present: Bools, outcome: Outcome, batches: Ints | None = None
     ) -> "Moments":
         """From cells (contrasts, samples) that are 0 where they are not present.
 
         Class means differ as they do within batches. The batches' shifts stay in the residuals,
         since they are noise to a model that sees one sample alone.
         """
+        if not isinstance(outcome, Classes):
+            return Slopes.along(cells, present, outcome, batches)
         averaging = class_averaging(outcome.labels, outcome.count, batches).astype(cells.dtype)
         weights = (1 / (outcome.count * outcome.sizes)).astype(cells.dtype)[outcome.labels]
         if present.all():
@@ -72,15 +76,39 @@ class Moments:
         means = whitening @ self.means
         coordinates = whitening @ ((cells - self.centres[:, None]) * present)
         inside = np.arange(len(means)) < lengths[:, None]
-        own_means = inside[:, None] * means.T  # (lengths, classes, contrasts)
-        scores: Floats = own_means @ coordinates - (own_means**2).sum(axis=2, keepdims=True) / 2
+        own_means = means.T * inside[:, None]  # (lengths, classes, contrasts)
+        scores: Floats = own_means @ coordinates + self._intercepts(own_means)[..., None]
         return scores
 
     def coefficients(self) -> tuple[Floats, Floats]:
         """The weights S^-1 m, (contrasts, classes), and the intercepts -m' S^-1 m / 2."""
         whitening = np.linalg.inv(self.cholesky())
         means = whitening @ self.means
-        return whitening.T @ means, -(means**2).sum(axis=0) / 2
+        return whitening.T @ means, self._intercepts(means.T)
+
+    def _intercepts(self, whitened_means: Floats) -> Floats:
+        intercepts: Floats = -(whitened_means**2).sum(axis=-1) / 2
+        return intercepts
+
+
+class Slopes(Moments):
+    """For a graded outcome, the one column of `means` is each contrast's slope on the response."""
+
+    @staticmethod
+    def along(
+        cells: Floats, present: Bools, outcome: Continuous | Survival, batches: Ints | None
+    ) -> "Slopes":
+        response, samples = response_of(outcome, batches).astype(cells.dtype), cells.shape[1]
+        centres = cells.sum(axis=1) / np.maximum(present.sum(axis=1), 1).astype(cells.dtype)
+        centred = (cells - centres[:, None]) * present
+        slopes = centred @ response[:, None] / samples
+        residuals = (centred - slopes * response) / samples**0.5
+        variances = np.einsum("rs,rs->r", residuals, residuals) + VARIANCE_FLOOR
+        half_shrunk = _FOR_SURVIVAL if isinstance(outcome, Survival) else HALF_SHRUNK_SAMPLES
+        return Slopes(centres, slopes, residuals, variances, samples / (samples + half_shrunk))
+
+    def _intercepts(self, whitened_means: Floats) -> Floats:
+        return np.zeros(whitened_means.shape[:-1])
 
 
 def forward_order(moments: Moments, owners: Ints, count: int) -> list[int]:
@@ -117,7 +145,7 @@ class _GrowingFactor:
         self.is_open = self._deviations > np.sqrt(np.finfo(np.float32).eps)  # not constant
 
     def best_row(self) -> int:
-        if len(self._means) == 2:  # with one pair, the least overlap is at the greatest distance
+        if len(self._means) <= 2:  # with one pair, the least overlap is at the greatest distance
             return int(np.where(self.is_open, self._means[0] ** 2 / self._variances, -1).argmax())
         overlaps = np.exp((self._distances.min() - self._distances) / _BHATTACHARYYA)
         tried = self._promising(overlaps)

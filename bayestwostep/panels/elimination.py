@@ -23,10 +23,12 @@ def eliminate_backwards(procedure: "Procedure", data: Dataset, runner: Runner) -
     trainings = inner_trainings(data, PAPER_FOLDS)
     if not len(trainings):
         return Choice(candidates, largest, learner)
-    sizes = np.array([len(order)]) if procedure.features else np.arange(1, len(order) + 1)
-    binned = procedure.binning.apply(data, order).without_gaps()
+    least = max(candidates.included, 1) if procedure.features is None else len(order)
+    sizes = np.arange(least, len(order) + 1)
+    features = np.concatenate([data.features.covariates, order])
+    binned = procedure.binning.apply(data, features).without_gaps()
     folds = [InnerFold(binned, training, np.flatnonzero(~training)) for training in trainings]
     scores, held_out = inner_scores(learner, data, folds, sizes)
-    curve = Curve.of(scores[0], held_out, sizes)
-    size = largest if procedure.size else int(sizes[curve.accuracy.argmax()])
+    curve = Curve(sizes, held_out.figures(scores[0]))
+    size = largest if procedure.size else int(sizes[curve.figures["accuracy"].argmax()])
     return Choice(candidates, size, learner, curve)

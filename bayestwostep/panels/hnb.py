@@ -14,7 +14,7 @@ from bayestwostep.arrays import MISSING, Codes, Floats, Ints, Numbers
 from bayestwostep.counting.bins import cell_keys, class_counts
 from bayestwostep.counting.information import n_log_n
 from bayestwostep.data.matrix import spans_of
-from bayestwostep.data.outcome import Classes
+from bayestwostep.data.outcome import Outcome
 from bayestwostep.errors import DataError, option
 
 MOST_PAIR_CELLS = 100_000_000  # 0.8 GB a copy
@@ -99,7 +99,7 @@ def one_hot(codes: Codes, levels: int, precision: type[np.floating] = np.float64
     return indicators
 
 
-def count(codes: Codes, levels: int, outcome: Classes, hidden: bool) -> Counts:
+def count(codes: Codes, levels: int, outcome: Outcome, hidden: bool) -> Counts:
     features, classes = len(codes), outcome.count
     if hidden and classes * (features * levels) ** 2 > MOST_PAIR_CELLS:
         raise DataError(

@@ -7,17 +7,20 @@ import numpy as np
 
 from bayestwostep.arrays import MISSING, Bools, Floats, Ints
 from bayestwostep.counting.auc import area_under_curve, score_interval
+from bayestwostep.counting.concordance import agreement
 from bayestwostep.data.columns import Columns, columns_of
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.features import Features
+from bayestwostep.data.outcome import Classes, Continuous, Survival
 from bayestwostep.panels.binning import Binning
 from bayestwostep.panels.contrasts import is_mostly_at_floor, normal_scores
 from bayestwostep.panels.discovery import discoveries_in
-from bayestwostep.panels.procedure import Selection
+from bayestwostep.panels.selection import Selection
 from bayestwostep.tasks.runner import SERIAL, Runner
 
 ERROR_RATE = 0.05  # the share of the intervals that may miss
 _HEADER = "rank marker points_to auc q_value direction auc_low auc_high p_value"
+_GRADED_HEADER = "rank marker points_to {} q_value direction p_value"
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,8 @@ def marker_table(data: Dataset, selection: Selection, runner: Runner = SERIAL) -
     markers, found = selection.markers, discoveries_in(data, runner)
     # Benjamini and Yekutieli (2005): this level keeps the error rate among those selected.
     z = -NormalDist().inv_cdf(ERROR_RATE / 2 * len(markers) / len(data.features))
-    rows = []
+    outcome, rows = data.outcome, []
+    is_survival = isinstance(outcome, Survival)
     for rank, marker in enumerate(markers.tolist(), 1):
         tests = np.flatnonzero(found.owners == marker)
         contrast = int(found.p_values[tests].argmin())
@@ -50,19 +54,47 @@ def marker_table(data: Dataset, selection: Selection, runner: Runner = SERIAL) -
             _significant_digits(values[tests[contrast]])
             for values in (found.p_values, found.q_values)
         )
-        effect = _strongest_effect(_readings(data, marker, contrast), data)
-        cases, controls = (len(set(data.units[side])) for side in (effect.cases, effect.controls))
-        if cases and controls:
-            low, high = score_interval(effect.area, cases, controls, z)
-            area, low, high = (round(figure, 4) for figure in (effect.area, low, high))
-            class_name = data.outcome.names[effect.label]
-            cells = [class_name, area, q_value, effect.direction, low, high, p_value]
+        readings = _readings(data, marker, contrast)
+        if isinstance(outcome, Classes):
+            points_to, area, direction, low, high = _class_effect(readings, data, z)
+            cells = [points_to, area, q_value, direction, low, high, p_value]
         else:
-            cells = [None, None, q_value, None, None, None, p_value]
+            direction, figure = _graded_effect(readings, outcome, data.strata)
+            cells = [
+                "higher risk" if is_survival else "higher values",
+                figure,
+                q_value,
+                direction,
+                p_value,
+            ]
         rows.append([rank, data.features.names[marker], *cells])
-    table = columns_of(_HEADER, rows) | _partners(selection, data.features)
+    graded = _GRADED_HEADER.format("concordance" if is_survival else "spearman")
+    table = columns_of(_HEADER if isinstance(outcome, Classes) else graded, rows)
+    table |= _partners(selection, data.features)
     described = _descriptions(data.features, markers)
     return table | {f"{name}_" if name in table else name: described[name] for name in described}
+
+
+def _class_effect(readings: list[_Reading], data: Dataset, z: float) -> tuple[object, ...]:
+    effect = _strongest_effect(readings, data)
+    cases, controls = (len(set(data.units[side])) for side in (effect.cases, effect.controls))
+    if not cases or not controls:
+        return (None,) * 5
+    low, high = (round(end, 4) for end in score_interval(effect.area, cases, controls, z))
+    return data.outcome.names[effect.label], round(effect.area, 4), effect.direction, low, high
+
+
+def _graded_effect(
+    readings: list[_Reading], outcome: Continuous | Survival, strata: Ints | None
+) -> tuple[str | None, float | None]:
+    figures = {}
+    for reading in readings:
+        if (present := ~np.isnan(reading.values)).any():
+            within = None if strata is None else strata[present]
+            figure = agreement(outcome.subset(present), reading.values[present], within).value
+            if not np.isnan(figure):
+                figures[reading.direction] = round(figure, 4)
+    return max(figures.items(), key=lambda found: found[1], default=(None, None))
 
 
 def _significant_digits(probability: float) -> float:

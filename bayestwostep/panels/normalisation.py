@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
 from zlib import crc32
 
 import numpy as np
 
 from bayestwostep.arrays import Floats, Ints
+from bayestwostep.data.covariates import AnyMeasurements
 from bayestwostep.data.dataset import Dataset
+from bayestwostep.data.features import Features
 from bayestwostep.data.matrix import Matrix
 from bayestwostep.data.sparse import SparseMatrix, SparseStore
 from bayestwostep.data.storage import RowStore
@@ -16,8 +17,6 @@ from bayestwostep.data.table import Measurements
 from bayestwostep.errors import DataError, option, some
 from bayestwostep.guards.depth import depth_remedy
 from bayestwostep.options.steps import PerSample
-
-AnyMeasurements = TypeVar("AnyMeasurements", bound=Measurements)
 
 MILLION = 1e6
 _BLOCK_CELLS = 1 << 21  # at least a sample or two of the widest tables
@@ -84,18 +83,12 @@ class Normalisation:
         shares = "each sample is scaled to a million reads"
         if self.cap is None:
             return shares
-        return f"{shares}, after thinning to {self.cap:,} as the classes differ in depth"
+        return f"{shares}, after thinning to {self.cap:,} as depth follows the outcome"
 
     def apply(self, samples: AnyMeasurements) -> AnyMeasurements:
         if samples.normalised:
             return samples
-        positions = samples.features.positions
-        if absent := [name for name in self.over if name not in positions]:
-            raise DataError(
-                f"{samples.name} lacks {len(absent):,} of the {len(self.over):,} features that "
-                f"the model normalises over: {some(absent)}. Train on those that both share."
-            )
-        rows = np.array([positions[name] for name in self.over])
+        rows = rows_normalised_over(self.over, samples)
         if self.method == "rank":
             matrix = self._sample_by_sample(samples.matrix, rows)
         else:
@@ -104,10 +97,9 @@ class Normalisation:
                 matrix = _per_million(samples.matrix, rows, totals)
             else:
                 matrix = self._sample_by_sample(samples.matrix, rows)
-        amounts = samples.features
-        if amounts.genotypes or amounts.alleles:
-            amounts = replace(amounts, genotypes=False, alleles={})
-        return replace(samples, matrix=matrix, features=amounts, normalised=True)
+        return replace(
+            samples, matrix=matrix, features=as_amounts(samples.features), normalised=self
+        )
 
     def _totals(self, samples: Measurements, rows: Ints) -> Floats:
         totals = np.zeros(samples.matrix.shape[1])
@@ -122,7 +114,7 @@ class Normalisation:
         return totals
 
     def _sample_by_sample(self, matrix: Matrix, rows: Ints) -> Matrix:
-        store = _store_like(matrix, *matrix.shape) if self.cap else RowStore(*matrix.shape)
+        store = store_like(matrix, *matrix.shape) if self.cap else RowStore(*matrix.shape)
         for _, block in matrix.transposed().blocks(_BLOCK_CELLS):
             result, values = block.astype(np.float32), block[:, rows].astype(float)
             if self.cap is None:
@@ -133,17 +125,34 @@ class Normalisation:
         return SparseMatrix.of_any(store.finish().T).compacted()
 
 
+def rows_normalised_over(names: Sequence[str], samples: Measurements) -> Ints:
+    positions = samples.features.positions
+    if absent := [name for name in names if name not in positions]:
+        raise DataError(
+            f"{samples.name} lacks {len(absent):,} of the {len(names):,} features that "
+            f"the model normalises over: {some(absent)}. Train on those that both share, or on a "
+            f"few with {option('housekeeping')}."
+        )
+    return np.array([positions[name] for name in names])
+
+
+def as_amounts(features: Features) -> Features:
+    if features.genotypes or features.alleles:
+        return replace(features, genotypes=False, alleles={})
+    return features
+
+
 def _per_million(matrix: Matrix, rows: Ints, totals: Floats) -> Matrix:
     """These rows as shares of their sample's total. A sample with no counts is missing."""
     features, samples = matrix.shape
     is_scaled = np.zeros((features, 1), bool)
     is_scaled[rows] = True
-    store, totals = _store_like(matrix, samples, features), np.where(totals > 0, totals, np.nan)
+    store, totals = store_like(matrix, samples, features), np.where(totals > 0, totals, np.nan)
     for span, block in matrix.blocks():
         shares = np.multiply(block, MILLION, dtype=float) / totals
         store.append(np.where(is_scaled[span], shares, block).astype(np.float32))
     return SparseMatrix.of_any(store.finish())
 
 
-def _store_like(matrix: Matrix, width: int, rows: int) -> RowStore | SparseStore:
+def store_like(matrix: Matrix, width: int, rows: int) -> RowStore | SparseStore:
     return SparseStore() if isinstance(matrix, SparseMatrix) else RowStore(width, rows)

@@ -1,17 +1,16 @@
 """What every model gives for new samples, and the interface through which it does."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from typing import Protocol
 
 import numpy as np
 
-from bayestwostep.arrays import Floats, Ints
+from bayestwostep.arrays import Floats, Index, Ints
 from bayestwostep.data.columns import Columns
-from bayestwostep.data.features import Feature
-from bayestwostep.data.matching import Matched, match_features
 from bayestwostep.data.table import Measurements
-from bayestwostep.panels.normalisation import AnyMeasurements, Normalisation
+from bayestwostep.panels.forecasts import Forecast
+from bayestwostep.panels.inputs import Inputs
 
 _TIE_DECIMALS = 9  # scores that differ by less tie, whatever the order of their sums
 
@@ -24,49 +23,42 @@ def calls_of(scores: Floats) -> Ints:
 
 @dataclass(frozen=True)
 class Prediction:
+    """Of classes. Samples are the last axis."""
+
     calls: Ints  # (samples,)
     probabilities: Floats  # (classes, samples)
     uncalibrated: Floats | None = None
+    priors: Floats | None = None  # how common each class was in training
 
     @staticmethod
     def joined(parts: Sequence["Prediction"]) -> "Prediction":
-        uncalibrated = [part.uncalibrated for part in parts if part.uncalibrated is not None]
+        by_field = ([getattr(part, field.name) for part in parts] for field in fields(Prediction))
+        calls, probabilities, *rest = by_field
         return Prediction(
-            np.concatenate([part.calls for part in parts]),
-            np.hstack([part.probabilities for part in parts]),
-            np.hstack(uncalibrated) if uncalibrated else None,
+            np.hstack(calls),
+            np.hstack(probabilities),
+            *(None if arrays[0] is None else np.hstack(arrays) for arrays in rest),
         )
 
-    def subset(self, chosen: Ints) -> "Prediction":
-        return Prediction(self.calls[chosen], self.probabilities[:, chosen])
+    def subset(self, chosen: Index) -> "Prediction":
+        rest = (None if own is None else own[:, chosen] for own in (self.uncalibrated, self.priors))
+        return Prediction(self.calls[chosen], self.probabilities[:, chosen], *rest)
+
+    def at_prevalence(self, prevalence: float, positive: int) -> "Prediction":
+        """By Bayes's rule, for a population in which the positive class has this share."""
+        assert self.priors is not None
+        is_positive = np.arange(len(self.priors))[:, None] == positive
+        of_others = (1 - prevalence) / (1 - self.priors[positive])
+        odds = self.probabilities * np.where(is_positive, prevalence / self.priors, of_others)
+        return replace(self, probabilities=odds / odds.sum(axis=0))
 
     def table(self, classes: Sequence[str]) -> Columns:
         chances = {f"p_{name}": row.tolist() for name, row in zip(classes, self.probabilities)}
         return {"predicted": [classes[call] for call in self.calls.tolist()], **chances}
 
 
-@dataclass(frozen=True)
-class Inputs:
-    """The features that a model reads, and the fitted transforms that come before it."""
-
-    features: tuple[Feature, ...] = ()
-    normalisation: Normalisation | None = None
-
-    @property
-    def names(self) -> list[str]:
-        return [feature.name for feature in self.features]
-
-    @property
-    def needed(self) -> list[Feature]:
-        """All that must be measured: the model's own features, and those of its transforms."""
-        over = self.normalisation.over if self.normalisation else ()
-        return [*self.features, *(Feature(name, "numeric") for name in over)]
-
-    def transformed(self, samples: AnyMeasurements) -> AnyMeasurements:
-        return self.normalisation.apply(samples) if self.normalisation else samples
-
-    def read(self, samples: Measurements) -> Matched:
-        return match_features(self.features, self.transformed(samples))
+def priors_of(class_sizes: Floats | Ints, samples: int) -> Floats:
+    return np.broadcast_to((class_sizes / class_sizes.sum())[:, None], (len(class_sizes), samples))
 
 
 class Model(Protocol):
@@ -75,4 +67,4 @@ class Model(Protocol):
     @property
     def inputs(self) -> Inputs: ...
 
-    def predict(self, samples: Measurements) -> Prediction: ...
+    def predict(self, samples: Measurements) -> Prediction | Forecast: ...

@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Protocol, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 
 from bayestwostep.arrays import Bools, Floats, Index, Ints, small_buffers
-from bayestwostep.data.columns import Columns
+from bayestwostep.data.covariates import with_covariates_joined
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.features import Feature
-from bayestwostep.errors import DataError, option, some
+from bayestwostep.data.outcome import Classes, Survival
+from bayestwostep.errors import DataError, option
 from bayestwostep.guards.depth import depth_remedy
 from bayestwostep.options.steps import (
     AUTOMATIC,
@@ -24,13 +25,17 @@ from bayestwostep.options.steps import (
 from bayestwostep.panels.binning import Binned, Binning
 from bayestwostep.panels.choice import Choice
 from bayestwostep.panels.elimination import eliminate_backwards
+from bayestwostep.panels.housekeeping import Housekeeping
+from bayestwostep.panels.inputs import Inputs
 from bayestwostep.panels.normalisation import Normalisation
 from bayestwostep.panels.panel import Classifier, Panel, finite_ranges
-from bayestwostep.panels.prediction import Inputs
 from bayestwostep.panels.published import PublishedLearner
-from bayestwostep.panels.ranking import DEFAULT_TOP, Candidates, Ranker
-from bayestwostep.panels.scorecard import ScorecardLearner
+from bayestwostep.panels.ranking import DEFAULT_TOP, Candidates, Ranker, Ranking
+from bayestwostep.panels.rescaling import rescaled
+from bayestwostep.panels.scorecard import Scorecard, ScorecardLearner
+from bayestwostep.panels.selection import Selection
 from bayestwostep.panels.sizing import candidate_sizes, cross_validate
+from bayestwostep.panels.thresholds import OperatingPoint
 from bayestwostep.tasks.runner import SERIAL, Runner
 
 WIDTH_BINS = 10  # the paper's; more bins of equal width would mostly be empty
@@ -64,56 +69,20 @@ class Learner(Protocol):
         """
 
 
-@dataclass(frozen=True)
-class Selection:
-    panel: Panel
-    choice: Choice
-
-    @property
-    def markers(self) -> Ints:
-        """Their positions in the dataset."""
-        return self.choice.candidates.order[: self.choice.size]
-
-    @property
-    def warnings(self) -> list[str]:
-        warnings = self.panel.warnings
-        if len(self.panel) < (self.panel.options.size or 0):
-            warnings.append(
-                f"There are only {len(self.panel)} candidates, fewer than {option('size')}."
-            )
-        if self.choice.still_climbing:
-            warnings.append(
-                f"Accuracy is still climbing at {len(self.panel)} markers, the most that were "
-                f"allowed. A larger {option('top')} may do better."
-            )
-        if self.choice.curve is None:
-            warnings.append(
-                "No inner fold had every class, so the panel is neither tuned nor calibrated."
-            )
-        return warnings
-
-    def curve_table(self) -> Columns:
-        curve = self.choice.curve
-        sizes = curve.sizes.tolist() if curve else []
-        return {
-            "size": sizes,
-            "apparent_accuracy": curve.accuracy.tolist() if curve else [],
-            "apparent_balanced_accuracy": curve.balanced_accuracy.tolist() if curve else [],
-            "chosen": [size == self.choice.size for size in sizes],
-        }
-
-
 @dataclass(frozen=True, kw_only=True)
 class Procedure:
     preset: Preset = "default"  # only a name: the fields below say what runs
     per_sample: PerSample = "auto"
+    housekeeping: tuple[str, ...] = ()  # in place of the whole table, to normalise over
     seeks_batches: bool = True  # unless one is named
+    rescales: bool = False
     binning: Binning = field(default_factory=Binning)
     ranker: Ranker = field(default_factory=Ranker)
-    features: tuple[str, ...] = ()  # in place of a ranking
+    features: tuple[str, ...] | None = None  # in place of a ranking
     size: int | None = None  # in place of a choice
     sizing: Callable[["Procedure", Dataset, Runner], Choice] = cross_validate
     learner: Learner = field(default_factory=ScorecardLearner)
+    operating_point: OperatingPoint | None = None  # which `Study` sets, as it takes the classes
 
     @staticmethod
     def from_options(options: SelectOptions) -> "Procedure":
@@ -123,11 +92,13 @@ class Procedure:
         bins = options.bins or (WIDTH_BINS if method == "width" else preset.binning.bins)
         top = options.top
         if top is None and options.min_accuracy is None and not options.features:
-            top = max(DEFAULT_TOP, options.size or 0)
+            top = max(DEFAULT_TOP, options.size or 0, len(options.include))
         score = options.score or preset.ranker.score
         return replace(
             preset,
             per_sample=options.per_sample or preset.per_sample,
+            housekeeping=options.housekeeping,
+            rescales=options.rescale,
             binning=Binning(method, bins),
             ranker=replace(
                 preset.ranker,
@@ -135,8 +106,9 @@ class Procedure:
                 top=top,
                 min_accuracy=options.min_accuracy,
                 pairs=options.pairs,
+                include=options.include,
             ),
-            features=options.features,
+            features=options.features or None,
             size=options.size,
             learner=preset.learner.without_parents()
             if options.classifier == "nb"
@@ -150,6 +122,9 @@ class Procedure:
         options = SelectOptions(
             preset=self.preset,
             per_sample="none" if has_no_counts else self.per_sample,
+            housekeeping=self.housekeeping,
+            rescale=self.rescales,
+            covariates=tuple(data.features.names_of(data.features.covariates)),
             batch=batches.column if batches else NO_COLUMN,
             method=self.binning.method,
             bins=self.binning.bins,
@@ -157,7 +132,10 @@ class Procedure:
             classifier="hnb" if self.learner.hidden else "nb",
             group=(*groups.columns, AUTOMATIC)[0] if groups else NO_COLUMN,
         )
-        if self.features:
+        if point := self.operating_point:
+            fixed: dict[str, Any] = {point.rate: point.wanted}
+            options = replace(options, positive=data.outcome.names[point.positive], **fixed)
+        if self.features is not None:
             return replace(options, features=self.features)
         ranker = self.ranker
         return replace(
@@ -166,6 +144,7 @@ class Procedure:
             top=ranker.top,
             min_accuracy=ranker.min_accuracy,
             pairs=ranker.pairs,
+            include=ranker.include,
         )
 
     @property
@@ -173,18 +152,39 @@ class Procedure:
         """Bins that are few enough for a table of counts."""
         return self.binning.coarsened(self.ranker.counted_bins)
 
-    def normalisation(self, data: Dataset) -> Normalisation | None:
+    def of_covariates_alone(self) -> "Procedure":
+        return replace(
+            self, per_sample="none", housekeeping=(), rescales=False, features=(), size=None
+        )
+
+    def normalisation(self, data: Dataset) -> Normalisation | Housekeeping | None:
+        if isinstance(data.normalised, Normalisation | Housekeeping):
+            return data.normalised
+        if self.housekeeping:
+            return Housekeeping.fit(self.housekeeping, data)
         return Normalisation.fit(self.per_sample, data)
 
     def normalised(self, data: Dataset) -> Dataset:
-        normalisation = self.normalisation(data)
-        if normalisation is None:
+        if data.normalised or (normalisation := self.normalisation(data)) is None:
             return data
         return normalisation.apply(data).with_design(depth_levels=depth_remedy(data).levels)
 
+    def prepared(self, data: Dataset) -> Dataset:
+        """Normalised and rescaled, with the covariates as its last features."""
+        data = self.normalised(data)
+        return with_covariates_joined(rescaled(data) if self.rescales else data)
+
     def before_folds(self, data: Dataset) -> Dataset:
         """Normalised if that fits nothing, which spares each fold the work."""
-        return data if self.per_sample == "auto" else self.normalised(data)
+        return self.normalised(data) if self.per_sample in ("total", "rank") else data
+
+    def inputs(self, data: Dataset, features: Sequence[Feature]) -> Inputs:
+        """Of a model that is fitted to prepared data."""
+        normalisation = self.normalisation(data) if data.normalised else None
+        return Inputs(tuple(features), normalisation, self.rescales)
+
+    def rank(self, data: Dataset, runner: Runner = SERIAL) -> Ranking:
+        return self.ranker.rank(data, self.binning, runner)
 
     def fit(self, data: Dataset, runner: Runner = SERIAL) -> Panel:
         return self.select(data, runner).panel
@@ -192,30 +192,34 @@ class Procedure:
     @small_buffers()
     def select(self, data: Dataset, runner: Runner = SERIAL) -> Selection:
         """The panel, and how it was chosen."""
-        data = self.normalised(data)
+        data = self.prepared(data)
         choice = self.sizing(self, data, runner)
         return Selection(self._panel_of(data, choice, choice.size), choice)
 
     def fit_sizes(self, data: Dataset) -> tuple[Panel, dict[int, Panel]]:
         """The panel, and one of each size from the same ranking."""
-        data = self.normalised(data)
+        data = self.prepared(data)
         selection = self.select(data)
-        sizes = candidate_sizes(len(selection.choice.candidates.order)).tolist()
-        return selection.panel, {
-            size: self._panel_of(data, selection.choice, size) for size in sizes
-        }
+        choice = replace(selection.choice, threshold=None)  # which holds for one size only
+        most = len(choice.candidates.order)
+        sizes = candidate_sizes(most).tolist() if most else []
+        return selection.panel, {size: self._panel_of(data, choice, size) for size in sizes}
 
     def _panel_of(self, data: Dataset, choice: Choice, size: int) -> Panel:
         tuned = replace(self, learner=choice.learner)
         panel = tuned.fit_markers(data, choice.candidates.order[:size])
-        return replace(panel, slope=choice.slope, beats_chance=choice.beats_chance)
+        panel = replace(panel, beats_chance=choice.beats_chance)
+        if choice.scale is None:
+            return replace(panel, slope=choice.slope, threshold=choice.threshold)
+        assert isinstance(panel.classifier, Scorecard)
+        return replace(panel, classifier=panel.classifier.scaled(choice.slope), scale=choice.scale)
 
     def candidates(
         self, data: Dataset, trainings: Bools, fitted_on: Index, runner: Runner
     ) -> list[Candidates]:
         """For each set of training samples, the features that may enter the panel."""
-        if self.features:
-            found = [Candidates(self._listed(data))] * len(trainings)
+        if self.features is not None:
+            found = [Candidates(data.positions_of(self.features, "features"))] * len(trainings)
         else:
             rankings = self.ranker.rank_each(data, self.binning, trainings, fitted_on, runner)
             found = [ranking.candidates for ranking in rankings]
@@ -227,31 +231,27 @@ class Procedure:
             )
         return found
 
-    def _listed(self, data: Dataset) -> Ints:
-        positions = data.features.positions
-        if absent := [name for name in self.features if name not in positions]:
-            raise DataError(
-                f"{option('features')} names {some(absent)}, which the table does not have."
-            )
-        return np.array([positions[name] for name in dict.fromkeys(self.features)])
-
     def fit_markers(self, data: Dataset, markers: Ints) -> Panel:
-        """The panel of just these features, from normalised data."""
-        binned = self.binning.apply(data, markers)
-        features = tuple(
-            _with_known_levels(data.features.describe(marker), known)
-            for marker, known in zip(markers.tolist(), binned.bins.known)
-        )
-        ranges = finite_ranges(data.matrix.take(markers))
-        ranges[binned.bins.categorical] = np.nan
+        """The panel of just these features and any covariates, from prepared data."""
+        rows, outcome = np.concatenate([data.features.covariates, markers]), data.outcome
+        binned = self.binning.apply(data, rows)
+        features = [
+            _with_known_levels(data.features.describe(row), known)
+            for row, known in zip(rows.tolist(), binned.bins.known)
+        ]
+        ranges = finite_ranges(data.matrix.take(rows))
+        ranges[binned.bins.categorical | self.rescales] = np.nan
+        ranges[: data.features.covariate_count] = np.nan
         binned = binned.without_gaps()
         return Panel(
-            label=data.outcome.column,
-            classes=data.outcome.names,
+            label=outcome.column,
+            event=outcome.event_column if isinstance(outcome, Survival) else None,
+            classes=outcome.names if isinstance(outcome, Classes) else (),
             options=self.to_options(data),
-            inputs=Inputs(features, self.normalisation(data)),
+            inputs=self.inputs(data, features),
             bins=binned.bins,
             ranges=ranges,
+            shares=binned.shares_up_to_cuts(),
             classifier=self.learner.fit(binned, data),
         )
 

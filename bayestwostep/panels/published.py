@@ -9,7 +9,7 @@ from bayestwostep.arrays import Bools, Codes, Floats, Index, Ints
 from bayestwostep.counting.strata import matched
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.matrix import spans_of
-from bayestwostep.data.outcome import Classes
+from bayestwostep.data.outcome import Outcome
 from bayestwostep.panels import hnb
 from bayestwostep.panels.binning import Binned
 
@@ -36,7 +36,7 @@ class PublishedBayes:
     level_counts: Ints  # (markers,) r_i
 
     @staticmethod
-    def fit(codes: Codes, level_counts: Ints, outcome: Classes, hidden: bool) -> "PublishedBayes":
+    def fit(codes: Codes, level_counts: Ints, outcome: Outcome, hidden: bool) -> "PublishedBayes":
         levels = max(2, int(level_counts.max()))
         return PublishedBayes(hnb.count(codes, levels, outcome, hidden), level_counts)
 
@@ -47,6 +47,10 @@ class PublishedBayes:
             log_prior: Floats = np.log((sizes + 1) / (sizes + 1).sum())
             return log_prior
         return hnb_log_prior(sizes)
+
+    @property
+    def class_sizes(self) -> Ints:
+        return self.counts.classes.astype(int)
 
     @property
     def log_prevalence(self) -> Floats:

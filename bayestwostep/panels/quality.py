@@ -30,6 +30,8 @@ _COLLAPSED_SPREAD = 1 / 100  # of the training range, as when logarithms meet ra
 
 def with_references(panel: Panel, data: Dataset) -> Panel:
     """Numeric features beside the markers, taking first those that are most often measured."""
+    if data.rescaled:
+        return panel
     features, markers = data.features, set(panel.inputs.names)
     sketch = data.sketch()
     is_free = [name not in markers for name in features.names_of(sketch)]
@@ -68,9 +70,10 @@ def qualities(
     for _, block in as_read.matrix.blocks():
         has_zero |= (block == 0).any(axis=0)
         has_more |= (np.abs(block) > 0).any(axis=0)
-    shows_enough = len(references) >= _FEWEST_REFERENCES or panel.inputs.normalisation is not None
+    shows_enough = len(references) >= _FEWEST_REFERENCES or panel.inputs.transforms_scale
     all_zero = has_zero & ~has_more & (zero_is_new | shows_enough)
-    faults = [all_zero, np.isnan(markers).all(axis=0), off_scale]
+    is_marker = [not feature.is_covariate for feature in panel.inputs.features]
+    faults = [all_zero, np.isnan(markers[is_marker]).all(axis=0), off_scale]
     found: list[Quality] = np.select(
         faults, ["all_zero", "all_missing", "off_scale"], "ok"
     ).tolist()

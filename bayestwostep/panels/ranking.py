@@ -12,14 +12,16 @@ from bayestwostep.counting import strata
 from bayestwostep.counting.association import association
 from bayestwostep.counting.bins import class_counts
 from bayestwostep.counting.information import mutual_information
+from bayestwostep.counting.responses import response_of
 from bayestwostep.counting.significance import chi_square_tail, q_values
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.features import Features
+from bayestwostep.data.outcome import Classes
 from bayestwostep.errors import DataError, option
 from bayestwostep.options.steps import MOST_CANDIDATES, Score
 from bayestwostep.panels import scores
 from bayestwostep.panels.binning import Binned, Binning
-from bayestwostep.panels.contrasts import contrasts_of
+from bayestwostep.panels.contrasts import Contrasts, beyond, contrasts_of
 from bayestwostep.panels.discriminant import Moments, forward_order
 from bayestwostep.panels.pairs import Pair, find_pairs, places_of, with_pairs
 from bayestwostep.tasks.runner import SERIAL, Runner
@@ -38,6 +40,7 @@ class Candidates:
     order: Ints  # the features kept, best first
     q_values: Floats | None = None  # of each of them alone, if the score gives a test
     pairs: Sequence[Pair] = ()  # that were put into the order
+    included: int = 0  # the first of the order, which the user chose
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,7 @@ class Ranker:
     top: int | None = DEFAULT_TOP  # None keeps all that reach min_accuracy
     min_accuracy: float | None = None
     pairs: bool = False
+    include: tuple[str, ...] = ()
     counted_bins: int = 10  # more quantile bins would starve a table of counts
 
     def rank(self, data: Dataset, binning: Binning, runner: Runner = SERIAL) -> Ranking:
@@ -73,10 +77,13 @@ class Ranker:
             raise DataError(
                 f"{option('score', 'fisher')} needs numbers, but some features are categories."
             )
-        job = _Job(data, self, binning, trainings, fitted_on)
+        included = data.positions_of(self.include, "include")
+        forced = np.concatenate([features.covariates, included])
+        job = _Job(data, self, binning, trainings, fitted_on, forced)
         parts = runner.for_spans(_score_span, job, data.matrix.spans(_TASK_CELLS), "Ranking")
         scored = Scored.joined([scored for scored, _ in parts])
         eligible = np.hstack([eligible for _, eligible in parts])
+        eligible[:, forced] = False
         top = self.top or len(features)
         shortlisted = max(top, _screened(data)) if self.score == "conditional" else top
         orders = [
@@ -85,13 +92,22 @@ class Ranker:
         ]
         if self.score == "conditional":
             orders = _reordered(job, orders, min(top, MOST_CANDIDATES))
-        orders = [order[:top] for order in orders]
         if pairs := find_pairs(data, fitted_on, runner) if self.pairs else []:
-            places = places_of(pairs, orders[0], data, binning, fitted_on)
-            orders = [with_pairs(order, pairs, places)[:top] for order in orders]
+            places = places_of(pairs, orders[0][:top], data, binning, fitted_on)
+            orders = [with_pairs(order[:top], pairs, places) for order in orders]
+        if len(forced):
+            orders = [
+                np.concatenate([included, order[~np.isin(order, forced)]]) for order in orders
+            ]
+        orders = [order[:top] for order in orders]
+        if not len(orders[0]):
+            raise DataError(f"{data.name}: no feature is left to rank.")
         rates = None if scored.p_values is None else q_values(scored.p_values)
         return [
-            Ranking(Candidates(order, None if rates is None else rates[order], pairs), *alone)
+            Ranking(
+                Candidates(order, None if rates is None else rates[order], pairs, len(included)),
+                *alone,
+            )
             for order, *alone in zip(orders, scored.scores, scored.tiebreak)
         ]
 
@@ -132,7 +148,9 @@ def _shortlist(
 ) -> Ints:
     if eligible.any():
         return best_first(features, np.flatnonzero(eligible), count, score, tiebreak)
-    return best_first(features, np.arange(len(features)), 1, score, tiebreak)
+    return best_first(
+        features, np.arange(len(features) - features.covariate_count), 1, score, tiebreak
+    )
 
 
 @dataclass(frozen=True)
@@ -142,6 +160,29 @@ class _Job:
     binning: Binning
     trainings: Bools  # (trainings, samples)
     fitted_on: Index
+    forced: Ints  # the features that are in the model anyway
+
+    @cached_property
+    def basis(self) -> Floats | None:
+        """Their contrasts: the others are ranked by what they add to these."""
+        if not len(self.forced):
+            return None
+        return contrasts_of(
+            self.binning.apply(self.data, self.forced, self.fitted_on), self.data
+        ).cells
+
+    def contrasts(self, binned: Binned) -> Contrasts:
+        return beyond(contrasts_of(binned, self.data), self.basis, self.fitted_on)
+
+    @cached_property
+    def responses(self) -> Floats | None:
+        """Of a graded outcome, within each training: (trainings, samples)."""
+        if isinstance(outcome := self.data.outcome, Classes):
+            return None
+        responses = np.zeros(self.trainings.shape)
+        for own, training in zip(responses, self.trainings):
+            own[training] = response_of(outcome.subset(training), self.data.strata_of(training))
+        return responses
 
     @cached_property
     def matched(self) -> Bools:
@@ -188,8 +229,11 @@ class Scored(NamedTuple):
 
 def _by_separation(job: _Job, block: slice) -> Scored:
     data, fitted_on = job.data, job.fitted_on
-    contrasts = contrasts_of(job.binned(block, _SCREEN_BINS_PER_CLASS * data.outcome.count), data)
-    of_contrasts = scores.separation(contrasts.cells, job.members(job.trainings), job.averaging)
+    contrasts = job.contrasts(job.binned(block, _SCREEN_BINS_PER_CLASS * data.outcome.count))
+    if job.responses is None:
+        of_contrasts = scores.separation(contrasts.cells, job.members(job.trainings), job.averaging)
+    else:
+        of_contrasts = scores.separation_along(contrasts.cells, job.trainings, job.responses)
     separation = contrasts.best_of_each(of_contrasts)
     statistics = contrasts.best_of_each(association(contrasts.cells[:, fitted_on], data, fitted_on))
     p_values = chi_square_tail(statistics, data.outcome.count - 1) * np.bincount(contrasts.owners)
@@ -247,7 +291,7 @@ def _reordered(job: _Job, shortlists: list[Ints], count: int) -> list[Ints]:
     data, screened = job.data, _screened(job.data)
     features = np.unique(np.concatenate([shortlist[:screened] for shortlist in shortlists]))
     binned = job.binning.apply(data, features, job.fitted_on)
-    contrasts = contrasts_of(binned, data)
+    contrasts = job.contrasts(binned)
     present, owners = (binned.codes != MISSING)[contrasts.owners], features[contrasts.owners]
     orders = []
     for shortlist, training in zip(shortlists, job.trainings):

@@ -5,6 +5,7 @@ import numpy as np
 from bayestwostep.arrays import Bools, Floats, Ints
 from bayestwostep.data.columns import Columns
 from bayestwostep.data.dataset import Dataset
+from bayestwostep.data.outcome import Classes
 from bayestwostep.panels.procedure import Procedure
 from bayestwostep.panels.ranking import Ranking, best_first, counts_and_accuracy
 
@@ -12,21 +13,26 @@ _NO_CLASS = -1
 
 
 def score_table(data: Dataset, procedure: Procedure, ranking: Ranking) -> Columns:
-    """Best first, each with the class that its high values point to."""
+    """Best first; for classes, each with the one that its high values point to."""
+    features = data.features
+    rest = np.setdiff1d(np.arange(len(features) - features.covariate_count), ranking.order)
+    rest = best_first(features, rest, len(rest), ranking.scores, ranking.tiebreak)
+    order = np.concatenate([ranking.order, rest])
+    table: Columns = {
+        "rank": list(range(1, len(order) + 1)),
+        "feature": features.names_of(order),
+        "score": ranking.scores[order].tolist(),
+    }
+    if not isinstance(data.outcome, Classes):
+        return table
     accuracy, points_to = [], []
     for span in data.matrix.spans():
         counts, of_span = counts_and_accuracy(procedure.counted_binning.apply(data, span), data)
         accuracy.append(of_span)
-        points_to.append(_pointed_class(counts, data.features.nominal[span]))
+        points_to.append(_pointed_class(counts, features.nominal[span]))
         data.matrix.release()
-    rest = np.setdiff1d(np.arange(len(data.features)), ranking.order)
-    rest = best_first(data.features, rest, len(rest), ranking.scores, ranking.tiebreak)
-    order = np.concatenate([ranking.order, rest])
     class_names = dict(enumerate(data.outcome.names))
-    return {
-        "rank": list(range(1, len(order) + 1)),
-        "feature": data.features.names_of(order),
-        "score": ranking.scores[order].tolist(),
+    return table | {
         "training_accuracy": np.concatenate(accuracy)[order].tolist(),
         "points_to": list(map(class_names.get, np.concatenate(points_to)[order].tolist())),
     }

@@ -9,6 +9,7 @@ from bayestwostep.arrays import MISSING, Bools, Codes, Floats, Index, Ints
 from bayestwostep.counting.bins import cell_keys, recoded
 from bayestwostep.counting.strata import matched
 from bayestwostep.data.dataset import Dataset
+from bayestwostep.data.outcome import Classes
 from bayestwostep.panels.binning import Binned
 from bayestwostep.panels.contrasts import balanced_contrasts
 from bayestwostep.panels.discriminant import Moments
@@ -37,12 +38,17 @@ class HiddenParents:
 class Scorecard:
     bin_points: Floats  # (classes, markers, bins)
     intercepts: Floats  # (classes,)
-    class_sizes: Ints
+    class_sizes: Ints  # for a graded outcome there is one score, as if of one class
     parents: HiddenParents | None = None
 
     @property
     def log_prevalence(self) -> Floats:
         return np.log(self.class_sizes)
+
+    def scaled(self, factor: float) -> "Scorecard":
+        return replace(
+            self, bin_points=factor * self.bin_points, intercepts=factor * self.intercepts
+        )
 
     def points(self, codes: Codes) -> Floats:
         classes, _, bins = self.bin_points.shape
@@ -83,10 +89,12 @@ class ScorecardLearner:
         moments = Moments.of(contrasts.cells, present, outcome, data.strata)
         weights, intercepts = moments.coefficients()
         centred = contrasts.scores[:, :-1] - moments.centres[:, None]
-        points = np.zeros((len(binned), outcome.count, binned.bins.width))
+        points = np.zeros((len(binned), len(intercepts), binned.bins.width))
         np.add.at(points, contrasts.owners, weights[:, :, None] * centred[:, None])
         points *= binned.bins.known[:, None]
 
+        if not isinstance(outcome, Classes):
+            return Scorecard(points.swapaxes(0, 1), intercepts, np.array([len(data)]))
         levels = _levels_if_supported(binned, data) if self.share else None
         if levels is None:
             return Scorecard(points.swapaxes(0, 1), intercepts, outcome.sizes)
@@ -117,6 +125,8 @@ class ScorecardLearner:
 
 def _levels_if_supported(binned: Binned, data: Dataset) -> Ints | None:
     """As many levels as the samples can fill a table of two markers with; None for under two."""
+    if not isinstance(data.outcome, Classes):
+        return None
     classes = data.outcome.count
     supported = math.isqrt(len(data) // (classes * _SAMPLES_PER_CELL))
     supported -= supported % 2  # for a cut at the median, where a correlation changes its sign

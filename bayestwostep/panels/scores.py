@@ -36,6 +36,18 @@ def separation(cells: Floats, members: Bools, averaging: Floats | None = None) -
     return ratio
 
 
+def separation_along(cells: Floats, trainings: Bools, responses: Floats) -> Floats:
+    """The same for a graded outcome: a row's squared slope over its residual variance.
+
+    `responses` is (trainings, samples), standardised within each training and 0 outside it.
+    """
+    shares = (trainings / trainings.sum(axis=1, keepdims=True)).astype(cells.dtype)
+    slopes = (shares * responses).astype(cells.dtype) @ cells.T
+    variances = shares @ (cells * cells).T - (shares @ cells.T) ** 2
+    ratio: Floats = slopes**2 / (variances - slopes**2 + VARIANCE_FLOOR)
+    return ratio
+
+
 def fisher_ratio(values: Floats, members: Bools) -> Floats:
     """sum_c N_c (mean_c - mean)^2 / sum_c N_c variance_c, of the values: (trainings, features)."""
     present = np.isfinite(values)

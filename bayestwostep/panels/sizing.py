@@ -2,16 +2,19 @@
 size and the share of the hidden parents, and calibrate."""
 
 import math
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bayestwostep.arrays import EVERY, Bools, Floats, Ints
-from bayestwostep.counting.strata import chance_accuracy
 from bayestwostep.data.dataset import Dataset
-from bayestwostep.panels.calibration import CLEAR_DIFFERENCE, HeldOut, softmax
-from bayestwostep.panels.choice import Choice, Curve, InnerFold, inner_scores
+from bayestwostep.data.outcome import Classes
+from bayestwostep.errors import DataError, option
+from bayestwostep.panels.calibration import CLEAR_DIFFERENCE, Judge
+from bayestwostep.panels.choice import Choice, Curve, GradedHeldOut, InnerFold, inner_scores
 from bayestwostep.panels.folds import inner_trainings
+from bayestwostep.panels.forecasts import calibrated_scale
 from bayestwostep.panels.ranking import Candidates
 from bayestwostep.tasks.runner import Runner
 
@@ -24,9 +27,6 @@ ENOUGH_HELD_OUT = 10_000  # samples, which give an accuracy to within half a poi
 # add one standard error, which is at most 0.5 / sqrt(N).
 MARKER_PRICE = 0.025
 FALSE_DISCOVERY_RATE = 0.2  # as lenient as for a screen: a false marker costs less than a lost one
-# Calibrated scores are doubled, which makes the true class's probability a smooth count of right
-# calls: 0.94 where the class had 0.8.
-_SHARPENING = 2
 # Standard errors above chance. The best of a dozen sizes needs three; a panel whose first marker
 # is significant by itself needs only the usual one-sided 5%.
 _ABOVE_CHANCE, _ABOVE_CHANCE_WITH_A_MARKER = 3, 1.645
@@ -46,43 +46,59 @@ def cross_validate(procedure: "Procedure", data: Dataset, runner: Runner) -> Cho
     candidates, *inner = _candidates(procedure, data, trainings, runner)
     largest = min(procedure.size or len(candidates.order), len(candidates.order))
     if not len(trainings):
-        return Choice(candidates, largest, procedure.learner)
-    is_fixed = procedure.size is not None or bool(procedure.features)
-    sizes = np.array([largest]) if is_fixed else candidate_sizes(largest)
-    folds = _folds(procedure, data, trainings, [fold.order[:largest] for fold in inner])
+        return _untuned(Choice(candidates, largest, procedure.learner), procedure, data)
+    sizes = np.array([largest])
+    if procedure.size is None and procedure.features is None:
+        sizes = np.unique(np.maximum(candidate_sizes(largest), candidates.included))
+    orders = [np.concatenate([data.features.covariates, fold.order[:largest]]) for fold in inner]
+    folds = _folds(procedure, data, trainings, orders)
     by_variant, held_out = inner_scores(procedure.learner, data, folds, sizes)
 
-    slopes = held_out.likeliest_slopes(by_variant)[..., None, None]
-    credits = held_out.of_true_class(softmax(_SHARPENING * slopes * by_variant))
+    credits = held_out.credits(by_variant)
     variants = [_best_variant(of_size, held_out) for of_size in credits.swapaxes(0, 1)]
     each_size = variants, np.arange(len(sizes))
     scores, credits = by_variant[each_size], credits[each_size]
-    supported = _supported_markers(candidates)
-    best = _best_size(credits, sizes, supported, held_out)
+    best = _best_size(credits, sizes, _supported_markers(candidates), held_out)
     is_at_limit = sizes[best] == procedure.ranker.top and largest < len(data.features)
-    return Choice(
+    choice = Choice(
         candidates,
         int(sizes[best]),
         procedure.learner.variants[variants[best]],
-        Curve.of(scores, held_out, sizes),
-        held_out.calibrated_slope(scores[best]),
+        Curve(sizes, held_out.figures(scores)),
         _beats_chance(scores[best], held_out, candidates),
         still_climbing=is_at_limit and _is_climbing(credits, sizes, held_out),
     )
+    if isinstance(held_out, GradedHeldOut):
+        slope, scale = calibrated_scale(held_out.outcome, scores[best, 0], held_out.batches)
+        return replace(choice, slope=slope, scale=scale)
+    point = procedure.operating_point
+    threshold = point.threshold(scores[best], held_out) if point else None
+    return replace(choice, slope=held_out.calibrated_slope(scores[best]), threshold=threshold)
 
 
-def _is_climbing(credits: Floats, sizes: Ints, held_out: HeldOut) -> bool:
+def _untuned(choice: Choice, procedure: "Procedure", data: Dataset) -> Choice:
+    if point := procedure.operating_point:
+        raise DataError(
+            f"{data.name}: too few samples for the inner folds of {option(point.rate)}."
+        )
+    if isinstance(data.outcome, Classes):
+        return choice
+    slope, scale = calibrated_scale(data.outcome, np.zeros(len(data)), None)
+    return replace(choice, slope=slope, scale=scale)
+
+
+def _is_climbing(credits: Floats, sizes: Ints, held_out: Judge) -> bool:
     """Whether the largest size is clearly better than half of it."""
     halves = np.flatnonzero(sizes <= sizes[-1] / 2)
     return len(halves) > 0 and _is_clearly_better(credits[-1], credits[halves[-1]], held_out)
 
 
-def _is_clearly_better(credits: Floats, other: Floats, held_out: HeldOut) -> bool:
+def _is_clearly_better(credits: Floats, other: Floats, held_out: Judge) -> bool:
     gains = credits - other
     return bool(held_out.mean(gains) > CLEAR_DIFFERENCE * held_out.standard_error(gains))
 
 
-def _best_variant(credits: Floats, held_out: HeldOut) -> int:
+def _best_variant(credits: Floats, held_out: Judge) -> int:
     """The first, which is the simplest, unless the best is clearly better."""
     best = int(held_out.mean(credits).argmax())
     return best if _is_clearly_better(credits[best], credits[0], held_out) else 0
@@ -92,12 +108,13 @@ def _supported_markers(candidates: Candidates) -> int:
     """How many candidates lead the order that are each significant by themselves."""
     if candidates.q_values is None:
         return 0
-    return int(np.logical_and.accumulate(candidates.q_values < FALSE_DISCOVERY_RATE).sum())
+    are_significant = candidates.q_values[candidates.included :] < FALSE_DISCOVERY_RATE
+    return candidates.included + int(np.logical_and.accumulate(are_significant).sum())
 
 
-def _best_size(credits: Floats, sizes: Ints, supported: int, held_out: HeldOut) -> int:
+def _best_size(credits: Floats, sizes: Ints, supported: int, held_out: Judge) -> int:
     """Its place in `sizes`. Supported markers are given up only for a clear gain."""
-    net = credits - MARKER_PRICE / math.sqrt(len(held_out.labels)) * sizes[:, None]
+    net = credits - MARKER_PRICE / math.sqrt(len(held_out.units)) * sizes[:, None]
     best = int(held_out.mean(net).round(9).argmax())
     if supported <= sizes[best]:
         return best
@@ -105,13 +122,11 @@ def _best_size(credits: Floats, sizes: Ints, supported: int, held_out: HeldOut) 
     return best if _is_clearly_better(net[best], net[of_supported], held_out) else of_supported
 
 
-def _beats_chance(scores: Floats, held_out: HeldOut, candidates: Candidates) -> bool:
-    chance = chance_accuracy(held_out.labels, held_out.batches)
-    unit_weights = np.bincount(held_out.units * len(scores) + held_out.labels, held_out.weights)
-    by_chance = math.sqrt(chance * (1 - chance)) * float(np.linalg.norm(unit_weights))
-    has_marker = candidates.q_values is not None and candidates.q_values[0] < _SIGNIFICANT
+def _beats_chance(scores: Floats, held_out: Judge, candidates: Candidates) -> bool:
+    rates = candidates.q_values
+    has_marker = rates is not None and (rates[candidates.included :][:1] < _SIGNIFICANT).any()
     needed = _ABOVE_CHANCE_WITH_A_MARKER if has_marker else _ABOVE_CHANCE
-    return bool(held_out.mean(held_out.are_right(scores)) - chance > needed * by_chance)
+    return held_out.errors_above_chance(scores) > needed
 
 
 def _candidates(

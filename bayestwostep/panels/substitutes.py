@@ -21,7 +21,7 @@ def substitute_table(data: Dataset, binning: Binning, markers: Ints) -> Columns:
     for span in data.matrix.spans():
         correlations[:, span] = (own @ _unit_rows(data, binning, span).T).round(_DECIMALS)
         data.matrix.release()
-    correlations[:, markers] = 0
+    correlations[:, markers] = correlations[:, data.features.covariates] = 0
     rows = []
     for marker, with_marker in zip(markers.tolist(), correlations):
         strength = np.abs(with_marker)

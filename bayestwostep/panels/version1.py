@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bayestwostep.arrays import Bools, Codes, Floats
+from bayestwostep.arrays import Bools, Codes, Floats, Ints
 from bayestwostep.counting.bins import cell_keys
 from bayestwostep.panels import hnb
 
@@ -28,6 +28,10 @@ class WeightedBayes:
     @property
     def intercepts(self) -> Floats:
         return np.zeros(len(self.counts.classes))
+
+    @property
+    def class_sizes(self) -> Ints:
+        return self.counts.classes.astype(int)
 
     @property
     def log_prevalence(self) -> Floats:

@@ -14,7 +14,18 @@ from bayestwostep.io.output import write_bytes
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-FIGURES = ("markers", "roc", "size", "confusion", "calibration", "permutations")
+FIGURES = (
+    "markers",
+    "roc",
+    "size",
+    "confusion",
+    "calibration",
+    "decision",
+    "cohorts",
+    "survival",
+    "observed",
+    "permutations",
+)
 FIGURE_FILES = tuple(f"{name}.{kind}" for name in FIGURES for kind in ("tsv", "svg", "pdf"))
 _UNDATED = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}, "png": None}
 

@@ -1,36 +1,32 @@
 """The evaluation as one self-contained HTML page, and its figures as files."""
 
-import base64
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING
-
-import numpy as np
 
 from bayestwostep import __version__
-from bayestwostep.arrays import Ints
-from bayestwostep.data.columns import Columns, columns_of
-from bayestwostep.data.dataset import Dataset
+from bayestwostep.data.columns import Columns
+from bayestwostep.data.table import Table
 from bayestwostep.errors import option, require
-from bayestwostep.evaluation import curves
+from bayestwostep.evaluation.class_results import ClassEvaluation
 from bayestwostep.evaluation.methods import OWN_METHOD
 from bayestwostep.evaluation.results import Evaluation
-from bayestwostep.evaluation.verdict import verdict_of
+from bayestwostep.evaluation.verdict import metric_name, verdict_of
 from bayestwostep.io.output import write_bytes
 from bayestwostep.io.recipes import Recipe
 from bayestwostep.io.results import write_results
+from bayestwostep.panels.explaining import bin_names
 from bayestwostep.panels.marker_table import marker_table
+from bayestwostep.panels.panel import Panel
+from bayestwostep.panels.scorecard import Scorecard
+from bayestwostep.panels.selection import Selection
 from bayestwostep.panels.study import Study
-from bayestwostep.reports import figures
-from bayestwostep.reports.canvas import rendered, save_picture
+from bayestwostep.reports.canvas import save_picture
+from bayestwostep.reports.exhibits import exhibits_of, marker_exhibit
+from bayestwostep.reports.participants import participant_table
 from bayestwostep.tasks.runner import Runner
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-_MOST_MARKERS_DRAWN = 40  # about a page of them
+_MOST_SCORECARD_CLASSES = 12  # that fit across a page
 
 
 @dataclass(frozen=True)
@@ -52,56 +48,62 @@ class Provenance:
 
 
 @dataclass(frozen=True)
-class _Exhibit:
-    table: Columns
-    draw: Callable[[Columns], "Figure"]
+class Subject:
+    """The panel that a report is about. A saved one has no study."""
 
-    @cached_property
-    def figure(self) -> "Figure":
-        return self.draw(self.table)
+    panel: Panel
+    cohort: Table | None  # that it was tested on, if it was locked
+    study: Study | None = None
+    selection: Selection | None = None
+    markers: Columns | None = None
 
-    @property
-    def address(self) -> str:
-        encoded = base64.b64encode(rendered(self.figure, "svg")).decode()
-        return f"data:image/svg+xml;base64,{encoded}"
-
-
-def _marker_values(data: Dataset, markers: Ints) -> Columns:
-    ids, outcome, rows = data.ids, data.outcome, []
-    for marker, values in zip(markers.tolist(), data.matrix.take(markers)):
-        feature = data.features.describe(marker)
-        for sample in np.flatnonzero(np.isfinite(values)).tolist():
-            value = float(values[sample])
-            shown = value if feature.kind == "numeric" else feature.levels[int(value)]
-            rows.append((feature.name, ids[sample], outcome.names[outcome.labels[sample]], shown))
-    return columns_of("feature sample class value", rows)
+    @staticmethod
+    def of_study(study: Study, cohort: Table | None, runner: Runner) -> "Subject":
+        selection = study.procedure.select(study.data, runner)
+        markers = marker_table(study.data, selection, runner)
+        return Subject(selection.panel, cohort, study, selection, markers)
 
 
-def _exhibits(data: Dataset, result: Evaluation, markers: Ints) -> dict[str, _Exhibit]:
-    drawn = markers[:_MOST_MARKERS_DRAWN]
-    found = {
-        "markers": _Exhibit(_marker_values(data, drawn), figures.marker_figure),
-        "roc": _Exhibit(curves.threshold_table(result), figures.threshold_figure),
-        "size": _Exhibit(curves.size_table(result), figures.size_figure),
-        "confusion": _Exhibit(curves.confusion_table(result), figures.confusion_figure),
-        "calibration": _Exhibit(curves.calibration_table(result), figures.calibration_figure),
-    }
-    if result.permutation is not None:
-        table = curves.permutation_table(result.permutation)
-        found["permutations"] = _Exhibit(table, figures.permutation_figure)
-    return {name: exhibit for name, exhibit in found.items() if any(exhibit.table.values())}
+@dataclass(frozen=True)
+class _PrintedCard:
+    headings: list[str]
+    intercepts: list[float]
+    features: dict[str, list[tuple[str, list[float]]]]  # each bin, with its points
+
+    @staticmethod
+    def of(panel: Panel, positive: int | None) -> "_PrintedCard | None":
+        """Two classes need only the difference of their points."""
+        card = panel.classifier
+        if not isinstance(card, Scorecard) or len(panel.classes) > _MOST_SCORECARD_CLASSES:
+            return None
+        headings, points, intercepts = (
+            list(panel.classes) or ["points"],
+            card.bin_points,
+            panel.intercepts,
+        )
+        if len(headings) == 2 and positive is not None:
+            headings = ["points"]
+            points, intercepts = (
+                own[[positive]] - own[[1 - positive]] for own in (points, intercepts)
+            )
+        features = {
+            feature.name: list(zip(bin_names(panel, row), points[:, row].T.tolist()))
+            for row, feature in enumerate(panel.inputs.features)
+        }
+        return _PrintedCard(headings, intercepts.tolist(), features)
 
 
 def write_report(
-    study: Study,
+    subject: Subject,
     result: Evaluation,
     provenance: Provenance,
     page: str | None,
     folder: str | None,
-    runner: Runner,
 ) -> None:
-    selection = study.procedure.select(study.data, runner)
-    exhibits = _exhibits(study.data, result, selection.markers)
+    study, selection, exhibits = subject.study, subject.selection, exhibits_of(result)
+    if study and selection:
+        exhibits["markers"] = marker_exhibit(study.data, selection.markers)
+    exhibits = {name: exhibit for name, exhibit in exhibits.items() if any(exhibit.table.values())}
     if folder is not None:
         os.makedirs(folder, exist_ok=True)
         for name, exhibit in exhibits.items():
@@ -117,22 +119,32 @@ def write_report(
         undefined=jinja.StrictUndefined,
         trim_blocks=True,
     )
-    outcome, verdict = study.data.outcome, verdict_of(result)
+    verdict = verdict_of(result)
+    positive = result.positive if isinstance(result, ClassEvaluation) else None
+    tables = [
+        table for table in (study.table if study else None, subject.cohort) if table is not None
+    ]
+    warnings = [*verdict.doubts, *result.warnings, *(selection.warnings if selection else ())]
     content = templates.get_template("report.html").render(
+        name=tables[0].name,
         study=study,
-        choice=selection.choice,
+        panel=subject.panel,
+        settings=subject.panel.options,
+        choice=selection and selection.choice,
+        markers=subject.markers,
+        card=_PrintedCard.of(subject.panel, positive),
         verdict=verdict,
-        warnings=[*verdict.doubts, *result.warnings, *selection.warnings],
-        normalisation=selection.panel.inputs.normalisation,
-        settings=selection.panel.options,
+        warnings=list(dict.fromkeys(warnings)),
         result=result,
+        positive=positive,
         own=result.estimates[OWN_METHOD],
-        class_sizes=dict(zip(outcome.names, outcome.sizes.tolist())),
-        markers=marker_table(study.data, selection, runner),
+        participants=[(table, participant_table(table)) for table in tables],
         shares=result.marker_shares(),
         exhibits=exhibits,
         provenance=provenance,
         spelt=provenance.spelt,
+        explain=option("explain"),
+        metric_name=metric_name,
         version=__version__,
     )
     write_bytes(content.encode(errors="replace"), page)

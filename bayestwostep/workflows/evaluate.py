@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Annotated
 
 from bayestwostep.data.dataset import Dataset
+from bayestwostep.data.table import Table
 from bayestwostep.errors import DataError, UsageError, option
 from bayestwostep.evaluation.confounders import with_confounders
 from bayestwostep.evaluation.methods import OWN_METHOD, methods_of
@@ -12,16 +13,26 @@ from bayestwostep.evaluation.preselection import holds_bin_numbers, seems_presel
 from bayestwostep.evaluation.results import Evaluation
 from bayestwostep.evaluation.validation import Comparison, validate
 from bayestwostep.evaluation.verdict import verdict_of
-from bayestwostep.guards.depth import depth_remedy
 from bayestwostep.io.results import write_results
 from bayestwostep.options.evaluation import Plan
-from bayestwostep.options.rules import Output, Switch, TableFile, TableInput
+from bayestwostep.options.rules import (
+    ModelSource,
+    Output,
+    Switch,
+    TableFile,
+    TableInput,
+    model_source,
+)
 from bayestwostep.options.running import ClusterOptions
 from bayestwostep.options.steps import SelectOptions
+from bayestwostep.panels.panel import Panel
 from bayestwostep.panels.study import Study
 from bayestwostep.reports.canvas import FIGURE_FILES, require_plotting
-from bayestwostep.workflows.door import Door
-from bayestwostep.workflows.steps import StudyRequest, open_study
+from bayestwostep.tasks.runner import Runner
+from bayestwostep.workflows.door import Door, guard_files
+from bayestwostep.workflows.steps import Opened, StudyRequest, open_study
+
+_FOR_A_SAVED_MODEL = {"group", "batch", "rescale", "positive"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +40,7 @@ class Request(StudyRequest):
     steps: SelectOptions
     running: ClusterOptions
     plan: Plan
+    model: Annotated[ModelSource | None, model_source] = None
     test: TableInput = None
     test_samples: TableInput = None
     chosen_elsewhere: Switch = False
@@ -38,7 +50,12 @@ class Request(StudyRequest):
     figures: Annotated[str | None, Output(files=FIGURE_FILES)] = None
 
     def check_together(self) -> None:
-        if self.test is not None:
+        if self.model is not None:
+            reason = f"is for fitting, and {option('model')} is fitted already"
+            self.refuse(("test", "test_samples", "chosen_elsewhere", "stability"), reason)
+            self.plan.refuse(("folds", "fold_by", "holdout", "repeats", "baseline"), reason)
+            self.steps.refuse(sorted(set(self.steps.keywords()) - _FOR_A_SAVED_MODEL), reason)
+        elif self.test is not None:
             self.plan.refuse_splits("test", ("folds", "fold_by", "holdout", "repeats"))
         elif self.test_samples is not None:
             raise UsageError(f"{option('test_samples')} is the sheet of {option('test')}.")
@@ -49,52 +66,98 @@ class Request(StudyRequest):
 
     @property
     def describing_columns(self) -> Sequence[str | None]:
-        return self.steps.group, self.steps.batch, self.plan.permute_within, *self.plan.fold_by
+        return *super().describing_columns, self.plan.permute_within, *self.plan.fold_by
 
 
-def run(request: Request, door: Door) -> tuple[Study, Evaluation]:
+@dataclass(frozen=True)
+class Evaluated:
+    result: Evaluation
+    opened: Opened | None = None  # the training data, unless the model was saved
+    cohort: Table | None = None  # if a locked model was tested
+    saved: Panel | None = None
+
+
+def run(request: Request, door: Door) -> Evaluated:
     if request.draws:
         require_plotting()
+    done = (
+        _of_procedure(request, door)
+        if request.model is None
+        else _of_saved(request.model, request, door)
+    )
+    result, opened = done.result, done.opened
+    metrics = result.metric_table()
+    if request.predictions:
+        write_results(result.prediction_table(), request.predictions)
+    write_results(result.stability_table(), request.stability)
+    write_results(metrics, request.out.output, request.out.to)
+    door.notes(result.notes)
+    door.warn(*result.warnings, *verdict_of(result).doubts)
+    if request.draws:
+        from bayestwostep.reports.report import Provenance, Subject, write_report
+
+        if opened is not None:
+            subject = Subject.of_study(opened.study, done.cohort, opened.runner)
+        else:
+            assert done.saved is not None and done.cohort is not None
+            subject = Subject(done.saved, done.cohort)
+        provenance = Provenance(door.invocation, opened.recipe if opened else None, door.spelt)
+        write_report(subject, result, provenance, request.report, request.figures)
+    return done
+
+
+def _of_saved(source: ModelSource, request: Request, door: Door) -> Evaluated:
+    from bayestwostep.io.models import load_panel
+    from bayestwostep.workflows.second_cohort import evaluate_saved
+
+    guard_files(door, request)
+    panel, given = load_panel(source), request.given
+    if request.steps.rescale:
+        panel = panel.rescaling()
+    positive = request.plan.positive or panel.options.positive or given.read.one_vs_rest
+    plan, seed = replace(request.plan, positive=positive), request.running.seed or 0
+    cohort, result = evaluate_saved(panel, given, request.steps, plan, seed)
+    return Evaluated(result, cohort=cohort, saved=panel)
+
+
+def _of_procedure(request: Request, door: Door) -> Evaluated:
     opened = open_study(request, door)
-    study, plan = opened.study, request.plan
+    study, plan, cohort = opened.study, request.plan, None
+    positive = plan.positive or study.asked.positive or opened.original.read.one_vs_rest
     comparison = Comparison(
-        methods_of(study.procedure, plan.baseline),
+        methods_of(study.procedure, study.unfitted, plan.baseline),
         study.unfitted,
-        replace(plan, positive=plan.positive or opened.original.read.one_vs_rest),
+        replace(plan, positive=positive),
         opened.seed or 0,
         with_sizes=request.draws,
     )
     if request.test is not None:
         from bayestwostep.workflows.second_cohort import evaluate_on_cohort
 
-        result = evaluate_on_cohort(opened, comparison, request.test, request.test_samples)
+        cohort, result = evaluate_on_cohort(opened, comparison, request.test, request.test_samples)
     else:
-        if not request.chosen_elsewhere:
-            _refuse_chosen_features(study)
-        result = validate(comparison, opened.runner)
-        as_read = replace(Dataset.of(study.table), design=study.unfitted.design)
-        result = with_confounders(
-            result,
-            as_read,
-            plan.fold_by,
-            is_thinned=depth_remedy(as_read).cap is not None,
-        )
-        if not request.chosen_elsewhere and seems_preselected(study.data):
-            result = replace(result, seems_preselected=True)
-    result = replace(result, notes=(*result.notes, *_size_notes(study, result)))
+        result = _cross_validated(study, comparison, request.chosen_elsewhere, opened.runner)
+    notes = *result.notes, *_size_notes(study, result)
+    return Evaluated(replace(result, notes=notes), opened, cohort)
 
-    if request.predictions:
-        write_results(result.prediction_table(), request.predictions)
-    write_results(result.stability_table(), request.stability)
-    write_results(result.metric_table(), request.out.output, request.out.to)
-    door.notes(result.notes)
-    door.warn(*result.warnings, *verdict_of(result).doubts)
-    if request.draws:
-        from bayestwostep.reports.report import Provenance, write_report
 
-        provenance = Provenance(door.invocation, opened.recipe, door.spelt)
-        write_report(study, result, provenance, request.report, request.figures, opened.runner)
-    return study, result
+def _cross_validated(
+    study: Study, comparison: Comparison, chosen_elsewhere: bool, runner: Runner
+) -> Evaluation:
+    if not chosen_elsewhere:
+        _refuse_chosen_features(study)
+    result, data = validate(comparison, runner), study.data
+    as_read = replace(Dataset.of(study.table), design=study.unfitted.design)
+    is_thinned = study.procedure.inputs(data, ()).is_thinned
+    result = with_confounders(result, as_read, comparison.plan.fold_by, is_thinned)
+    point = study.procedure.operating_point
+    return replace(
+        result,
+        seems_preselected=not chosen_elsewhere and seems_preselected(data),
+        warnings=tuple(point.warnings(point.counted_units(data.outcome.labels, data.units)))
+        if point
+        else (),
+    )
 
 
 def _refuse_chosen_features(study: Study) -> None:

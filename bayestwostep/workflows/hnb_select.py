@@ -1,6 +1,6 @@
 """The options and the work of `hnb-select`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 from bayestwostep.io.documents import write_document
@@ -10,7 +10,7 @@ from bayestwostep.options.rules import Output, TableFile
 from bayestwostep.options.steps import SelectOptions
 from bayestwostep.panels.marker_table import marker_table
 from bayestwostep.panels.pairs import describe_pairs
-from bayestwostep.panels.procedure import Selection
+from bayestwostep.panels.selection import Selection
 from bayestwostep.panels.substitutes import substitute_table
 from bayestwostep.workflows.door import Door
 from bayestwostep.workflows.steps import StepRequest, hand_on, open_study
@@ -29,6 +29,7 @@ def run(request: Request, door: Door) -> Selection:
     opened = open_study(request, door, "hnb-select")
     study = opened.study
     selection = study.select(opened.runner)
+    selection = replace(selection, panel=study.to_save(selection.panel))
     if request.model:
         write_document(panel_document(selection.panel), request.model)
     if request.markers:

@@ -76,9 +76,12 @@ def _of_design(data: Dataset) -> Iterator[tuple[str, str]]:
 
 def _of_values(table: Table) -> Iterator[tuple[str, str]]:
     features, samples = table.features, table.samples
-    classes = sorted(Counter(filter(None, table.labels)).items())
-    sizes = some((f"{name} {size:,}" for name, size in classes), _NAMED)
-    yield "label", f"{table.label!r}: {sizes}" if table.label else "none"
+    if table.is_graded:
+        yield "outcome", some(filter(None, (table.label, table.event))) or "none"
+    else:
+        classes = sorted(Counter(filter(None, table.labels)).items())
+        sizes = some((f"{name} {size:,}" for name, size in classes), _NAMED)
+        yield "label", f"{table.label!r}: {sizes}" if table.label else "none"
     yield "samples", f"{len(samples):,}: {some(samples.ids)}"
     yield "features", f"{len(features):,}: {some(features.names)}"
     ordered = len(features) - len(features.levels)

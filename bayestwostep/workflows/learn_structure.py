@@ -65,6 +65,9 @@ class Request(Options):
     comparison: TableFile = None
 
     def check_together(self) -> None:
+        self.given.read.refuse(
+            ("outcome", "time"), f"is for panels; {option('covariates')} adds a node"
+        )
         for name, needed, is_met in (
             ("strengths", option("bootstrap"), self.searching.bootstrap),
             ("ties", option("search", "mi-mdl"), self.searching.search == "mi-mdl"),
@@ -155,7 +158,7 @@ def _observe(request: Request, door: Door) -> tuple[NetworkTable, Observations]:
     found = read_network_table(request.given, request.covariates, request.interventions)
     guard_files(door, request, found.files)
     table, recipe = found.table, found.recipe
-    if request.model and table.normalised:
+    if request.model and (table.normalised or table.rescaled):
         raise UsageError(
             f"{option('model')} cannot follow {option('per_sample')}: its cuts would not apply "
             f"to raw values. Normalise the table first, or give {option('per_sample', 'none')}."

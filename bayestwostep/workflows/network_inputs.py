@@ -46,6 +46,9 @@ def read_network_table(
             labelled(handed.table, read) if read.picks_classes else handed.table, read
         )
     table = found.table
+    if table.is_graded:  # a number is a node like any other, and a censored time is none
+        covariates = (*covariates, table.event or found.read.label_column)
+        table = replace(table, label=None, event=None, is_graded=False)
     if table.label is None and read.label and read.label not in table.features.positions:
         raise DataError(f"{table.name} has no column {read.label!r}. Check {option('label')}.")
     if unused := _unused_columns(table, [*covariates, interventions or ""]):
@@ -87,6 +90,7 @@ def _from_original(recipe: Recipe, handed: Original, given: InputOptions) -> Net
             study.table.with_features(features.tolist()),
             matrix=in_table_order,
             normalised=data.normalised,
+            rescaled=data.rescaled,
         )
     else:
         table = study.binned(features, with_cuts=True)
@@ -99,7 +103,7 @@ def read_held_out(
     source: TableSource, found: NetworkTable, seen: Observations, interventions: str | None
 ) -> Observations:
     """Other rows of the same variables. Those that came from a sheet come from it again."""
-    if found.table.normalised:
+    if found.table.normalised or found.table.rescaled:
         raise DataError(
             f"{option('test')} cannot follow {option('per_sample')}. Normalise both tables first."
         )

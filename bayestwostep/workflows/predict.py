@@ -1,16 +1,17 @@
 """The options and the work of `predict`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
 from bayestwostep.data.columns import Columns
 from bayestwostep.data.table import Table
-from bayestwostep.errors import DataError, UsageError, option, some
+from bayestwostep.errors import UsageError, option, some
 from bayestwostep.io.cells import Roles
 from bayestwostep.io.models import load_model
 from bayestwostep.io.reading import read_features
 from bayestwostep.io.results import write_results
 from bayestwostep.networks.model import Network
+from bayestwostep.options.prediction import PanelUse
 from bayestwostep.options.rules import ModelSource, Options, Switch, Text, model_source
 from bayestwostep.options.running import RunOptions
 from bayestwostep.options.tables import InputOptions, OutputOptions, ReadOptions
@@ -19,7 +20,15 @@ from bayestwostep.workflows.door import Door, guard_files, show_reading
 if TYPE_CHECKING:
     from bayestwostep.panels.panel import Panel
 
-_ONLY_FOR_FITTING = ("classes", "one_vs_rest", "categorical", "numeric", "source")
+_ONLY_FOR_FITTING = (
+    "classes",
+    "one_vs_rest",
+    "categorical",
+    "numeric",
+    "source",
+    "outcome",
+    "time",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,10 +36,10 @@ class Request(Options):
     given: InputOptions
     out: OutputOptions
     running: RunOptions
+    use: PanelUse
     model: Annotated[ModelSource, model_source]
     target: Text = None
     allow_absent: Switch = False
-    call_all: Switch = False
 
     def check_together(self) -> None:
         specified = self.given.specified() | self.given.read.specified()
@@ -42,9 +51,8 @@ class Request(Options):
 @dataclass(frozen=True)
 class Predicted:
     target: str
-    columns: Columns  # sample, predicted, and each class's probability
+    columns: Columns
     is_row_by_row: bool  # whether the samples are all the rows of the input
-    some_calls_are_less_likely: bool = False  # than another class
 
 
 def run(request: Request, door: Door) -> Predicted:
@@ -59,28 +67,15 @@ def run(request: Request, door: Door) -> Predicted:
 
 
 def _with_panel(panel: "Panel", request: Request, door: Door) -> Predicted:
-    from bayestwostep.panels.cohort import predict_cohort
+    from bayestwostep.workflows.panel_predictions import predict_with_panel
 
-    if request.target is not None:
-        raise UsageError(f"{option('target')} is for a network. A panel predicts its own label.")
-    read = replace(request.given.read, label=request.given.read.label or panel.label)
-    roles = Roles(optional=tuple(panel.references))
-    table = read_features(request.given.input, read, roles, panel.inputs.needed)
-    calls = predict_cohort(panel, table, request.allow_absent)
-    show_reading(door, table)
-    if "ok" not in calls.qualities and not request.call_all:
-        raise DataError(
-            f"no sample of {table.name} can be called. {' '.join(calls.warnings)} "
-            f"{option('call_all', True)} calls them anyway."
-        )
-    door.warn(*calls.warnings)
-    columns = {"sample": list(table.samples.ids), **calls.table(panel, request.call_all)}
-    likeliest = calls.prediction.probabilities.argmax(axis=0)
+    request.refuse(["target"], "is for a network. A panel predicts its own label")
+    given = request.given
+    table, columns = predict_with_panel(panel, given, request.use, request.allow_absent, door)
     return Predicted(
         panel.label,
-        columns,
-        _is_row_by_row(table, read),
-        bool((calls.prediction.calls != likeliest).any()),
+        {"sample": list(table.samples.ids), **columns},
+        _is_row_by_row(table, given.read),
     )
 
 
@@ -89,6 +84,9 @@ def _with_network(network: Network, request: Request, door: Door) -> Predicted:
     from bayestwostep.networks.prediction import predict_node
     from bayestwostep.networks.variables import features_of
 
+    request.use.refuse(
+        [name for name in PanelUse.keywords() if name != "call_all"], "is for a panel"
+    )
     given, names = request.given, network.names
     name = request.target or given.read.label_column
     if request.target is None and name not in names:

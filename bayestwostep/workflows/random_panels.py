@@ -13,6 +13,7 @@ from bayestwostep.reports.canvas import check_picture, save_picture
 from bayestwostep.workflows.door import Door
 from bayestwostep.workflows.steps import StudyRequest, open_study
 
+_NOT_IN_THE_PAPER = "outcome", "time", "covariates", "include"
 _MOST_MARKERS = 200  # the work of a draw grows with their square
 _MOST_DRAWS = 100_000_000  # a hundred times the paper's
 
@@ -36,6 +37,8 @@ def run(request: Request, door: Door) -> Columns:
     if request.plot:
         check_picture(request.plot)
     opened = open_study(request, door)
+    opened.original.read.refuse(_NOT_IN_THE_PAPER, "cannot go with random panels")
+    opened.study.asked.refuse(_NOT_IN_THE_PAPER, "cannot go with random panels")
     data, procedure = opened.study.data, opened.study.procedure
     rest_draws = request.draws if request.rest_draws is None else request.rest_draws
     draws = {"top": request.draws, "rest": rest_draws}

@@ -22,7 +22,7 @@ class Request(StepRequest):
 def run(request: Request, door: Door) -> tuple[Study, Table]:
     opened = open_study(request, door, "rank")
     data, procedure = opened.study.data, opened.study.procedure
-    ranking = procedure.ranker.rank(data, procedure.binning, opened.runner)
+    ranking = procedure.rank(data, opened.runner)
     procedure.ranker.refuse_unmet_cutoff(data, procedure.binning, ranking.order)
     if request.scores:
         write_results(score_table(data, procedure, ranking), request.scores)

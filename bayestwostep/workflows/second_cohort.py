@@ -1,31 +1,33 @@
-"""Lock every method on the training data, and then read and score a second cohort."""
+"""Score a locked model on a cohort: one that is fitted here first, or one that was saved."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from bayestwostep.data.features import Feature
+from bayestwostep.data.graded import with_known_outcomes
 from bayestwostep.data.labels import with_classes_of
 from bayestwostep.data.spelling import find
 from bayestwostep.data.table import Table
-from bayestwostep.errors import DataError, UserError, option
+from bayestwostep.errors import DataError, UsageError, UserError, option
 from bayestwostep.evaluation.confounders import with_confounders
-from bayestwostep.evaluation.methods import OWN_METHOD
+from bayestwostep.evaluation.methods import OWN_METHOD, Fitted
 from bayestwostep.evaluation.results import Evaluation
-from bayestwostep.evaluation.second_cohort import (
-    lock_models,
-    score_cohort,
-)
+from bayestwostep.evaluation.second_cohort import lock_models, score_cohort
 from bayestwostep.evaluation.validation import Comparison
 from bayestwostep.guards.designs import announcements, designed
+from bayestwostep.guards.fingerprints import refuse_training_samples
 from bayestwostep.guards.shared_samples import compared_features, refuse_shared_samples
 from bayestwostep.io.cells import Roles
 from bayestwostep.io.reading import read_features
 from bayestwostep.io.sheet import SheetMismatchError
+from bayestwostep.options.evaluation import Plan
 from bayestwostep.options.rules import TableSource
-from bayestwostep.options.steps import NO_COLUMN, means_none
-from bayestwostep.options.tables import STANDARD_STREAM, ReadOptions
-from bayestwostep.panels.cohort import predict_cohort
+from bayestwostep.options.steps import NO_COLUMN, SelectOptions, means_none, named_columns
+from bayestwostep.options.tables import STANDARD_STREAM, InputOptions, ReadOptions
+from bayestwostep.panels.cohort import read_cohort
 from bayestwostep.panels.panel import Panel
 from bayestwostep.panels.quality import with_references
 from bayestwostep.workflows.steps import Opened
@@ -35,32 +37,79 @@ _LAYOUT_CONTROLS = ("id", "header_row", "sample_columns", "long", "encoding")
 
 def evaluate_on_cohort(
     opened: Opened, comparison: Comparison, source: TableSource, sheet: TableSource | None
-) -> Evaluation:
-    locked = lock_models(comparison, opened.runner)
-    panel = locked[OWN_METHOD].model
-    assert isinstance(panel, Panel)
-    study = opened.study
-    panel = with_references(panel, study.data)
-    models = [panel, *(model for fitted in locked.values() for model in fitted.models)]
+) -> tuple[Table, Evaluation]:
+    study, locked = opened.study, lock_models(comparison, opened.runner)
+    own = locked[OWN_METHOD]
+    assert isinstance(own.model, Panel)
+    panel = with_references(own.model, study.data)
+    locked[OWN_METHOD] = replace(own, model=panel)
+    models = [model for fitted in locked.values() for model in fitted.models]
     needed = [
-        *(feature for model in models for feature in model.inputs.features),
+        *(marker for model in models for marker in model.inputs.markers),
         *panel.inputs.needed,
     ]
-    table = _read_cohort(opened, needed, tuple(panel.references), source, sheet)
+    table = _read_cohort(opened, panel, needed, source, sheet)
     training, groups = study.unfitted, study.unfitted.design.groups
     units = training.units[np.argsort(training.rows)]
     refuse_shared_samples(study.table, table, groups.columns if groups else (), units)
-    calls = predict_cohort(panel, table)
 
-    group = _if_known(study.asked.group, table)
-    batch = _if_known(study.asked.batch, table)
-    if batch is None and not study.procedure.seeks_batches:
+    group, batch = (_if_known(column, table) for column in (study.asked.group, study.asked.batch))
+    if batch is None and not (study.procedure.seeks_batches or panel.inputs.rescales):
         batch = NO_COLUMN
-    table, as_read = designed(table, group=group, batch=batch, kept={f.name for f in needed})
-    result = score_cohort(comparison, locked, panel.inputs.transformed(as_read))
-    normalisation = panel.inputs.normalisation
-    is_thinned = normalisation is not None and normalisation.cap is not None
-    result = with_confounders(result, as_read, opened.original.read.ignore, is_thinned)
+    design = SelectOptions(group=group, batch=batch)
+    return table, _scored(locked, table, design, comparison.plan, comparison.seed)
+
+
+def evaluate_saved(
+    panel: Panel, given: InputOptions, design: SelectOptions, plan: Plan, seed: int
+) -> tuple[Table, Evaluation]:
+    """`design` names the cohort's groups and batches, if the user did."""
+    read, saved = _reading_for(panel, given.read), panel.options
+    columns = named_columns(
+        design.group, design.batch, plan.permute_within, saved.group, saved.batch
+    )
+    roles = Roles(annotations=(*columns, *saved.covariates), optional=tuple(panel.references))
+    fingerprinted = [feature for own in panel.fingerprints for feature in own.features]
+    roles = replace(roles, wanted=tuple(feature.name for feature in fingerprinted))
+    table = read_features(given.input, read, roles, panel.inputs.needed)
+    if table.recipe is not None:
+        raise DataError(f"{table.name} is binned. Give the raw values: the model has its own cuts.")
+    table = _with_outcomes_for(panel, table, read)
+    unchecked = refuse_training_samples(panel.fingerprints, table)
+    if design.batch is None and not means_none(saved.batch):
+        design = replace(design, batch=_if_known(saved.batch, table))
+    result = _scored({OWN_METHOD: Fitted(panel)}, table, design, plan, seed)
+    return table, replace(result, warnings=(*unchecked, *result.warnings))
+
+
+def _reading_for(panel: Panel, read: ReadOptions) -> ReadOptions:
+    """The outcome is called what it was in training, unless the user says otherwise."""
+    kind = "label" if panel.classes else "time" if panel.event else "outcome"
+    if read.named_label is None:
+        names: dict[str, Any] = {kind: panel.label, "event": panel.event}
+        return replace(read, **names)
+    if (read.graded_by or "label") != kind:
+        raise UsageError(f"this model's outcome is named with {option(kind)}.")
+    return read
+
+
+def _with_outcomes_for(panel: Panel, table: Table, read: ReadOptions) -> Table:
+    if panel.classes:
+        return with_classes_of(panel.classes, table, read)
+    return with_known_outcomes(table, read)
+
+
+def _scored(
+    locked: Mapping[str, Fitted], table: Table, design: SelectOptions, plan: Plan, seed: int
+) -> Evaluation:
+    panel, group, batch = locked[OWN_METHOD].model, design.group, design.batch
+    assert isinstance(panel, Panel)
+    models = (model for fitted in locked.values() for model in fitted.models)
+    kept = {feature.name for model in models for feature in model.inputs.needed}
+    table, as_read = designed(table, group=group, batch=batch, kept=kept)
+    calls = read_cohort(panel, replace(table, cohorts=as_read.batches_in_table_order))
+    result = score_cohort(locked, as_read, plan, seed)
+    result = with_confounders(result, as_read, (), panel.inputs.is_thinned)
     about_cohort = *table.notes, *announcements(as_read, group=group, batch=batch)
     notes = (*(f"{table.name}: {note}" for note in about_cohort), *result.notes)
     losses = (f"{table.name}: {warning}" for warning in table.warnings)
@@ -76,22 +125,21 @@ def _if_known(column: str | None, cohort: Table) -> str | None:
 
 def _read_cohort(
     opened: Opened,
-    needed: list[Feature],
-    references: tuple[str, ...],
+    panel: Panel,
+    needed: Sequence[Feature],
     source: TableSource,
     sheet: TableSource | None,
 ) -> Table:
     study, read = opened.study, opened.original.read
     if sheet is None and not study.table.label_in_table:
         sheet = opened.original.sheet  # one sheet may describe both cohorts
-    plain = ReadOptions(
-        samples=sheet, label=study.table.label, missing=read.missing, not_missing=read.not_missing
-    )
+    plain = ReadOptions(samples=sheet, missing=read.missing, not_missing=read.not_missing)
+    plain = _reading_for(panel, plain)
     controls = {name: value for name, value in read.specified().items() if name in _LAYOUT_CONTROLS}
     roles = Roles(
         annotations=(*opened.original.annotations, *study.unfitted.design.columns),
         wanted=tuple(compared_features(study.table)),
-        optional=references,
+        optional=tuple(panel.references),
     )
     try:
         try:
@@ -103,6 +151,12 @@ def _read_cohort(
     except SheetMismatchError as error:
         remedy = f"The cohort's own sheet goes in {option('test_samples')}."
         raise DataError(f"{error.message} {remedy}") from None
+    described = {
+        name: cells
+        for name, cells in table.samples.annotations.items()
+        if find(name, read.ignore) is None
+    }
+    table = replace(table, samples=replace(table.samples, annotations=described))
     if table.recipe is not None:
         raise DataError(f"{table.name} is binned. Give {option('test')} the raw values.")
-    return with_classes_of(study.data.outcome, table, read)
+    return _with_outcomes_for(panel, table, _reading_for(panel, read))

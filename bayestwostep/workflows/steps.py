@@ -41,8 +41,9 @@ class StudyRequest(Options):
 
     @property
     def describing_columns(self) -> Sequence[str | None]:
-        """Those that options name as groups, batches, strata or folds."""
-        return self.step_options.group, self.step_options.batch
+        """Those that options name as groups, batches, covariates, strata or folds."""
+        options = self.step_options
+        return options.group, options.batch, *options.covariates
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,8 +113,7 @@ def warn_if_outdated(
     if recipe.has_applied("hnb-select"):
         chosen = procedure.select(data, runner).markers
     else:
-        ranker = Procedure.from_options(recipe.options).ranker
-        chosen = ranker.rank(data, procedure.binning, runner).order
+        chosen = Procedure.from_options(recipe.options).rank(data, runner).order
     held, now = handed.features.names, data.features.names_of(chosen)
     if set(held) != set(now):
         door.warn(
@@ -133,13 +133,14 @@ def hand_on(
     if not out.plain:
         assert original.source is not None
         options, asked = study.procedure.to_options(study.data), study.asked
+        read = original.read
         if step == "discretize":  # which seeks no batch, and leaves that open
             options = replace(options, batch=asked.batch)
         applied = (name for name in INFERABLE if name in STEP_OPTIONS[step].keywords())
         recipe = Recipe(
             source=original.source,
             digest=original.digest or digest_of(original.table, opened.runner),
-            read=replace(original.read, label=original.read.label or study.table.label),
+            read=read if read.named_label else replace(read, label=study.table.label),
             annotations=original.annotations,
             step=step,
             options=options,

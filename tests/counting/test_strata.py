@@ -28,8 +28,8 @@ def test_class_means_are_those_of_least_squares(rng):
 def test_the_statistic_is_the_share_explained_within_batches(rng):
     (labels, batches), values = design(rng), rng.normal(size=90)
     before, after = (sum(fitted(values, *by)[1] ** 2) for by in ([batches], [batches, labels]))
-    units = Units(strata.centred_within(values[None], batches), labels, batches)
-    assert units.chi_squares(labels[None], 3).item() == pytest.approx(86 * (1 - after / before))
+    units = Units(strata.centred_within(values[None], batches), labels, batches, 3)
+    assert units.chi_squares().item() == pytest.approx(86 * (1 - after / before))
 
 
 def test_no_call_from_the_batch_beats_chance(rng):

@@ -8,7 +8,8 @@ from simulate import (
     study,
 )
 
-from bayestwostep.evaluation.permutations import PermutationTest, Shuffler
+from bayestwostep.evaluation.permutations import Shuffler
+from bayestwostep.evaluation.results import PermutationTest
 
 
 def test_null_p_values_are_not_small():

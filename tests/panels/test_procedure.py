@@ -51,7 +51,7 @@ def test_a_recipe_and_a_saved_panel_lose_nothing(cohorts, options):
 def test_points_add_up_to_the_prediction(cohorts, options):
     training, new = cohorts
     panel = Procedure.from_options(SelectOptions(**options)).fit(training)
-    points, classifier = panel.explain(new), panel.classifier
+    points, classifier = panel.points(panel.inputs.read(new).values), panel.classifier
     scores = points.sum(axis=1) + (classifier.intercepts + classifier.log_prevalence)[:, None]
     np.testing.assert_allclose(softmax(scores), panel.predict(new).uncalibrated)
     missing = np.isnan(panel.inputs.read(new).values)

@@ -25,7 +25,7 @@ def read_arff(batches: Iterable[Batch], cells: Cells) -> Grid:
     content = ((number, line) for number, line in lines if line and not line.startswith("%"))
     attributes = _attributes(content)
     header = [name for name, _ in attributes]
-    label = cells.options.label or find(DEFAULT_LABEL, header) or header[-1]
+    label = cells.options.named_label or find(DEFAULT_LABEL, header) or header[-1]
     body = batched((number, _row(number, line, attributes)) for number, line in content)
     rows = Rows(header, (batch for batch in body if batch.lines))
     as_text = [

@@ -1,0 +1,66 @@
+"""Risk sets, and what is counted over them. A censored sample is at risk at its own time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bayestwostep.arrays import Floats, Ints
+from bayestwostep.data.outcome import Survival
+
+
+@dataclass(frozen=True)
+class RiskSets:
+    """One for each distinct time, in rising order."""
+
+    times: Floats
+    places: Ints  # (samples,) of each one's own time
+    events: Floats
+    leaving: Floats  # by an event or by censoring
+
+    @staticmethod
+    def of(outcome: Survival) -> "RiskSets":
+        times, places, leaving = np.unique(outcome.times, return_inverse=True, return_counts=True)
+        events = np.bincount(places, outcome.events).astype(float)
+        return RiskSets(times, places, events, leaving.astype(float))
+
+    @property
+    def at_risk(self) -> Floats:
+        return self.leaving[::-1].cumsum()[::-1]
+
+    def sums(self, values: Floats) -> Floats:
+        """Of values (samples,) over each set."""
+        return np.bincount(self.places, values)[::-1].cumsum()[::-1]
+
+    def cumulative_hazard(self, hazard_ratios: Floats | None = None) -> Floats:
+        """Nelson and Aalen's; or Breslow's, for a sample whose ratio is 1."""
+        exposed = self.at_risk if hazard_ratios is None else self.sums(hazard_ratios)
+        return np.cumsum(self.events / exposed)
+
+    def survival(self) -> Floats:
+        """Kaplan and Meier's."""
+        return np.cumprod(1 - self.events / self.at_risk)
+
+    def uncensored(self) -> Floats:
+        """The same for censoring, which at a tied time comes after the events."""
+        censored = self.leaving - self.events
+        return np.cumprod(1 - censored / np.maximum(self.at_risk - self.events, 1))
+
+
+def step_at(times: Floats, steps: Floats, time: float, before: float) -> float:
+    """The value of a step function that is `before` until the first of its times."""
+    place = int(np.searchsorted(times, time, side="right"))
+    return float(steps[place - 1]) if place else before
+
+
+def martingale_residuals(outcome: Survival) -> Floats:
+    """Each sample's events, less those expected by its time if all had the same risk."""
+    sets = RiskSets.of(outcome)
+    residuals: Floats = outcome.events - sets.cumulative_hazard()[sets.places]
+    return residuals
+
+
+def cox_gradient(outcome: Survival, risks: Floats) -> Floats:
+    """Of Breslow's log partial likelihood, in each sample's log hazard ratio."""
+    sets, ratios = RiskSets.of(outcome), np.exp(risks - risks.max())
+    gradient: Floats = outcome.events - ratios * sets.cumulative_hazard(ratios)[sets.places]
+    return gradient

@@ -1,0 +1,96 @@
+"""Read a continuous or a survival outcome from a table's columns, and check it."""
+
+import re
+
+import numpy as np
+
+from bayestwostep.arrays import Bools, Floats
+from bayestwostep.data.outcome import Continuous, Survival
+from bayestwostep.data.spelling import is_number, level_key
+from bayestwostep.data.table import Table
+from bayestwostep.errors import DataError, option, some
+from bayestwostep.options.tables import ReadOptions
+
+FEWEST_INFORMATIVE = 10  # events, or values off the commonest: two for each of five folds
+_EVENT = re.compile(
+    r"1(:.*)?|t(rue)?|y(es)?|event|dead|died|death|deceased|relapsed?|recurrence|recurred"
+    r"|progress(ed|ion)",
+    re.I,
+)
+_CENSORED = re.compile(r"0(:.*)?|f(alse)?|no?|censored|alive|living|no[ _-]\w+|\w+[ _-]?free", re.I)
+_ANSWER = re.compile(r"[01]|t(rue)?|f(alse)?|y(es)?|no?", re.I)
+_NAMES_THE_OPPOSITE = re.compile(r"cens|alive|living|survived", re.I)
+
+
+def with_known_outcomes(table: Table, read: ReadOptions) -> Table:
+    """The samples whose outcome is filled in."""
+    for name in ("outcome", "time", "event"):
+        asked, found = getattr(read, name), table.event if name == "event" else table.label
+        if asked and found is None:
+            raise DataError(
+                f"{table.name}: {option(name, asked)}: there is no such column; those that "
+                f"describe samples are {some(table.samples.annotations, 12) or 'none'}."
+            )
+    columns = [table.annotation(name) for name in (table.label, table.event) if name]
+    is_known = [all(cells) for cells in zip(*columns)]
+    if not any(is_known):
+        raise DataError(f"{table.name}: no sample has a value in {table.label!r}.")
+    if all(is_known):
+        return table
+    unknown = [name for name, known in zip(table.samples.ids, is_known) if not known]
+    table = table.warning(f"Left out {len(unknown):,} with no outcome: {some(unknown)}.")
+    return table.with_samples(np.flatnonzero(is_known).tolist())
+
+
+def graded_outcome(table: Table) -> Continuous | Survival:
+    """In the table's order."""
+    assert table.label is not None
+    values = _numbers(table, table.label)
+    if table.event is None:
+        return Continuous(table.label, values)
+    if (values < 0).any():
+        negative = some(table.samples.ids[sample] for sample in np.flatnonzero(values < 0).tolist())
+        raise DataError(f"{table.name}: {table.label!r} has a negative time for {negative}.")
+    return Survival(table.label, table.event, values, _events(table, table.event))
+
+
+def refuse_uninformative(table: Table, outcome: Continuous | Survival) -> None:
+    if isinstance(outcome, Survival):
+        count, what = int(outcome.events.sum()), f"events in {outcome.event_column!r}"
+    else:
+        count = len(outcome.values) - int(np.bincount(outcome.codes).max())
+        what = f"values of {outcome.column!r} beside the commonest"
+    if count < FEWEST_INFORMATIVE:
+        raise DataError(
+            f"{table.name}: there are {count} {what}, which is too few. "
+            f"At least {FEWEST_INFORMATIVE} are needed."
+        )
+
+
+def _numbers(table: Table, column: str) -> Floats:
+    cells = [cell.replace("\N{MINUS SIGN}", "-") for cell in table.annotation(column)]
+    if words := sorted(c for c in set(cells) if not is_number(c) or not np.isfinite(float(c))):
+        raise DataError(
+            f"{table.name}: {column!r} must hold numbers, but has {some(words)}. "
+            f"If that means no value, add {option('missing', words[0])}; "
+            f"classes go in {option('label')}."
+        )
+    return np.array(cells, float)
+
+
+def _events(table: Table, column: str) -> Bools:
+    cells = list(map(level_key, table.annotation(column)))
+    distinct = sorted(set(cells))
+    where = f"{table.name}: the event column {column!r}"
+    if not all(_EVENT.fullmatch(cell) or _CENSORED.fullmatch(cell) for cell in distinct):
+        raise DataError(
+            f"{where} is ambiguous: it has {some(distinct)}. Write 1 for an event, and 0 for a "
+            "censored time."
+        )
+    if _NAMES_THE_OPPOSITE.search(column) and all(map(_ANSWER.fullmatch, distinct)):
+        raise DataError(
+            f"{where} is ambiguous: by its name, {distinct[-1]!r} could mean no event. "
+            "Call it event, with 1 for an event, or write event and censored in it."
+        )
+    events = {cell for cell in distinct if _EVENT.fullmatch(cell)}
+    return np.array([cell in events for cell in cells])

@@ -1,0 +1,191 @@
+"""The evaluation of a procedure that predicts classes."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bayestwostep.arrays import Bools, Floats, Index, Ints
+from bayestwostep.counting.strata import balancing_weights, chance_accuracy, is_mixed
+from bayestwostep.data.columns import Columns
+from bayestwostep.data.labels import positive_class
+from bayestwostep.evaluation import clinical
+from bayestwostep.evaluation.intervals import Estimate, Intervals, weightings
+from bayestwostep.evaluation.methods import OWN_METHOD
+from bayestwostep.evaluation.metrics import Key, balanced_accuracy, measure
+from bayestwostep.evaluation.results import Evaluation
+from bayestwostep.panels.prediction import Prediction
+
+_ACCURACY, _BALANCED, _AUC = Key("accuracy"), Key("balanced_accuracy"), Key("auc")
+_COMPARED = _ACCURACY, _BALANCED, _AUC
+
+
+@dataclass(frozen=True)
+class Pooled:
+    """The folds of one split together."""
+
+    samples: Ints
+    labels: Ints
+    prediction: Prediction
+    batches: Ints | None
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Of the samples in every figure, so that no batch favours a class."""
+        return balancing_weights(self.labels, self.batches)
+
+    def subset(self, chosen: Index, batches: Ints | None) -> "Pooled":
+        """`batches` is of all the evaluation's samples."""
+        samples = self.samples[chosen]
+        within = None if batches is None else batches[samples]
+        return Pooled(samples, self.labels[chosen], self.prediction.subset(chosen), within)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassEvaluation(Evaluation):
+    main_metric, ranking_metric = _BALANCED.metric, _AUC.metric
+
+    @cached_property
+    def positive(self) -> int | None:
+        return positive_class(self.data.outcome.names, self.plan.positive)
+
+    def pooled(self, method: str = OWN_METHOD, size: int | None = None) -> list[Pooled]:
+        """For each split, the predictions of a method; or of its models of one size."""
+        pooled = []
+        for folds in self.by_split(method):
+            samples = np.concatenate([samples for samples, _ in folds])
+            parts = (tested.by_size[size] if size else tested.prediction for _, tested in folds)
+            prediction = Prediction.joined([part for part in parts if isinstance(part, Prediction)])
+            labels, batches = self.data.outcome.labels[samples], self.data.strata_of(samples)
+            pooled.append(Pooled(samples, labels, prediction, batches))
+        return pooled
+
+    def for_population(self, prediction: Prediction) -> Prediction:
+        if self.plan.prevalence is None or self.positive is None:
+            return prediction
+        return prediction.at_prevalence(self.plan.prevalence, self.positive)
+
+    @property
+    def chance(self) -> float:
+        return max(chance_accuracy(split.labels, split.batches) for split in self.pooled())
+
+    def statistic(self) -> float:
+        first = self.pooled()[0]
+        return balanced_accuracy(first.labels, first.prediction.calls, first.batches)
+
+    def _intervals(self, split: Pooled, positive: int | None) -> Intervals:
+        tested, units = self.data.outcome.subset(split.samples), self.units[split.samples]
+        return Intervals.of(tested, units, positive, len(self.folds), split.weights)
+
+    def has_textbook_intervals(self, split: Pooled | None = None) -> bool:
+        """They take one fixed model, and independent samples of equal weight."""
+        weights = (split or self.pooled()[0]).weights
+        return self.is_locked and self.data.design.groups is None and np.allclose(weights, 1)
+
+    def _estimated(
+        self, splits: list[Pooled], resampled: dict[Key, Floats], positive: int | None
+    ) -> dict[Key, Estimate]:
+        first, intervals = splits[0], self._intervals(splits[0], positive)
+        found = {
+            key: intervals.around(key, values)
+            for key, values in resampled.items()
+            if not np.isnan(values).any()  # as of a class that was never tested
+        }
+        if self.has_textbook_intervals(first):
+            found |= clinical.textbook_intervals(first.labels, first.prediction, positive)
+        return found
+
+    def _measured(self) -> dict[str, dict[Key, Estimate]]:
+        splits, positive = {method: self.pooled(method) for method in self.tested}, self.positive
+        resampled = {method: self._resampled(own, positive) for method, own in splits.items()}
+        ours, measured = splits[OWN_METHOD][0], {}
+        intervals = self._intervals(ours, positive)
+        for method, own in splits.items():
+            found = measured[method] = self._estimated(own, resampled[method], positive)
+            if positive is not None and self.plan.prevalence is not None:
+                found |= clinical.predictive_values(found, self.plan.prevalence)
+            if method == OWN_METHOD:
+                found |= self._calibration(own)
+                continue
+            for key in (key for key in _COMPARED if key in found):
+                gains = resampled[OWN_METHOD][key] - resampled[method][key]
+                gain = intervals.around_difference(key, gains)
+                if key == _AUC and positive is not None and self.has_textbook_intervals(ours):
+                    scores = (split.prediction.probabilities[positive] for split in (ours, own[0]))
+                    gain = clinical.delong(ours.labels == positive, *scores) or gain
+                found[Key(f"{key.metric}_difference")] = gain
+        return measured
+
+    def _calibration(self, splits: list[Pooled]) -> dict[Key, Estimate]:
+        if (positive := self.positive) is None:
+            return {}
+        lines = [
+            clinical.calibration_line(
+                s.prediction.probabilities[positive], s.labels == positive, s.weights
+            )
+            for s in splits
+        ]
+        units = [self.units[split.samples] for split in splits]
+        inflation = 1 if self.is_locked else self._intervals(splits[0], positive).inflation
+        return {
+            Key(name): Estimate.of_figures([line[name] for line in lines], units, inflation)
+            for name in lines[0]
+            if all(name in line for line in lines)
+        }
+
+    def _among(
+        self, kept: Bools, batches: Ints | None, positive: int | None
+    ) -> dict[Key, Estimate]:
+        splits = []
+        for split in self.pooled():
+            split = split.subset(kept[split.samples], batches)
+            if len(split.samples) and split.batches is not None:
+                split = split.subset(is_mixed(split.labels, split.batches), batches)
+            if len(set(split.labels.tolist())) > 1:
+                splits.append(split)
+        return (
+            self._estimated(splits, self._resampled(splits, positive), positive) if splits else {}
+        )
+
+    def of_cohort(self, members: Bools) -> dict[str, Estimate]:
+        found = self._among(members, None, self.positive)
+        return {key.metric: found[key] for key in (_AUC, _BALANCED) if key in found}
+
+    def ranking_within(self, strata: Ints) -> Estimate | None:
+        return self._among(strata >= 0, self._crossed(strata), None).get(_AUC)
+
+    def _resampled(self, splits: list[Pooled], positive: int | None) -> dict[Key, Floats]:
+        """Each metric's values, (splits, weightings)."""
+        batches: dict[Key, list[Floats]] = {}
+        for weights in weightings(self.units, self.seed):
+            by_split = [
+                measure(
+                    split.labels,
+                    split.prediction,
+                    weights[:, split.samples] * split.weights,
+                    positive,
+                )
+                for split in splits
+            ]
+            for key in by_split[0]:
+                batches.setdefault(key, []).append(np.stack([found[key] for found in by_split]))
+        return {key: np.hstack(values) for key, values in batches.items()}
+
+    def size_figures(self, method: str, size: int) -> dict[str, float]:
+        by_split = [
+            measure(split.labels, split.prediction, split.weights[None], self.positive)
+            for split in self.pooled(method, size)
+        ]
+        return {key.metric: float(np.mean([own[key] for own in by_split])) for key in _COMPARED}
+
+    def _predicted_columns(self, samples: Ints) -> Columns:
+        classes, labels = self.data.outcome.names, self.data.outcome.labels[samples]
+        prediction = self.for_population(Prediction.joined([s.prediction for s in self.pooled()]))
+        return {"class": [classes[label] for label in labels.tolist()], **prediction.table(classes)}
+
+    def confusion(self) -> Floats:
+        """Samples by (class, call), averaged over the splits."""
+        splits, counts = self.pooled(), np.zeros((self.data.outcome.count,) * 2)
+        for split in splits:
+            np.add.at(counts, (split.labels, split.prediction.calls), 1)
+        return counts / len(splits)
