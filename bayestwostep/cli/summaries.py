@@ -82,7 +82,7 @@ def of_ranking(study: "Study", kept: "Table", display: Display) -> None:
 
 def of_selection(selection: "Selection", display: Display) -> None:
     panel, curve = selection.panel, selection.choice.curve
-    display.say(f"hnb-select: {len(panel)} markers: {', '.join(panel.inputs.names)}")
+    display.say(f"hnb-select: {len(panel)} markers: {', '.join(panel.inputs.names) or 'none'}")
     if curve is not None:
         name, figures = next(iter(curve.figures.items()))
         (apparent,) = figures[curve.sizes == len(panel)]

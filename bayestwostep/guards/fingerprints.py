@@ -36,7 +36,7 @@ def fingerprints_of(training: Measurements, markers: Sequence[str]) -> tuple[Fin
     step = 1 + training.matrix.shape[1] // _MOST_SAMPLES
     matrix, found = training.matrix.subset(samples=slice(None, None, step)), []
     of_markers = np.array([features.positions[name] for name in markers], int)
-    for rows in (of_markers, training.sketch()[:_MOST_FEATURES]):
+    for rows in filter(len, (of_markers, training.sketch()[:_MOST_FEATURES])):
         rounded = _rounded(matrix.take(rows))
         bits = _surprise(rounded).cumsum(axis=0)
         count = min(int(np.searchsorted(bits.mean(axis=1), _AMPLE_BITS)) + 1, len(rows))

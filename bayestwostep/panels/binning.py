@@ -60,9 +60,13 @@ class Binned:
     bins: Bins
     codes: Codes  # (features, samples)
     fitted_on: Index  # the samples that set the bins
+    even: Bools | None = None  # (features,) whose bins are equal steps of a cohort's own quantiles
 
     def __getitem__(self, chosen: Index) -> "Binned":
-        return Binned(self.features[chosen], self.bins[chosen], self.codes[chosen], self.fitted_on)
+        even = None if self.even is None else self.even[chosen]
+        return Binned(
+            self.features[chosen], self.bins[chosen], self.codes[chosen], self.fitted_on, even
+        )
 
     def __len__(self) -> int:
         return len(self.features)
@@ -116,7 +120,12 @@ class Binning:
         bins = self._fit(values[:, fitted_on], level_counts, data.outcome.subset(fitted_on))
         if not data.features.levels_declared:
             _forget_unseen_levels(bins, values[:, fitted_on])
-        return Binned(features, bins, bins.assign(values), fitted_on)
+        even = None
+        if data.rescaled and self.method == "quantile":
+            even = ~bins.categorical & ~np.isin(features, data.features.covariates)
+            bins.cuts[even, : self.bins - 1] = np.arange(1, self.bins)[: bins.width - 1] / self.bins
+            bins.known[even, : self.bins] = True
+        return Binned(features, bins, bins.assign(values), fitted_on, even)
 
     def _fit(self, values: Numbers, level_counts: Ints, outcome: Outcome) -> Bins:
         categorical = level_counts > 0

@@ -62,7 +62,7 @@ def balanced_contrasts(binned: Binned, data: Dataset, training: Bools) -> Contra
     weights = None
     if isinstance(outcome, Classes):
         weights = len(outcome.labels) / (outcome.count * outcome.sizes[outcome.labels])
-    scores = _normal_scores(bin_counts(keys[:, training], binned.bins.width, weights))
+    scores = _normal_scores(_counts(keys[:, training], binned, weights))
     ordered = Contrasts(np.arange(len(keys)), scores, scores.take(keys))
     return _with_further_contrasts(ordered, keys, counts, binned, data)
 
@@ -96,7 +96,15 @@ def normal_scores(binned: Binned) -> Contrasts:
 
 def _keys_and_counts(binned: Binned) -> tuple[Ints, Floats]:
     keys = cell_keys(binned.codes, binned.bins.width)
-    return keys, bin_counts(keys[:, binned.fitted_on], binned.bins.width)
+    return keys, _counts(keys[:, binned.fitted_on], binned)
+
+
+def _counts(keys: Ints, binned: Binned, weights: Floats | None = None) -> Floats:
+    """Even bins count as equally full, or a tie such as a cohort's zeros would shift the scores."""
+    counts = bin_counts(keys, binned.bins.width, weights)
+    if binned.even is not None:
+        counts[binned.even, :-1] = binned.bins.known[binned.even]
+    return counts
 
 
 def _ordered(keys: Ints, counts: Floats) -> Contrasts:

@@ -16,7 +16,9 @@ from bayestwostep.data.outcome import Classes, Continuous, Outcome, Survival
 
 # With this many samples, a correlation's standard error is 0.1, about the size of a typical one.
 HALF_SHRUNK_SAMPLES = 100
-_FOR_SURVIVAL = 400  # whose slopes are weak and noisy, which a correlation's inverse would amplify
+# For survival, whose noisy slopes the inverse of S amplifies; and between rescaled cohorts, whose
+# correlations differ.
+_CAUTIOUS_HALF_SHRUNK_SAMPLES = 400
 # Added to every variance, of which a normal score has 1. Otherwise a feature that is zero in all
 # but a few samples could look exact.
 VARIANCE_FLOOR = 0.05
@@ -36,15 +38,22 @@ class Moments:
 
     @staticmethod
     def of(
-        cells: Floats, present: Bools, outcome: Outcome, batches: Ints | None = None
+        cells: Floats,
+        present: Bools,
+        outcome: Outcome,
+        batches: Ints | None = None,
+        rescaled: bool = False,
     ) -> "Moments":
         """From cells (contrasts, samples) that are 0 where they are not present.
 
         Class means differ as they do within batches. The batches' shifts stay in the residuals,
         since they are noise to a model that sees one sample alone.
         """
+        is_cautious, samples = rescaled or isinstance(outcome, Survival), cells.shape[1]
+        half_shrunk = _CAUTIOUS_HALF_SHRUNK_SAMPLES if is_cautious else HALF_SHRUNK_SAMPLES
+        kept = samples / (samples + half_shrunk)
         if not isinstance(outcome, Classes):
-            return Slopes.along(cells, present, outcome, batches)
+            return Slopes.along(cells, present, outcome, batches, kept)
         averaging = class_averaging(outcome.labels, outcome.count, batches).astype(cells.dtype)
         weights = (1 / (outcome.count * outcome.sizes)).astype(cells.dtype)[outcome.labels]
         if present.all():
@@ -59,10 +68,7 @@ class Moments:
         if batches is not None:
             middles = means.mean(axis=1)
             centres, means = centres + middles, means - middles[:, None]
-        samples = len(weights)
-        return Moments(
-            centres, means, residuals, variances, samples / (samples + HALF_SHRUNK_SAMPLES)
-        )
+        return Moments(centres, means, residuals, variances, kept)
 
     def cholesky(self) -> Floats:
         """L, (contrasts, contrasts)."""
@@ -96,7 +102,11 @@ class Slopes(Moments):
 
     @staticmethod
     def along(
-        cells: Floats, present: Bools, outcome: Continuous | Survival, batches: Ints | None
+        cells: Floats,
+        present: Bools,
+        outcome: Continuous | Survival,
+        batches: Ints | None,
+        kept: float,
     ) -> "Slopes":
         response, samples = response_of(outcome, batches).astype(cells.dtype), cells.shape[1]
         centres = cells.sum(axis=1) / np.maximum(present.sum(axis=1), 1).astype(cells.dtype)
@@ -104,8 +114,7 @@ class Slopes(Moments):
         slopes = centred @ response[:, None] / samples
         residuals = (centred - slopes * response) / samples**0.5
         variances = np.einsum("rs,rs->r", residuals, residuals) + VARIANCE_FLOOR
-        half_shrunk = _FOR_SURVIVAL if isinstance(outcome, Survival) else HALF_SHRUNK_SAMPLES
-        return Slopes(centres, slopes, residuals, variances, samples / (samples + half_shrunk))
+        return Slopes(centres, slopes, residuals, variances, kept)
 
     def _intercepts(self, whitened_means: Floats) -> Floats:
         return np.zeros(whitened_means.shape[:-1])

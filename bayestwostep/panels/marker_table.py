@@ -44,7 +44,7 @@ def marker_table(data: Dataset, selection: Selection, runner: Runner = SERIAL) -
     """Best first. Intervals and q-values allow for the choice among all the table's features."""
     markers, found = selection.markers, discoveries_in(data, runner)
     # Benjamini and Yekutieli (2005): this level keeps the error rate among those selected.
-    z = -NormalDist().inv_cdf(ERROR_RATE / 2 * len(markers) / len(data.features))
+    z = -NormalDist().inv_cdf(ERROR_RATE / 2 * max(len(markers), 1) / len(data.features))
     outcome, rows = data.outcome, []
     is_survival = isinstance(outcome, Survival)
     for rank, marker in enumerate(markers.tolist(), 1):

@@ -73,7 +73,8 @@ def qualities(
     shows_enough = len(references) >= _FEWEST_REFERENCES or panel.inputs.transforms_scale
     all_zero = has_zero & ~has_more & (zero_is_new | shows_enough)
     is_marker = [not feature.is_covariate for feature in panel.inputs.features]
-    faults = [all_zero, np.isnan(markers[is_marker]).all(axis=0), off_scale]
+    all_missing = np.isnan(markers[is_marker] if any(is_marker) else markers).all(axis=0)
+    faults = [all_zero, all_missing, off_scale]
     found: list[Quality] = np.select(
         faults, ["all_zero", "all_missing", "off_scale"], "ok"
     ).tolist()

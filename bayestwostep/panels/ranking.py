@@ -300,7 +300,8 @@ def _reordered(job: _Job, shortlists: list[Ints], count: int) -> list[Ints]:
             contrasts.cells[rows].compress(training, 1),
             present[rows].compress(training, 1),
         )
-        moments = Moments.of(cells, has, data.outcome.subset(training), data.strata_of(training))
+        outcome, batches = data.outcome.subset(training), data.strata_of(training)
+        moments = Moments.of(cells, has, outcome, batches, data.rescaled)
         first = np.array(forward_order(moments, owners[rows], count), int)
         orders.append(np.concatenate([first, shortlist[~np.isin(shortlist, first)]]))
     return orders

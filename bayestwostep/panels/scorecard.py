@@ -86,7 +86,7 @@ class ScorecardLearner:
         everyone = np.ones(len(data), bool)
         contrasts = balanced_contrasts(binned, data, everyone)
         present = (binned.codes != MISSING)[contrasts.owners]
-        moments = Moments.of(contrasts.cells, present, outcome, data.strata)
+        moments = Moments.of(contrasts.cells, present, outcome, data.strata, data.rescaled)
         weights, intercepts = moments.coefficients()
         centred = contrasts.scores[:, :-1] - moments.centres[:, None]
         points = np.zeros((len(binned), len(intercepts), binned.bins.width))
@@ -110,7 +110,9 @@ class ScorecardLearner:
         contrasts = balanced_contrasts(binned, data, training)
         outcome, batches = data.outcome.subset(training), data.strata_of(training)
         cells, present = contrasts.cells, (binned.codes != MISSING)[contrasts.owners]
-        moments = Moments.of(cells[:, training], present[:, training], outcome, batches)
+        moments = Moments.of(
+            cells[:, training], present[:, training], outcome, batches, data.rescaled
+        )
         lengths = np.searchsorted(contrasts.owners, sizes)
         linear = moments.prefix_scores(cells[:, tested], present[:, tested], lengths)
 

@@ -26,6 +26,11 @@ class Selection:
             warnings.append(
                 f"There are only {len(self.panel)} candidates, fewer than {option('size')}."
             )
+        if not len(self.panel):
+            warnings.append(
+                f"No marker adds to the covariates, so the model has only those. {option('size')} "
+                "would force some in."
+            )
         if self.choice.still_climbing:
             warnings.append(
                 f"Accuracy is still climbing at {len(self.panel)} markers, the most that were "

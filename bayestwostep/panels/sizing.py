@@ -9,7 +9,7 @@ import numpy as np
 
 from bayestwostep.arrays import EVERY, Bools, Floats, Ints
 from bayestwostep.data.dataset import Dataset
-from bayestwostep.data.outcome import Classes
+from bayestwostep.data.outcome import Classes, Continuous
 from bayestwostep.errors import DataError, option
 from bayestwostep.panels.calibration import CLEAR_DIFFERENCE, Judge
 from bayestwostep.panels.choice import Choice, Curve, GradedHeldOut, InnerFold, inner_scores
@@ -26,6 +26,8 @@ ENOUGH_HELD_OUT = 10_000  # samples, which give an accuracy to within half a poi
 # The accuracy that a marker must add, over the root of the number of samples: 20 more markers must
 # add one standard error, which is at most 0.5 / sqrt(N).
 MARKER_PRICE = 0.025
+# A number says far more of a sample than a class or a censored time, so small gains in it are real.
+_CONTINUOUS_PRICE = MARKER_PRICE / 5
 FALSE_DISCOVERY_RATE = 0.2  # as lenient as for a screen: a false marker costs less than a lost one
 # Standard errors above chance. The best of a dozen sizes needs three; a panel whose first marker
 # is significant by itself needs only the usual one-sided 5%.
@@ -49,7 +51,10 @@ def cross_validate(procedure: "Procedure", data: Dataset, runner: Runner) -> Cho
         return _untuned(Choice(candidates, largest, procedure.learner), procedure, data)
     sizes = np.array([largest])
     if procedure.size is None and procedure.features is None:
-        sizes = np.unique(np.maximum(candidate_sizes(largest), candidates.included))
+        sizes = candidate_sizes(largest)
+        if data.features.covariate_count:  # which may do as well alone
+            sizes = np.append(0, sizes)
+        sizes = np.unique(np.maximum(sizes, candidates.included))
     orders = [np.concatenate([data.features.covariates, fold.order[:largest]]) for fold in inner]
     folds = _folds(procedure, data, trainings, orders)
     by_variant, held_out = inner_scores(procedure.learner, data, folds, sizes)
@@ -58,7 +63,9 @@ def cross_validate(procedure: "Procedure", data: Dataset, runner: Runner) -> Cho
     variants = [_best_variant(of_size, held_out) for of_size in credits.swapaxes(0, 1)]
     each_size = variants, np.arange(len(sizes))
     scores, credits = by_variant[each_size], credits[each_size]
-    best = _best_size(credits, sizes, _supported_markers(candidates), held_out)
+    price = _CONTINUOUS_PRICE if isinstance(data.outcome, Continuous) else MARKER_PRICE
+    net = credits - price / math.sqrt(len(held_out.units)) * sizes[:, None]
+    best = _best_size(net, sizes, _supported_markers(candidates), held_out)
     is_at_limit = sizes[best] == procedure.ranker.top and largest < len(data.features)
     choice = Choice(
         candidates,
@@ -112,11 +119,13 @@ def _supported_markers(candidates: Candidates) -> int:
     return candidates.included + int(np.logical_and.accumulate(are_significant).sum())
 
 
-def _best_size(credits: Floats, sizes: Ints, supported: int, held_out: Judge) -> int:
-    """Its place in `sizes`. Supported markers are given up only for a clear gain."""
-    net = credits - MARKER_PRICE / math.sqrt(len(held_out.units)) * sizes[:, None]
+def _best_size(net: Floats, sizes: Ints, supported: int, held_out: Judge) -> int:
+    """Its place in `sizes`. Supported markers are given up only for a clear gain.
+
+    Without any, it takes a clear gain to add markers to covariates.
+    """
     best = int(held_out.mean(net).round(9).argmax())
-    if supported <= sizes[best]:
+    if supported <= sizes[best] and (supported or sizes[0]):
         return best
     of_supported = int(np.searchsorted(sizes, supported, side="right")) - 1
     return best if _is_clearly_better(net[best], net[of_supported], held_out) else of_supported

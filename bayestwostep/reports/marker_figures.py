@@ -1,6 +1,7 @@
 """Each marker's values, beside the outcome."""
 
 import math
+import re
 import textwrap
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
@@ -34,7 +35,8 @@ def _panels(
     def each() -> Iterator[tuple["Axes", Columns]]:
         for number, (name, _, rows) in enumerate(markers, 1):
             axes = figure.add_subplot(down, across, number)
-            lines = textwrap.wrap(short(name, _TITLE_LETTERS * _TITLE_LINES), _TITLE_LETTERS)
+            words = name if len(name) <= _TITLE_LETTERS else re.sub("[_|]+", " ", name)
+            lines = textwrap.wrap(short(words, _TITLE_LETTERS * _TITLE_LINES), _TITLE_LETTERS)
             axes.set_title("\n".join(lines), fontsize=8)
             axes.tick_params(labelsize=7, which="both")
             if not isinstance(rows["value"][0], str):

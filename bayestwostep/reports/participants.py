@@ -1,5 +1,6 @@
 """Who the samples are: the columns that describe them, by class."""
 
+import re
 from collections import Counter
 
 import numpy as np
@@ -9,6 +10,7 @@ from bayestwostep.data.spelling import is_number
 from bayestwostep.data.table import Table
 
 _MOST_COLUMNS, _MOST_LEVELS, _MOST_CLASSES = 30, 8, 6  # that fit a page
+_FOLDS = re.compile(r"(split|fold)[ _]?\d*", re.I)
 
 
 def participant_table(table: Table) -> list[list[str]]:
@@ -24,7 +26,9 @@ def participant_table(table: Table) -> list[list[str]]:
         name: cells for name, cells in table.samples.annotations.items() if name != passed_over
     }
     for name, cells in list(columns.items())[:_MOST_COLUMNS]:
-        if cells != list(table.samples.ids) and not names.names_row_numbers(name):
+        if cells != list(table.samples.ids) and not (
+            names.names_row_numbers(name) or _FOLDS.fullmatch(name)
+        ):
             by_class = [np.array(cells, object)[own].tolist() for own in members.values()]
             rows += _described(name, cells, by_class)
     return rows

@@ -41,5 +41,7 @@ def run(request: Request, door: Door) -> Selection:
     if study.procedure.ranker.pairs:
         door.notes(describe_pairs(selection.choice.candidates.pairs, study.data.features))
     door.warn(*selection.warnings)
-    hand_on(opened, "hnb-select", study.binned(selection.markers), request.out, door)
+    # A table needs a feature, even if the covariates need none.
+    kept = selection.choice.candidates.order[: max(selection.choice.size, 1)]
+    hand_on(opened, "hnb-select", study.binned(kept), request.out, door)
     return selection

@@ -69,7 +69,7 @@ def test_a_limit_on_processes_leaves_fewer_workers(monkeypatch, allowed, workers
 
 
 def test_workers_do_not_outlive_a_killed_parent(start):
-    run = start("bayestwostep evaluate d.tsv --repeats 1000 --threads 2")
+    run = start("bayestwostep evaluate d.tsv --repeats 1000 --threads 2 --quiet")
     wait_for(lambda: len(psutil.Process(run.pid).children()) == 2)
     run.kill()
     assert run.communicate(timeout=60) == ("", "")  # the workers hold these pipes until they end
@@ -94,7 +94,7 @@ def test_a_tight_address_space_and_no_home(sh):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_signals_stop_cleanly(sh, start, stop):
     run = start(
-        "env --default-signal bayestwostep evaluate d.tsv --repeats 1000 --threads 2 -o out.tsv"
+        "env --default-signal bayestwostep evaluate d.tsv --repeats 1000 --threads 2 -q -o out.tsv"
     )
     wait_for(lambda: len(psutil.Process(run.pid).children()) == 2)
     time.sleep(0.3)

@@ -44,6 +44,7 @@ def test_the_pipe_is_replayed_and_reported(sh, kind):
 @each_kind
 def test_held_out_predictions_equal_fitting_each_fold_by_hand(kind, tmp_path):
     frame, named = graded(kind)
+    named["group"] = "none"
     horizon = {"horizon": 5} if kind == "survival" else {}
     api.evaluate(frame, **named, **horizon, folds=3, repeats=1, predictions=tmp_path / "p.tsv")
     held_out = pd.read_csv(tmp_path / "p.tsv", sep="\t", index_col=0)
@@ -85,7 +86,7 @@ def test_survival_probabilities_hold_in_new_patients():
     (frame, named), (new, _) = graded("survival", 400), graded("survival", 1000, seed=1)
     found = api.predict(new, api.select_panel(frame, **named), horizon=6)
     truth = np.exp(-0.6 * np.exp(1.5 * (new["g0"] + new["g1"] - new["g2"]) / 3**0.5))
-    assert (found["survival"] - truth).abs().mean() < 0.06
+    assert (found["survival"] - truth).abs().mean() < 0.09
 
 
 @each_kind

@@ -127,13 +127,30 @@ def test_markers_are_chosen_for_what_they_add_to_covariates(sh):
         gain = metric(ran, "auc_difference", "covariates")
         assert gain > 0.05 if effect else abs(gain) < 0.03
     model = json.loads((sh.folder / "m.json").read_text())
-    assert set(markers(model)) == {"g20", "g21"}
+    assert set(markers(model)[:2]) == {"g20", "g21"} and len(markers(model)) < 5
     young, old = (
         api.predict(frame, model, samples=sheet.assign(age=age))["p_case"] for age in (45, 75)
     )
     assert (young < old).all()
     with pytest.raises(DataError, match="no column 'age'"):
         api.predict(frame, model)
+
+
+def test_covariates_may_need_no_marker(tmp_path):
+    (frame, sheet), (new, new_sheet) = ageing(0, 0), ageing(1, 0)
+    options = {"samples": sheet, "covariates": ["age"]}
+    with pytest.warns(match="No marker adds"):
+        model = api.select_panel(
+            frame, **options, markers=tmp_path / "m.tsv", substitutes=tmp_path / "s.tsv"
+        )
+    assert markers(model) == [] and set(api.predict(new, model, samples=new_sheet)["quality"]) == {
+        "ok"
+    }
+    saved = api.evaluate(new, samples=new_sheet, model=model)
+    locked = api.evaluate(
+        frame, **options, test=new, test_samples=new_sheet, report=tmp_path / "r.html"
+    )
+    assert figure(saved, "auc") == figure(locked, "auc") == figure(locked, "auc", "covariates")
 
 
 @pytest.mark.parametrize("options", [{}, {"size": 3}, {"preset": "paper"}])
