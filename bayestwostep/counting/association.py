@@ -34,13 +34,10 @@ class Units:
             keys = data.design.groups.codes[samples] * classes + (labels if response is None else 0)
             if batches is not None:
                 keys = keys * (batches.max() + 1) + batches
-            order = np.argsort(keys, kind="stable")
-            _, starts, sizes = np.unique(keys[order], return_index=True, return_counts=True)
-            cells = np.add.reduceat(cells[:, order], starts, axis=1) / sizes.astype(cells.dtype)
-            labels = labels[order[starts]]
-            batches = None if batches is None else batches[order[starts]]
+            firsts, cells = _group_means(keys, cells)
+            labels, batches = labels[firsts], None if batches is None else batches[firsts]
             if response is not None:
-                response = standardised(np.add.reduceat(response[order], starts) / sizes, batches)
+                response = standardised(_group_means(keys, response[None])[1][0], batches)
         if batches is None:
             return Units(cells, labels, None, classes, response)
         if response is not None:
@@ -84,6 +81,18 @@ class Units:
             return (sums**2 / sizes).sum(axis=1) - of_mean, of_mean
         table = strata.cross_table(self.labels, self.batches, classes)
         return (sums * (strata.class_precision(table) @ sums)).sum(axis=1), of_mean
+
+
+def _group_means(keys: Ints, cells: Floats) -> tuple[Ints, Floats]:
+    """A sample of each key, and the means of its cells. Most keys may have just the one."""
+    _, firsts, numbers, sizes = np.unique(keys, True, True, True)
+    means, shared = cells.take(firsts, axis=1), sizes > 1
+    if shared.any():
+        order = np.argsort(numbers, kind="stable")
+        starts = sizes[shared].cumsum() - sizes[shared]
+        totals = np.add.reduceat(cells.take(order[shared[numbers[order]]], axis=1), starts, axis=1)
+        means[:, shared] = totals / sizes[shared].astype(cells.dtype)
+    return firsts, means
 
 
 def association(cells: Floats, data: Dataset, samples: Index = EVERY) -> Floats:

@@ -46,7 +46,7 @@ def class_counts(codes: Codes, levels: int, labels: Ints, classes: int) -> Float
 
 def bin_counts(keys: Ints, levels: int, weights: Floats | None = None) -> Floats:
     """N(bin) for each feature, from `cell_keys`: (features, levels + 1), with 0 for missing."""
-    of_cells = None if weights is None else np.tile(weights, len(keys))
+    of_cells = None if weights is None else np.broadcast_to(weights, keys.shape).ravel()
     counts = np.bincount(keys.ravel(), of_cells, minlength=len(keys) * (levels + 1))
     table = counts.reshape(len(keys), levels + 1).astype(np.float32)
     table[:, levels] = 0

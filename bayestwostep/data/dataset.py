@@ -26,7 +26,7 @@ class Dataset(Measurements):
     @staticmethod
     def of(table: Table) -> "Dataset":
         """With no design yet: `guards` finds that."""
-        rows = table.samples.order_by_id()
+        rows = table.samples.order_by_id
         outcome = (
             graded_outcome(table)
             if table.is_graded

@@ -15,6 +15,7 @@ Kind = Literal["numeric", "genotype", "category"]
 
 GENOTYPES = ("0", "1", "2")
 MOST_FEATURES = 20_000_000  # above a genome's common variants
+_MOST_SORTED_ONCE = 30_000  # names; among more, it is quicker to sort just those asked for
 SKETCH_FEATURES = 2000  # give a correlation between two samples to within 0.02
 
 
@@ -96,7 +97,13 @@ class Features:
 
     def sorted_by_name(self, chosen: Ints) -> Ints:
         """Ties are broken by name throughout, so that the order in the file changes no result."""
+        if len(self) <= _MOST_SORTED_ONCE:
+            return chosen[np.argsort(self._places_by_name[chosen])]
         return np.array(sorted(chosen.tolist(), key=self.names.__getitem__), int)
+
+    @cached_property
+    def _places_by_name(self) -> Ints:
+        return np.argsort(sorted(range(len(self)), key=self.names.__getitem__))
 
     def copies_of(self, name: str) -> int:
         """How many features share this one's name in the file."""

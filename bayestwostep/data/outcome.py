@@ -42,6 +42,11 @@ class Classes(_Labelled):
     column: str
     names: Sequence[str]
     labels: Ints  # (samples,) an index into names
+    drawn_from: Ints | None = None  # the sizes of the classes, if these samples are only a part
+
+    @property
+    def full_sizes(self) -> Ints:
+        return self.sizes if self.drawn_from is None else self.drawn_from
 
     @property
     def columns(self) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import overload
 
 import numpy as np
@@ -58,11 +59,12 @@ class Samples:
         annotations = {name: [cells[i] for i in chosen] for name, cells in self.annotations.items()}
         return replace(self, ids=[self.ids[i] for i in chosen], annotations=annotations)
 
+    @cached_property
     def order_by_id(self) -> Ints:
         """The order in which samples are used, so that the order in the file changes no result."""
         if not self.identified:
             return np.arange(len(self))
-        keys = [(name.casefold(), name) for name in self.ids]
+        keys = [f"{name.casefold()}\0{name}" for name in self.ids]
         return np.array(sorted(range(len(keys)), key=keys.__getitem__))
 
 
@@ -70,4 +72,4 @@ def numbered(cells: Sequence[str]) -> tuple[list[str], Ints]:
     """The distinct cells in order, and which of them each cell is."""
     distinct = sorted(set(cells))
     number = {cell: i for i, cell in enumerate(distinct)}
-    return distinct, np.array([number[cell] for cell in cells], int)
+    return distinct, np.fromiter(map(number.__getitem__, cells), int, len(cells))

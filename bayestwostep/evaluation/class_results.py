@@ -1,11 +1,11 @@
 """The evaluation of a procedure that predicts classes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from bayestwostep.arrays import Bools, Floats, Index, Ints
+from bayestwostep.arrays import Bools, Floats, Ints
 from bayestwostep.counting.strata import balancing_weights, chance_accuracy, is_mixed
 from bayestwostep.data.columns import Columns
 from bayestwostep.data.labels import positive_class
@@ -18,6 +18,7 @@ from bayestwostep.panels.prediction import Prediction
 
 _ACCURACY, _BALANCED, _AUC = Key("accuracy"), Key("balanced_accuracy"), Key("auc")
 _COMPARED = _ACCURACY, _BALANCED, _AUC
+_ENOUGH_REWEIGHTED, _ENOUGH_OF_A_CLASS = 20_000, 500  # for a variance to within a few per cent
 
 
 @dataclass(frozen=True)
@@ -34,11 +35,11 @@ class Pooled:
         """Of the samples in every figure, so that no batch favours a class."""
         return balancing_weights(self.labels, self.batches)
 
-    def subset(self, chosen: Index, batches: Ints | None) -> "Pooled":
-        """`batches` is of all the evaluation's samples."""
-        samples = self.samples[chosen]
-        within = None if batches is None else batches[samples]
-        return Pooled(samples, self.labels[chosen], self.prediction.subset(chosen), within)
+    def part(self, chosen: Bools) -> "Pooled":
+        batches = None if self.batches is None else self.batches[chosen]
+        return Pooled(
+            self.samples[chosen], self.labels[chosen], self.prediction.subset(chosen), batches
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -138,9 +139,10 @@ class ClassEvaluation(Evaluation):
     ) -> dict[Key, Estimate]:
         splits = []
         for split in self.pooled():
-            split = split.subset(kept[split.samples], batches)
+            within = None if batches is None else batches[split.samples]
+            split = replace(split, batches=within).part(kept[split.samples])
             if len(split.samples) and split.batches is not None:
-                split = split.subset(is_mixed(split.labels, split.batches), batches)
+                split = split.part(is_mixed(split.labels, split.batches))
             if len(set(split.labels.tolist())) > 1:
                 splits.append(split)
         return (
@@ -155,17 +157,40 @@ class ClassEvaluation(Evaluation):
         return self._among(strata >= 0, self._crossed(strata), None).get(_AUC)
 
     def _resampled(self, splits: list[Pooled], positive: int | None) -> dict[Key, Floats]:
-        """Each metric's values, (splits, weightings)."""
+        """Each metric's values, (splits, weightings).
+
+        Of very many samples a part is reweighted, and its deviations are scaled to the whole.
+        """
+        first = splits[0]
+        class_sizes = np.bincount(first.labels)
+        parts = min(
+            np.count_nonzero(np.bincount(self.units[first.samples])) // _ENOUGH_REWEIGHTED,
+            class_sizes[class_sizes > 0].min() // _ENOUGH_OF_A_CLASS,
+        )
+        if parts < 2:
+            return self._reweighted(splits, positive)
+        is_drawn = (
+            np.random.default_rng(0).integers(parts, size=self.units.max() + 1)[self.units] == 0
+        )
+        of_part = self._reweighted(
+            [split.part(is_drawn[split.samples]) for split in splits], positive
+        )
+        of_all = [measure(s.labels, s.prediction, s.weights[None], positive) for s in splits]
+        return {
+            key: np.stack([own[key] for own in of_all]) + (values - values[:, :1]) / parts**0.5
+            for key, values in of_part.items()
+        }
+
+    def _reweighted(self, splits: list[Pooled], positive: int | None) -> dict[Key, Floats]:
+        tested = np.zeros(len(self.data), bool)
+        for split in splits:
+            tested[split.samples] = True
+        units, places = np.unique(self.units[tested], return_inverse=True)[1], tested.cumsum() - 1
         batches: dict[Key, list[Floats]] = {}
-        for weights in weightings(self.units, self.seed):
+        for weights in weightings(units, self.seed):
             by_split = [
-                measure(
-                    split.labels,
-                    split.prediction,
-                    weights[:, split.samples] * split.weights,
-                    positive,
-                )
-                for split in splits
+                measure(s.labels, s.prediction, weights[:, places[s.samples]] * s.weights, positive)
+                for s in splits
             ]
             for key in by_split[0]:
                 batches.setdefault(key, []).append(np.stack([found[key] for found in by_split]))

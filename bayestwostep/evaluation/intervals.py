@@ -88,10 +88,10 @@ class Intervals:
         weights: Floats | None = None,
     ) -> "Intervals":
         """Unequal `weights` of the samples make them count for fewer, by Kish's formula."""
-        unit_classes = np.unique(units * tested.count + tested.labels) % tested.count
+        unit_classes = np.unique_counts(units * tested.count + tested.labels).values % tested.count
         efficiency = 1.0 if weights is None else weights.mean() ** 2 / (weights**2).mean()
         return Intervals(
-            efficiency * len(np.unique(units)),
+            efficiency * np.count_nonzero(np.bincount(units)),
             efficiency * np.bincount(unit_classes, minlength=tested.count),
             positive,
             CROSS_VALIDATION_INFLATION if folds > 1 else ONE_TEST_SET_INFLATION,

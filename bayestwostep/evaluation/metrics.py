@@ -44,12 +44,32 @@ def threshold_counts(scores: Floats, positive: Bools, weights: Floats) -> tuple[
 
 
 def curve_areas(scores: Floats, positive: Bools, weights: Floats) -> tuple[Floats, Floats]:
-    """The area under the ROC curve, with ties counting half, and the average precision."""
-    true, false = threshold_counts(scores, positive, weights)
-    trapezoids = np.diff(false) * (true[:, 1:] + true[:, :-1]) / 2
-    precision = true[:, 1:] / np.maximum(true + false, _NEARLY_ZERO)[:, 1:]
-    average_precision = _ratio((np.diff(true) * precision).sum(axis=1), true[:, -1])
-    return _ratio(trapezoids.sum(axis=1), true[:, -1] * false[:, -1]), average_precision
+    """The area under the ROC curve, with ties counting half, and the average precision.
+
+    Both change only at a positive sample's score, so the other samples are added up between those.
+    """
+    levels, places = np.unique(scores[positive], return_inverse=True)
+    if not len(levels):
+        return np.full(len(weights), np.nan), np.full(len(weights), np.nan)
+    others = scores[~positive]
+    # Even slots lie between the levels, and odd ones on them.
+    slots = np.empty(len(scores), np.intp)
+    slots[positive] = 2 * len(levels) + 1 + places
+    slots[~positive] = np.searchsorted(levels, others) + np.searchsorted(levels, others, "right")
+    totals = _slot_totals(slots, 3 * len(levels) + 1, weights)
+    false, true = totals[: -len(levels)], totals[-len(levels) :]
+    false_above, true_above = (own[::-1].cumsum(axis=0)[::-1] for own in (false, true))
+    below = false_above[0] - false_above[1::2] + false[1::2] / 2
+    precision = true_above / np.maximum(true_above + false_above[1::2], _NEARLY_ZERO)
+    area = _ratio((true * below).sum(axis=0), true_above[0] * false_above[0])
+    return area, _ratio((true * precision).sum(axis=0), true_above[0])
+
+
+def _slot_totals(slots: Ints, count: int, weights: Floats) -> Floats:
+    """(slots, weightings)."""
+    keys = np.arange(len(weights))[:, None] * count + slots
+    totals = np.bincount(keys.ravel(), weights.ravel(), len(weights) * count)
+    return totals.reshape(-1, count).T.astype(float, copy=False)
 
 
 def _brier(probabilities: Floats, truth: Bools, weights: Floats) -> Floats:

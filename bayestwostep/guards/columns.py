@@ -29,9 +29,10 @@ def whole_numbered(table: Measurements, kept: Collection[str] = ()) -> Ints:
 
 def codes_of(cells: Sequence[str]) -> Ints:
     """A number for each value, and a number of its own for each empty cell."""
-    _, numbers = numbered([folded(cell) for cell in cells])
-    empty = np.array([not cell for cell in cells])
-    codes = np.where(empty, len(cells) + np.arange(len(cells)), numbers)
+    distinct, places = numbered(cells)
+    codes = numbered(list(map(folded, distinct)))[1][places]
+    if not distinct[0]:
+        codes = np.where(places == 0, len(cells) + np.arange(len(cells)), codes)
     return np.unique(codes, return_inverse=True)[1]
 
 

@@ -173,7 +173,9 @@ def _repeats_a_few_times(values: Floats | Ints) -> bool:
 
 
 def _repeating(columns: dict[str, list[str]]) -> dict[str, Ints]:
-    coded = {name: codes_of(cells) for name, cells in columns.items()}
+    coded = {
+        name: codes_of(cells) for name, cells in columns.items() if len(set(cells)) < len(cells)
+    }
     return {name: codes for name, codes in coded.items() if _repeats_a_few_times(codes)}
 
 

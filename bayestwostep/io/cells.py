@@ -56,7 +56,10 @@ class Cells:
 
     def text(self, cells: Iterable[str]) -> list[str]:
         """Labels and other annotations, with "" for missing."""
-        return ["" if cell.casefold() in self._missing else cell for cell in cells]
+        missing, longest = self._missing, max(map(len, self._missing))
+        return [
+            "" if len(cell) <= longest and cell.casefold() in missing else cell for cell in cells
+        ]
 
     def without_missing(self, numbers: Numbers) -> Numbers:
         if not self._missing_numbers:

@@ -10,6 +10,7 @@ import numpy as np
 from bayestwostep.arrays import Bools, Floats, Ints
 from bayestwostep.counting.strata import balancing_weights, chance_accuracy
 from bayestwostep.data.dataset import Dataset
+from bayestwostep.data.outcome import Classes
 from bayestwostep.panels.prediction import calls_of
 
 SLOPE_RANGE = 1e-3, 4.0  # from no information to the gap that ranks can hide
@@ -76,8 +77,9 @@ class HeldOut(Judge):
     @staticmethod
     def of(data: Dataset, tested: Ints) -> "HeldOut":
         outcome = data.outcome
+        assert isinstance(outcome, Classes)
         return HeldOut(
-            outcome.labels[tested], outcome.sizes, data.units[tested], data.strata_of(tested)
+            outcome.labels[tested], outcome.full_sizes, data.units[tested], data.strata_of(tested)
         )
 
     @cached_property
@@ -148,11 +150,9 @@ class HeldOut(Judge):
         log_prevalence = np.log(self.class_sizes, dtype=np.float32)[:, None]
         weights = self.weights * self.class_sizes[self.labels]
         weights /= weights.sum()
-        errors = {
-            slope: ((softmax(slope * scores + log_prevalence) - self.targets) ** 2).sum(axis=0)
-            for slope in _SLOPES_TRIED.tolist()
-        }
-        best = min(errors, key=lambda slope: errors[slope] @ weights)
-        gains = errors[1] - errors[best]
+        slopes = _SLOPES_TRIED.astype(np.float32)[:, None, None]
+        errors = ((softmax(slopes * scores + log_prevalence) - self.targets) ** 2).sum(axis=1)
+        place = int((errors @ weights).argmin())
+        best, gains = _SLOPES_TRIED[place], errors[_SLOPES_TRIED == 1][0] - errors[place]
         is_clear = gains @ weights > CLEAR_DIFFERENCE * self.standard_error(gains, weights)
         return float(best if best < 1 or is_clear else 1)

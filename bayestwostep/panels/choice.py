@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -81,27 +82,26 @@ def judge_of(data: Dataset, tested: Ints) -> HeldOut | GradedHeldOut:
 
 
 @dataclass(frozen=True)
-class InnerFold:
-    candidates: Binned  # any covariates, and then the best first
-    training: Bools
-    tested: Ints
+class InnerFolds:
+    """Folds that share their cuts."""
+
+    candidates: Binned  # each fold's in turn: any covariates, and then the best first
+    lengths: Ints  # (folds,) how many each has
+    trainings: Bools  # (folds, samples)
+    tested: list[Ints]
+
+    @property
+    def spans(self) -> list[slice]:
+        """Of each fold's candidates."""
+        return [slice(*ends) for ends in pairwise([0, *self.lengths.cumsum().tolist()])]
 
 
 def inner_scores(
-    learner: "Learner", data: Dataset, folds: list[InnerFold], sizes: Ints
+    learner: "Learner", data: Dataset, folds: list[InnerFolds], sizes: Ints
 ) -> tuple[Floats, HeldOut | GradedHeldOut]:
     """The scores of the folds' tested samples, (variants, sizes, classes, samples)."""
     lengths = sizes + data.features.covariate_count
-    scores = [
-        learner.held_out_scores(
-            fold.candidates,
-            data,
-            fold.training,
-            fold.tested,
-            np.minimum(lengths, len(fold.candidates)),
-        )
-        for fold in folds
-    ]
+    scores = [of_fold for own in folds for of_fold in learner.held_out_scores(own, data, lengths)]
     variants = min(map(len, scores))
-    judge = judge_of(data, np.concatenate([fold.tested for fold in folds]))
+    judge = judge_of(data, np.concatenate([tested for own in folds for tested in own.tested]))
     return np.concatenate([of_fold[:variants] for of_fold in scores], axis=3), judge

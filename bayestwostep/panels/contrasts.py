@@ -6,6 +6,7 @@ that is mostly at its floor, the normal scores of the rest. A feature with three
 has a contrast for each, against the others. A missing cell scores 0.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 from statistics import NormalDist
@@ -17,7 +18,6 @@ from bayestwostep.counting.association import association
 from bayestwostep.counting.bins import bin_counts, cell_keys
 from bayestwostep.counting.significance import chi_square_quantile
 from bayestwostep.data.dataset import Dataset
-from bayestwostep.data.outcome import Classes
 from bayestwostep.panels.binning import Binned
 
 # For ranking, scores are whole multiples of this. Their sums are then exact in single
@@ -52,17 +52,14 @@ def contrasts_of(binned: Binned, data: Dataset) -> Contrasts:
     return _with_further_contrasts(_ordered(keys, counts), keys, counts, binned, data)
 
 
-def balanced_contrasts(binned: Binned, data: Dataset, training: Bools) -> Contrasts:
-    """The same, but with ranks among the training samples in which each class weighs the same.
+def balanced_contrasts(binned: Binned, data: Dataset, weights: Floats) -> Contrasts:
+    """The same, but with ranks among weighted samples: (samples,), or a row for each feature.
 
-    A marker that sets a rare class apart then changes its sign where the classes meet.
+    If each class weighs the same, a marker that sets a rare class apart changes its sign where the
+    classes meet.
     """
     keys, counts = _keys_and_counts(binned)
-    outcome = data.outcome.subset(training)
-    weights = None
-    if isinstance(outcome, Classes):
-        weights = len(outcome.labels) / (outcome.count * outcome.sizes[outcome.labels])
-    scores = _normal_scores(_counts(keys[:, training], binned, weights))
+    scores = _normal_scores(_counts(keys, binned, weights * len(data)))
     ordered = Contrasts(np.arange(len(keys)), scores, scores.take(keys))
     return _with_further_contrasts(ordered, keys, counts, binned, data)
 
@@ -70,7 +67,7 @@ def balanced_contrasts(binned: Binned, data: Dataset, training: Bools) -> Contra
 def _with_further_contrasts(
     ordered: Contrasts, keys: Ints, counts: Floats, binned: Binned, data: Dataset
 ) -> Contrasts:
-    second_scores = _second_scores(ordered.scores, counts)
+    second_scores = _once_for_alike(_second_scores, ordered.scores, counts)
     second = Contrasts(ordered.owners, second_scores, second_scores.take(keys))
 
     has_categories = data.features.nominal[binned.features] & (binned.bins.counts > 2)
@@ -108,8 +105,16 @@ def _counts(keys: Ints, binned: Binned, weights: Floats | None = None) -> Floats
 
 
 def _ordered(keys: Ints, counts: Floats) -> Contrasts:
-    scores = _on_grain(_normal_scores(counts))
+    scores = _once_for_alike(lambda own: _on_grain(_normal_scores(own)), counts)
     return Contrasts(np.arange(len(keys)), scores, scores.take(keys))
+
+
+def _once_for_alike(function: Callable[..., Floats], *tables: Floats) -> Floats:
+    """Of tables (features, bins). Features with no ties all have the same rows, so one will do."""
+    is_alike = np.logical_and.reduce([(table == table[-1]).all(axis=1) for table in tables])
+    is_alike[-1] = False
+    results = function(*(table[~is_alike] for table in tables))
+    return results.take(np.where(is_alike, -1, (~is_alike).cumsum() - 1), axis=0)
 
 
 def _normal_scores(counts: Floats) -> Floats:

@@ -2,17 +2,23 @@
 
 S is the covariance within classes. Its off-diagonal part shrinks by 100 / (100 + N). With
 S = L L', the coordinates u = L^-1 z are uncorrelated, and the first k of them depend only on the
-first k contrasts. So one factorisation serves every prefix of an order, and grows row by row.
+first k contrasts. So one factorisation serves every prefix of an order.
+
+A graded outcome is like one class, whose indicator is the response and whose mean is a slope.
+
+The first axis of most arrays is that of several training sets. On a small table, numpy spends more
+on a call than on its arithmetic, so fitting them together is three times as fast.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from bayestwostep.arrays import Bools, Floats, Ints
+from bayestwostep.arrays import EVERY, Bools, Floats, Ints
 from bayestwostep.counting.responses import response_of
 from bayestwostep.counting.strata import class_averaging
-from bayestwostep.data.outcome import Classes, Continuous, Outcome, Survival
+from bayestwostep.data.dataset import Dataset
+from bayestwostep.data.outcome import Classes, Survival
 
 # With this many samples, a correlation's standard error is 0.1, about the size of a typical one.
 HALF_SHRUNK_SAMPLES = 100
@@ -22,173 +28,153 @@ _CAUTIOUS_HALF_SHRUNK_SAMPLES = 400
 # Added to every variance, of which a normal score has 1. Otherwise a feature that is zero in all
 # but a few samples could look exact.
 VARIANCE_FLOOR = 0.05
-_SAME_MARKER = 0.97  # the correlation past which a feature only repeats another
-_BHATTACHARYYA = 8  # two normal classes at the distance d overlap by exp(-d^2 / 8)
-_MOST_OVERLAPS = 50_000  # that a step works out: all of them, for up to eight classes
-_FEWEST_TRIED = 16
+_TINY = 1e-9  # stands for the weight of no sample
+
+
+@dataclass(frozen=True)
+class Trainings:
+    """Sets of training samples, with what each makes of the outcome. Outside a set all is 0."""
+
+    members: Bools  # (trainings, samples)
+    weights: Floats  # (trainings, samples) which sum to 1
+    indicators: Floats  # (trainings, classes, samples)
+    averaging: Floats  # the same shape: what gives class means that allow for batches
+    kept: Floats  # (trainings,) the share of a covariance that shrinkage leaves
+    has_batches: bool
+
+    @staticmethod
+    def of(data: Dataset, members: Bools) -> "Trainings":
+        outcome, batches, sizes = data.outcome, data.strata, members.sum(axis=1, keepdims=True)
+        if isinstance(outcome, Classes):
+            indicators = (members[:, None] & outcome.indicators).astype(np.float32)
+            averaging = indicators / indicators.sum(axis=2, keepdims=True)
+            weights = averaging.mean(axis=1)
+            for own, chosen in zip(averaging, () if batches is None else members):
+                own[:, chosen] = class_averaging(
+                    outcome.labels[chosen], outcome.count, data.strata_of(chosen)
+                )
+        else:
+            indicators = np.zeros((len(members), 1, len(data)), np.float32)
+            for own, chosen in zip(indicators, members):
+                own[0, chosen] = response_of(outcome.subset(chosen), data.strata_of(chosen))
+            weights = (members / sizes).astype(np.float32)
+            averaging = indicators * weights[:, None]
+        is_cautious = data.rescaled or isinstance(outcome, Survival)
+        half_shrunk = _CAUTIOUS_HALF_SHRUNK_SAMPLES if is_cautious else HALF_SHRUNK_SAMPLES
+        kept = (sizes[:, 0] / (sizes[:, 0] + half_shrunk)).astype(np.float32)
+        return Trainings(members, weights, indicators, averaging, kept, batches is not None)
+
+    @property
+    def classes(self) -> int:
+        return int(self.indicators.shape[1])
+
+
+def sums(weights: Floats, cells: Floats) -> Floats:
+    """(..., contrasts), from weights (..., samples) and cells (contrasts, samples)."""
+    flat: Floats = weights.reshape(-1, weights.shape[-1]) @ cells.T
+    return flat.reshape(*weights.shape[:-1], -1)
 
 
 @dataclass(frozen=True)
 class Moments:
-    centres: Floats  # (contrasts,) the mean over classes, which a missing cell is taken for
-    means: Floats  # (contrasts, classes) from those centres
-    residuals: Floats  # (contrasts, samples) scaled so that their products are covariances
-    variances: Floats  # (contrasts,) the diagonal of S
-    kept: float  # the share of a covariance that shrinkage leaves
+    """A cell is centre + class mean + residual. A missing one is taken for the centre.
+
+    Class means differ as they do within batches. The batches' shifts stay in the residuals, since
+    they are noise to a model that sees one sample alone.
+    """
+
+    trainings: Trainings
+    cells: Floats  # (contrasts, samples) 0 where missing
+    present: Floats | None  # the same shape; None if nothing is missing
+    centres: Floats  # (trainings, contrasts)
+    means: Floats  # (trainings, classes, contrasts)
+    variances: Floats  # (trainings, contrasts) the diagonal of S
 
     @staticmethod
-    def of(
-        cells: Floats,
-        present: Bools,
-        outcome: Outcome,
-        batches: Ints | None = None,
-        rescaled: bool = False,
-    ) -> "Moments":
-        """From cells (contrasts, samples) that are 0 where they are not present.
+    def of(cells: Floats, is_present: Bools, trainings: Trainings) -> "Moments":
+        weights, present = (
+            trainings.weights,
+            None if is_present.all() else is_present.astype(cells.dtype),
+        )
+        totals = sums(weights, cells)
+        centres = totals if present is None else totals / np.maximum(sums(weights, present), _TINY)
+        means = _centred_sums(trainings.averaging, cells, present, centres)
+        plain_means = means
+        if trainings.has_batches:
+            plain = trainings.classes * trainings.indicators * weights[:, None]
+            plain_means = _centred_sums(plain, cells, present, centres)
+        explained = (means * (2 * plain_means - means)).mean(axis=1)
+        variances = sums(weights, cells * cells) - centres * totals - explained + VARIANCE_FLOOR
+        return Moments(trainings, cells, present, centres, means, variances)
 
-        Class means differ as they do within batches. The batches' shifts stay in the residuals,
-        since they are noise to a model that sees one sample alone.
+    @property
+    def middles(self) -> Floats:
+        """Of the class means, (trainings, 1, contrasts). Only batches move them from 0."""
+        middles: Floats = self.means.mean(axis=1, keepdims=True) * (self.trainings.classes > 1)
+        return middles
+
+    def covariances_with(self, rows: Ints) -> Floats:
+        """Of every contrast's residuals with those of one row for each training set.
+
+        The centres, which are near 0, are taken off missing cells too. That halves the work.
         """
-        is_cautious, samples = rescaled or isinstance(outcome, Survival), cells.shape[1]
-        half_shrunk = _CAUTIOUS_HALF_SHRUNK_SAMPLES if is_cautious else HALF_SHRUNK_SAMPLES
-        kept = samples / (samples + half_shrunk)
-        if not isinstance(outcome, Classes):
-            return Slopes.along(cells, present, outcome, batches, kept)
-        averaging = class_averaging(outcome.labels, outcome.count, batches).astype(cells.dtype)
-        weights = (1 / (outcome.count * outcome.sizes)).astype(cells.dtype)[outcome.labels]
-        if present.all():
-            centres = cells @ weights
-            centred = cells - centres[:, None]
-        else:
-            centres = cells @ weights / np.maximum(present @ weights, weights.min())
-            centred = (cells - centres[:, None]) * present
-        means = centred @ averaging.T
-        residuals = (centred - means.take(outcome.labels, axis=1)) * np.sqrt(weights)
-        variances = np.einsum("rs,rs->r", residuals, residuals) + VARIANCE_FLOOR
-        if batches is not None:
-            middles = means.mean(axis=1)
-            centres, means = centres + middles, means - middles[:, None]
-        return Moments(centres, means, residuals, variances, kept)
+        trainings, each = self.trainings, np.arange(len(rows))
+        centres = self.centres[each, rows, None] * (
+            1 if self.present is None else self.present[rows]
+        )
+        fitted = (self.means[each, None, :, rows] @ trainings.indicators)[:, 0]
+        weighted = (self.cells[rows] - centres - fitted) * trainings.weights
+        if self.present is None and not trainings.has_batches:  # each class's residuals add to 0
+            return sums(weighted, self.cells)
+        of_means = weighted[:, None] @ trainings.indicators.mT @ self.means
+        covariances = _centred_sums(weighted[:, None], self.cells, None, self.centres) - of_means
+        return covariances[:, 0]
 
-    def cholesky(self) -> Floats:
-        """L, (contrasts, contrasts)."""
-        covariance = self.kept * (self.residuals @ self.residuals.T).astype(float)
-        np.fill_diagonal(covariance, self.variances)
-        return np.linalg.cholesky(covariance)
+    def discriminant(self, training: int, rows: slice = EVERY) -> "Discriminant":
+        """Of one training set, on a run of the contrasts."""
+        trainings, centres = self.trainings, self.centres[training, rows]
+        means = self.means[training, :, rows].T
+        centred = self.cells[rows] - centres[:, None] * (
+            1 if self.present is None else self.present[rows]
+        )
+        residuals = (centred - means @ trainings.indicators[training]) * np.sqrt(
+            trainings.weights[training]
+        )
+        covariance = trainings.kept[training] * (residuals @ residuals.T).astype(float)
+        np.fill_diagonal(covariance, self.variances[training, rows])
+        whitening = np.linalg.inv(np.linalg.cholesky(covariance))
+        middles = self.middles[training, 0, rows]
+        return Discriminant(centres + middles, whitening, whitening @ (means - middles[:, None]))
+
+
+def _centred_sums(
+    weights: Floats, cells: Floats, present: Floats | None, centres: Floats
+) -> Floats:
+    """Of cell - centre over the present cells, for weights (trainings, any, samples)."""
+    counted = weights.sum(axis=2, keepdims=True) if present is None else sums(weights, present)
+    centred: Floats = sums(weights, cells) - centres[:, None] * counted
+    return centred
+
+
+@dataclass(frozen=True)
+class Discriminant:
+    centres: Floats  # (contrasts,)
+    whitening: Floats  # L^-1
+    means: Floats  # (contrasts, classes) mu = L^-1 m
+
+    def _intercepts(self, means: Floats) -> Floats:
+        """-mu' mu / 2, from (..., classes, contrasts). A graded outcome's score needs none."""
+        intercepts: Floats = (means**2).sum(axis=-1) * (-1 / 2 if self.means.shape[1] > 1 else 0)
+        return intercepts
 
     def prefix_scores(self, cells: Floats, present: Bools, lengths: Ints) -> Floats:
         """sum_k mu_ck u_k - mu_ck^2 / 2 over each prefix: (lengths, classes, samples)."""
-        whitening = np.linalg.inv(self.cholesky())
-        means = whitening @ self.means
-        coordinates = whitening @ ((cells - self.centres[:, None]) * present)
-        inside = np.arange(len(means)) < lengths[:, None]
-        own_means = means.T * inside[:, None]  # (lengths, classes, contrasts)
+        coordinates = self.whitening @ ((cells - self.centres[:, None]) * present)
+        inside = np.arange(len(self.means)) < lengths[:, None]
+        own_means = self.means.T * inside[:, None]  # (lengths, classes, contrasts)
         scores: Floats = own_means @ coordinates + self._intercepts(own_means)[..., None]
         return scores
 
     def coefficients(self) -> tuple[Floats, Floats]:
-        """The weights S^-1 m, (contrasts, classes), and the intercepts -m' S^-1 m / 2."""
-        whitening = np.linalg.inv(self.cholesky())
-        means = whitening @ self.means
-        return whitening.T @ means, self._intercepts(means.T)
-
-    def _intercepts(self, whitened_means: Floats) -> Floats:
-        intercepts: Floats = -(whitened_means**2).sum(axis=-1) / 2
-        return intercepts
-
-
-class Slopes(Moments):
-    """For a graded outcome, the one column of `means` is each contrast's slope on the response."""
-
-    @staticmethod
-    def along(
-        cells: Floats,
-        present: Bools,
-        outcome: Continuous | Survival,
-        batches: Ints | None,
-        kept: float,
-    ) -> "Slopes":
-        response, samples = response_of(outcome, batches).astype(cells.dtype), cells.shape[1]
-        centres = cells.sum(axis=1) / np.maximum(present.sum(axis=1), 1).astype(cells.dtype)
-        centred = (cells - centres[:, None]) * present
-        slopes = centred @ response[:, None] / samples
-        residuals = (centred - slopes * response) / samples**0.5
-        variances = np.einsum("rs,rs->r", residuals, residuals) + VARIANCE_FLOOR
-        return Slopes(centres, slopes, residuals, variances, kept)
-
-    def _intercepts(self, whitened_means: Floats) -> Floats:
-        return np.zeros(whitened_means.shape[:-1])
-
-
-def forward_order(moments: Moments, owners: Ints, count: int) -> list[int]:
-    """The first `count` owners, each chosen for the contrast that most lowers the overlap.
-
-    The overlap is the sum over pairs of classes of exp(-d^2 / 8), where d is their Mahalanobis
-    distance. All the contrasts of a chosen owner enter. Ties go to the first contrast.
-    """
-    most_rows = int(np.sort(np.unique(owners, return_counts=True)[1])[-count:].sum())
-    factor = _GrowingFactor(moments, most_rows)
-    order: list[int] = []
-    while len(order) < count and factor.is_open.any():
-        owner = owners[factor.best_row()]
-        order.append(int(owner))
-        for row in np.flatnonzero(owners == owner).tolist():
-            factor.add(row)
-    return order
-
-
-class _GrowingFactor:
-    """What is left of each contrast, given those that have entered the Cholesky factor."""
-
-    def __init__(self, moments: Moments, most_rows: int) -> None:
-        self._moments = moments
-        rows, classes = moments.means.shape
-        self._means = np.ascontiguousarray(moments.means.T)  # (classes, contrasts)
-        self._variances = moments.variances.copy()
-        self._columns = np.empty((most_rows, rows), moments.means.dtype)
-        self._entered = 0
-        self._first, self._second = np.triu_indices(classes, 1)
-        self._distances = np.zeros(len(self._first), moments.means.dtype)  # d^2 of each pair
-        total_variances = moments.variances - VARIANCE_FLOOR + (moments.means**2).mean(axis=1)
-        self._deviations = np.sqrt(np.maximum(total_variances, 0))
-        self.is_open = self._deviations > np.sqrt(np.finfo(np.float32).eps)  # not constant
-
-    def best_row(self) -> int:
-        if len(self._means) <= 2:  # with one pair, the least overlap is at the greatest distance
-            return int(np.where(self.is_open, self._means[0] ** 2 / self._variances, -1).argmax())
-        overlaps = np.exp((self._distances.min() - self._distances) / _BHATTACHARYYA)
-        tried = self._promising(overlaps)
-        means = self._means[:, tried]
-        gains = (means[self._first] - means[self._second]) ** 2
-        gains /= -_BHATTACHARYYA * self._variances[tried]
-        return int(tried[(overlaps @ np.exp(gains, out=gains)).argmin()])
-
-    def _promising(self, overlaps: Floats) -> Ints:
-        """The open rows; with many classes, those that lower the overlap most to first order."""
-        rows = np.flatnonzero(self.is_open)
-        affordable = max(_MOST_OVERLAPS // len(overlaps), _FEWEST_TRIED)
-        if len(rows) <= affordable:
-            return rows
-        by_pair = np.zeros((len(self._means),) * 2, overlaps.dtype)
-        by_pair[self._first, self._second] = by_pair[self._second, self._first] = overlaps
-        laplacian = np.diag(by_pair.sum(axis=1)) - by_pair
-        slopes = np.einsum("cr,cr->r", laplacian @ self._means, self._means) / self._variances
-        return rows[np.sort(np.argpartition(-slopes[rows], affordable)[:affordable])]
-
-    def add(self, row: int) -> None:
-        moments, earlier = self._moments, self._columns[: self._entered]
-        within = moments.residuals @ moments.residuals[row]
-        deviation = np.sqrt(self._variances[row])
-        column = (moments.kept * within - earlier[:, row] @ earlier) / deviation
-        class_means = self._means[:, row] / deviation
-        self._columns[self._entered] = column
-        self._entered += 1
-        self._means -= class_means[:, None] * column
-        self._variances -= column * column
-        self._distances += (class_means[self._first] - class_means[self._second]) ** 2
-
-        covariances = within + moments.means @ moments.means[row] / len(self._means)
-        self.is_open &= (
-            np.abs(covariances) <= _SAME_MARKER * self._deviations[row] * self._deviations
-        )
-        self.is_open[row] = False
+        """The weights S^-1 m, (contrasts, classes), and the intercepts."""
+        return self.whitening.T @ self.means, self._intercepts(self.means.T)

@@ -6,7 +6,7 @@ import numpy as np
 
 from bayestwostep.arrays import EVERY
 from bayestwostep.data.dataset import Dataset
-from bayestwostep.panels.choice import Choice, Curve, InnerFold, inner_scores
+from bayestwostep.panels.choice import Choice, Curve, InnerFolds, inner_scores
 from bayestwostep.panels.folds import inner_trainings
 from bayestwostep.tasks.runner import Runner
 
@@ -27,7 +27,10 @@ def eliminate_backwards(procedure: "Procedure", data: Dataset, runner: Runner) -
     sizes = np.arange(least, len(order) + 1)
     features = np.concatenate([data.features.covariates, order])
     binned = procedure.binning.apply(data, features).without_gaps()
-    folds = [InnerFold(binned, training, np.flatnonzero(~training)) for training in trainings]
+    folds = [
+        InnerFolds(binned, np.array([len(binned)]), training[None], [np.flatnonzero(~training)])
+        for training in trainings
+    ]
     scores, held_out = inner_scores(learner, data, folds, sizes)
     curve = Curve(sizes, held_out.figures(scores[0]))
     size = largest if procedure.size else int(sizes[curve.figures["accuracy"].argmax()])

@@ -4,7 +4,6 @@ Each feature i has one hidden parent, a mixture of the others:
 P(a_i | parent, c) = sum_j W_ij P(a_i | a_j, c), with W_ij in proportion to I(A_i; A_j | C).
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -116,7 +115,8 @@ def count(codes: Codes, levels: int, outcome: Outcome, hidden: bool) -> Counts:
         own = codes.compress(members, axis=1)
         for block in spans_of(own.shape[1], _COUNTED_CELLS // cells):
             flat = one_hot(own[:, block], levels, np.float32).reshape(cells, -1)
-            of_class += flat @ flat.T.copy()  # the copy avoids numpy's slow mirroring
+            # Numpy works out half of A A', and mirrors that slowly: good only for many samples.
+            of_class += flat @ (flat.T if flat.shape[1] > cells else flat.T.copy())
     shape = classes, features, levels, features, levels
     return Counts(outcome.sizes.astype(float), single, pairs.reshape(shape))
 
@@ -135,24 +135,21 @@ def conditional_information(pairs: Numbers) -> Floats:
     return information
 
 
-def log_factors(tables: Tables, codes: Codes, sizes: Ints) -> Iterator[Floats]:
-    """ln P(a_i | parent, c) in the panel of each size, rising: (its features, samples, classes).
+def log_factors(tables: Tables, codes: Codes, sizes: Ints) -> Floats:
+    """ln P(a_i | parent, c) of each panel's features in turn: (sum of sizes, samples, classes).
 
     The parents are the panel's other features that the sample has. A missing cell gets 0.
     """
-    keys, present = cell_keys(codes, tables.single.shape[2]), (codes != MISSING)[:, :, None]
-    alone = tables.alone.take(keys, axis=0)
+    keys, present = cell_keys(codes, tables.single.shape[2]), codes != MISSING
+    is_inside = np.arange(len(codes)) < sizes[:, None]  # (panels, features)
+    panels, features = is_inside.nonzero()
+    alone = tables.alone.take(keys[features], axis=0)
     if tables.parents is None:
-        naive = np.log(alone)
-        yield from (naive[:size] for size in sizes.tolist())
-        return
-    mixtures, total_weights = np.zeros(alone.shape), np.zeros(present.shape)
-    entered = 0
-    for size in sizes.tolist():
-        for parent in range(entered, size):
-            mixtures += tables.parent_terms.take(keys[parent] * len(tables.alone) + keys, axis=0)
-            total_weights += tables.parents.information[:, parent, None, None] * present[parent]
-        entered = size
-        yield (
-            log_factor(mixtures[:size].copy(), alone[:size], total_weights[:size]) * present[:size]
-        )
+        return np.log(alone)
+    terms = tables.parent_terms.take(keys[:, None] * len(tables.alone) + keys, axis=0)
+    mixtures = (is_inside @ terms.reshape(len(codes), -1)).reshape(-1, *terms.shape[1:])
+    weights = tables.parents.information[features] * is_inside[panels]
+    factors = log_factor(mixtures[panels, features], alone, (weights @ present)[:, :, None])
+    if not present.all():
+        factors *= present[features, :, None]
+    return factors

@@ -1,6 +1,6 @@
 """The one fitting path: normalise, bin, rank, choose a size, fit. A preset is a value of it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, Self
 
@@ -23,7 +23,7 @@ from bayestwostep.options.steps import (
     SelectOptions,
 )
 from bayestwostep.panels.binning import Binned, Binning
-from bayestwostep.panels.choice import Choice
+from bayestwostep.panels.choice import Choice, InnerFolds
 from bayestwostep.panels.elimination import eliminate_backwards
 from bayestwostep.panels.housekeeping import Housekeeping
 from bayestwostep.panels.inputs import Inputs
@@ -35,6 +35,7 @@ from bayestwostep.panels.rescaling import rescaled
 from bayestwostep.panels.scorecard import Scorecard, ScorecardLearner
 from bayestwostep.panels.selection import Selection
 from bayestwostep.panels.sizing import candidate_sizes, cross_validate
+from bayestwostep.panels.subsampling import enough_of
 from bayestwostep.panels.thresholds import OperatingPoint
 from bayestwostep.tasks.runner import SERIAL, Runner
 
@@ -60,10 +61,8 @@ class Learner(Protocol):
 
     def fit(self, binned: Binned, data: Dataset) -> Classifier: ...
 
-    def held_out_scores(
-        self, binned: Binned, data: Dataset, training: Bools, tested: Index, sizes: Ints
-    ) -> Floats:
-        """Fit each prefix to the training samples: (variants, sizes, classes, tested samples).
+    def held_out_scores(self, folds: InnerFolds, data: Dataset, sizes: Ints) -> Iterator[Floats]:
+        """For each fold, of each prefix: (variants, sizes, classes, tested samples).
 
         Later variants are left out if the data cannot support them.
         """
@@ -74,6 +73,7 @@ class Procedure:
     preset: Preset = "default"  # only a name: the fields below say what runs
     per_sample: PerSample = "auto"
     housekeeping: tuple[str, ...] = ()  # in place of the whole table, to normalise over
+    subsamples: bool = True  # a very tall table
     seeks_batches: bool = True  # unless one is named
     rescales: bool = False
     binning: Binning = field(default_factory=Binning)
@@ -174,6 +174,10 @@ class Procedure:
         data = self.normalised(data)
         return with_covariates_joined(rescaled(data) if self.rescales else data)
 
+    def _fitted_part(self, data: Dataset) -> Dataset:
+        data = self.prepared(data)
+        return enough_of(data) if self.subsamples else data
+
     def before_folds(self, data: Dataset) -> Dataset:
         """Normalised if that fits nothing, which spares each fold the work."""
         return self.normalised(data) if self.per_sample in ("total", "rank") else data
@@ -184,7 +188,7 @@ class Procedure:
         return Inputs(tuple(features), normalisation, self.rescales)
 
     def rank(self, data: Dataset, runner: Runner = SERIAL) -> Ranking:
-        return self.ranker.rank(data, self.binning, runner)
+        return self.ranker.rank(self._fitted_part(data), self.binning, runner)
 
     def fit(self, data: Dataset, runner: Runner = SERIAL) -> Panel:
         return self.select(data, runner).panel
@@ -192,13 +196,13 @@ class Procedure:
     @small_buffers()
     def select(self, data: Dataset, runner: Runner = SERIAL) -> Selection:
         """The panel, and how it was chosen."""
-        data = self.prepared(data)
+        data = self._fitted_part(data)
         choice = self.sizing(self, data, runner)
         return Selection(self._panel_of(data, choice, choice.size), choice)
 
     def fit_sizes(self, data: Dataset) -> tuple[Panel, dict[int, Panel]]:
         """The panel, and one of each size from the same ranking."""
-        data = self.prepared(data)
+        data = self._fitted_part(data)
         selection = self.select(data)
         choice = replace(selection.choice, threshold=None)  # which holds for one size only
         most = len(choice.candidates.order)
@@ -268,6 +272,7 @@ DEFAULT = Procedure()
 PAPER = Procedure(
     preset="paper",
     per_sample="none",
+    subsamples=False,
     seeks_batches=False,
     binning=Binning("width", WIDTH_BINS),
     ranker=Ranker("accuracy", counted_bins=MOST_LEVELS),

@@ -1,19 +1,21 @@
 """The paper's classifier: Naive Bayes or Hidden Naive Bayes, with Weka's estimates."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from bayestwostep.arrays import Bools, Codes, Floats, Index, Ints
+from bayestwostep.arrays import Bools, Codes, Floats, Ints
 from bayestwostep.counting.strata import matched
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.matrix import spans_of
 from bayestwostep.data.outcome import Outcome
 from bayestwostep.panels import hnb
 from bayestwostep.panels.binning import Binned
+from bayestwostep.panels.choice import InnerFolds
 
-_BLOCK_POINTS = 1 << 16  # at a time, which stay in the processor's cache
+_BLOCK_POINTS = 1 << 18  # terms of pairs at a time, which stay in the processor's cache
 
 
 def hnb_log_prior(class_sizes: Floats) -> Floats:
@@ -70,7 +72,7 @@ class PublishedBayes:
 
     def points(self, codes: Codes) -> Floats:
         whole = np.array([len(codes)])
-        blocks = [next(hnb.log_factors(self.tables, block, whole)) for block in self._blocks(codes)]
+        blocks = [hnb.log_factors(self.tables, block, whole) for block in self._blocks(codes)]
         return np.concatenate(blocks, axis=1).transpose(2, 0, 1)
 
     def prefix_scores(self, codes: Codes, sizes: Ints) -> Floats:
@@ -80,16 +82,16 @@ class PublishedBayes:
 
     def prefix_likelihoods(self, codes: Codes, sizes: Ints) -> Floats:
         """The same without the prior."""
+        adding = np.eye(len(sizes)).repeat(sizes, axis=1)
+        factors = (hnb.log_factors(self.tables, block, sizes) for block in self._blocks(codes))
         totals = [
-            np.stack(
-                [factors.sum(axis=0) for factors in hnb.log_factors(self.tables, block, sizes)]
-            )
-            for block in self._blocks(codes)
+            (adding @ own.reshape(len(own), -1)).reshape(len(sizes), *own.shape[1:])
+            for own in factors
         ]
         return np.ascontiguousarray(np.concatenate(totals, axis=1).swapaxes(1, 2))
 
     def _blocks(self, codes: Codes) -> list[Codes]:
-        samples = _BLOCK_POINTS // (len(self.counts.classes) * len(codes))
+        samples = _BLOCK_POINTS // (len(self.counts.classes) * len(codes) ** 2)
         return [codes[:, span] for span in spans_of(codes.shape[1], samples)]
 
 
@@ -116,8 +118,8 @@ class PublishedLearner:
         codes, outcome = binned.codes[:, counted], data.outcome.subset(counted)
         return PublishedBayes.fit(codes, binned.bins.counts, outcome, self.hidden)
 
-    def held_out_scores(
-        self, binned: Binned, data: Dataset, training: Bools, tested: Index, sizes: Ints
-    ) -> Floats:
-        classifier = self._fit_to(binned, data, training)
-        return classifier.prefix_scores(binned.codes[:, tested], sizes)[None]
+    def held_out_scores(self, folds: InnerFolds, data: Dataset, sizes: Ints) -> Iterator[Floats]:
+        for span, training, tested in zip(folds.spans, folds.trainings, folds.tested):
+            binned = folds.candidates[span]
+            classifier = self._fit_to(binned, data, training)
+            yield classifier.prefix_scores(binned.codes[:, tested], sizes)[None]

@@ -12,17 +12,16 @@ from bayestwostep.counting import strata
 from bayestwostep.counting.association import association
 from bayestwostep.counting.bins import class_counts
 from bayestwostep.counting.information import mutual_information
-from bayestwostep.counting.responses import response_of
 from bayestwostep.counting.significance import chi_square_tail, q_values
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.features import Features
-from bayestwostep.data.outcome import Classes
 from bayestwostep.errors import DataError, option
 from bayestwostep.options.steps import MOST_CANDIDATES, Score
 from bayestwostep.panels import scores
 from bayestwostep.panels.binning import Binned, Binning
 from bayestwostep.panels.contrasts import Contrasts, beyond, contrasts_of
-from bayestwostep.panels.discriminant import Moments, forward_order
+from bayestwostep.panels.discriminant import Moments, Trainings
+from bayestwostep.panels.forward_selection import forward_orders
 from bayestwostep.panels.pairs import Pair, find_pairs, places_of, with_pairs
 from bayestwostep.tasks.runner import SERIAL, Runner
 
@@ -175,32 +174,14 @@ class _Job:
         return beyond(contrasts_of(binned, self.data), self.basis, self.fitted_on)
 
     @cached_property
-    def responses(self) -> Floats | None:
-        """Of a graded outcome, within each training: (trainings, samples)."""
-        if isinstance(outcome := self.data.outcome, Classes):
-            return None
-        responses = np.zeros(self.trainings.shape)
-        for own, training in zip(responses, self.trainings):
-            own[training] = response_of(outcome.subset(training), self.data.strata_of(training))
-        return responses
+    def fitted(self) -> Trainings:
+        return Trainings.of(self.data, self.trainings)
 
     @cached_property
     def matched(self) -> Bools:
         """The trainings, cut to the same mix of classes in every batch."""
         labels, batches = self.data.outcome.labels, self.data.strata
         return np.stack([strata.matched(labels, batches, training) for training in self.trainings])
-
-    @cached_property
-    def averaging(self) -> Floats | None:
-        """What gives class means that allow for batches: (trainings, classes, samples)."""
-        outcome, batches = self.data.outcome, self.data.strata
-        if batches is None:
-            return None
-        averaging = np.zeros((len(self.trainings), outcome.count, len(batches)), np.float32)
-        for own, training in zip(averaging, self.trainings):
-            labels = outcome.labels[training]
-            own[:, training] = strata.class_averaging(labels, outcome.count, batches[training])
-        return averaging
 
     def members(self, trainings: Bools) -> Bools:
         """(trainings, classes, samples)."""
@@ -230,11 +211,7 @@ class Scored(NamedTuple):
 def _by_separation(job: _Job, block: slice) -> Scored:
     data, fitted_on = job.data, job.fitted_on
     contrasts = job.contrasts(job.binned(block, _SCREEN_BINS_PER_CLASS * data.outcome.count))
-    if job.responses is None:
-        of_contrasts = scores.separation(contrasts.cells, job.members(job.trainings), job.averaging)
-    else:
-        of_contrasts = scores.separation_along(contrasts.cells, job.trainings, job.responses)
-    separation = contrasts.best_of_each(of_contrasts)
+    separation = contrasts.best_of_each(scores.separation(contrasts.cells, job.fitted))
     statistics = contrasts.best_of_each(association(contrasts.cells[:, fitted_on], data, fitted_on))
     p_values = chi_square_tail(statistics, data.outcome.count - 1) * np.bincount(contrasts.owners)
     return Scored(separation, np.zeros(separation.shape), p_values)
@@ -289,27 +266,18 @@ def _screened(data: Dataset) -> int:
 def _reordered(job: _Job, shortlists: list[Ints], count: int) -> list[Ints]:
     """Each shortlist with its first `count` places filled conditionally."""
     data, screened = job.data, _screened(job.data)
-    features = np.unique(np.concatenate([shortlist[:screened] for shortlist in shortlists]))
+    is_listed = np.zeros((len(shortlists), len(data.features)), bool)
+    for row, shortlist in zip(is_listed, shortlists):
+        row[shortlist[:screened]] = True
+    features = data.features.sorted_by_name(np.flatnonzero(is_listed.any(axis=0)))
     binned = job.binning.apply(data, features, job.fitted_on)
     contrasts = job.contrasts(binned)
-    present, owners = (binned.codes != MISSING)[contrasts.owners], features[contrasts.owners]
+    moments = Moments.of(contrasts.cells, (binned.codes != MISSING)[contrasts.owners], job.fitted)
+    allowed = is_listed[:, features[contrasts.owners]]
     orders = []
-    for shortlist, training in zip(shortlists, job.trainings):
-        rows = _rows_of(shortlist[:screened], owners)
-        cells, has = (
-            contrasts.cells[rows].compress(training, 1),
-            present[rows].compress(training, 1),
-        )
-        outcome, batches = data.outcome.subset(training), data.strata_of(training)
-        moments = Moments.of(cells, has, outcome, batches, data.rescaled)
-        first = np.array(forward_order(moments, owners[rows], count), int)
-        orders.append(np.concatenate([first, shortlist[~np.isin(shortlist, first)]]))
+    for shortlist, is_left, places in zip(
+        shortlists, is_listed, forward_orders(moments, contrasts.owners, allowed, count)
+    ):
+        is_left[shortlist], is_left[features[places]] = True, False
+        orders.append(np.concatenate([features[places], shortlist[is_left[shortlist]]]))
     return orders
-
-
-def _rows_of(features: Ints, owners: Ints) -> Ints:
-    """The contrasts of these features, in their order. `owners` never falls."""
-    starts, stops = np.searchsorted(owners, features), np.searchsorted(owners, features, "right")
-    lengths = stops - starts
-    rows: Ints = np.arange(lengths.sum()) + (starts - (lengths.cumsum() - lengths)).repeat(lengths)
-    return rows

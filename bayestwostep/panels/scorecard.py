@@ -1,18 +1,20 @@
 """The default classifier: points per bin, and as much Hidden Naive Bayes as the data support."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bayestwostep.arrays import MISSING, Bools, Codes, Floats, Index, Ints
+from bayestwostep.arrays import MISSING, Bools, Codes, Floats, Ints
 from bayestwostep.counting.bins import cell_keys, recoded
 from bayestwostep.counting.strata import matched
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.outcome import Classes
 from bayestwostep.panels.binning import Binned
+from bayestwostep.panels.choice import InnerFolds
 from bayestwostep.panels.contrasts import balanced_contrasts
-from bayestwostep.panels.discriminant import Moments
+from bayestwostep.panels.discriminant import Moments, Trainings
 from bayestwostep.panels.hnb import MOST_PAIR_CELLS
 from bayestwostep.panels.levels import levels_of
 from bayestwostep.panels.published import PublishedBayes
@@ -84,48 +86,58 @@ class ScorecardLearner:
     def fit(self, binned: Binned, data: Dataset) -> Scorecard:
         outcome = data.outcome
         everyone = np.ones(len(data), bool)
-        contrasts = balanced_contrasts(binned, data, everyone)
+        trainings = Trainings.of(data, everyone[None])
+        contrasts = balanced_contrasts(binned, data, trainings.weights)
         present = (binned.codes != MISSING)[contrasts.owners]
-        moments = Moments.of(contrasts.cells, present, outcome, data.strata, data.rescaled)
-        weights, intercepts = moments.coefficients()
-        centred = contrasts.scores[:, :-1] - moments.centres[:, None]
+        discriminant = Moments.of(contrasts.cells, present, trainings).discriminant(0)
+        weights, intercepts = discriminant.coefficients()
+        centred = contrasts.scores[:, :-1] - discriminant.centres[:, None]
         points = np.zeros((len(binned), len(intercepts), binned.bins.width))
         np.add.at(points, contrasts.owners, weights[:, :, None] * centred[:, None])
         points *= binned.bins.known[:, None]
 
         if not isinstance(outcome, Classes):
             return Scorecard(points.swapaxes(0, 1), intercepts, np.array([len(data)]))
-        levels = _levels_if_supported(binned, data) if self.share else None
+        levels = _levels_if_supported(binned, data, len(binned)) if self.share else None
         if levels is None:
-            return Scorecard(points.swapaxes(0, 1), intercepts, outcome.sizes)
+            return Scorecard(points.swapaxes(0, 1), intercepts, outcome.full_sizes)
         parents = HiddenParents(self.share, levels, _bayes(binned, levels, data, everyone))
         linear = 1 - self.share
         return Scorecard(
-            linear * points.swapaxes(0, 1), linear * intercepts, outcome.sizes, parents
+            linear * points.swapaxes(0, 1), linear * intercepts, outcome.full_sizes, parents
         )
 
-    def held_out_scores(
-        self, binned: Binned, data: Dataset, training: Bools, tested: Index, sizes: Ints
-    ) -> Floats:
-        contrasts = balanced_contrasts(binned, data, training)
-        outcome, batches = data.outcome.subset(training), data.strata_of(training)
-        cells, present = contrasts.cells, (binned.codes != MISSING)[contrasts.owners]
-        moments = Moments.of(
-            cells[:, training], present[:, training], outcome, batches, data.rescaled
+    def held_out_scores(self, folds: InnerFolds, data: Dataset, sizes: Ints) -> Iterator[Floats]:
+        binned, trainings = folds.candidates, Trainings.of(data, folds.trainings)
+        contrasts = balanced_contrasts(
+            binned, data, trainings.weights.repeat(folds.lengths, axis=0)
         )
-        lengths = np.searchsorted(contrasts.owners, sizes)
-        linear = moments.prefix_scores(cells[:, tested], present[:, tested], lengths)
+        present = (binned.codes != MISSING)[contrasts.owners]
+        moments = Moments.of(contrasts.cells, present, trainings)
+        levels = _levels_if_supported(binned, data, folds.lengths.max()) if self.hidden else None
+        shares = np.array(SHARES, np.float32)[:, None, None, None]
+        for fold, (span, tested) in enumerate(zip(folds.spans, folds.tested)):
+            own_sizes = np.minimum(sizes, span.stop - span.start)
+            rows = slice(*np.searchsorted(contrasts.owners, [span.start, span.stop]))
+            lengths = np.searchsorted(contrasts.owners[rows], span.start + own_sizes)
+            cells, has = contrasts.cells[rows, tested], present[rows, tested]
+            linear = (
+                moments.discriminant(fold, rows)
+                .prefix_scores(cells, has, lengths)
+                .astype(np.float32)
+            )
+            if levels is None:
+                yield linear[None]
+                continue
+            bayes = _bayes(binned[span], levels[span], data, folds.trainings[fold])
+            hidden = bayes.prefix_likelihoods(
+                recoded(binned.codes[span, tested], levels[span]), own_sizes
+            )
+            hidden = (hidden - hidden.mean(axis=1, keepdims=True)).astype(np.float32)
+            yield (1 - shares) * linear + shares * hidden
 
-        levels = _levels_if_supported(binned, data) if self.hidden else None
-        if levels is None:
-            return linear[None].astype(np.float32)
-        bayes = _bayes(binned, levels, data, training)
-        hidden = bayes.prefix_likelihoods(recoded(binned.codes[:, tested], levels), sizes)
-        hidden -= hidden.mean(axis=1, keepdims=True)
-        return np.stack([(1 - share) * linear + share * hidden for share in SHARES], dtype="f4")
 
-
-def _levels_if_supported(binned: Binned, data: Dataset) -> Ints | None:
+def _levels_if_supported(binned: Binned, data: Dataset, markers: int) -> Ints | None:
     """As many levels as the samples can fill a table of two markers with; None for under two."""
     if not isinstance(data.outcome, Classes):
         return None
@@ -135,7 +147,7 @@ def _levels_if_supported(binned: Binned, data: Dataset) -> Ints | None:
     if supported < 2:
         return None
     levels = levels_of(binned, min(supported, _MOST_LEVELS), _MOST_LEVELS)
-    pair_cells = classes * (len(binned) * (int(levels.max()) + 1)) ** 2
+    pair_cells = classes * (int(markers) * (int(levels.max()) + 1)) ** 2
     return levels if pair_cells <= MOST_PAIR_CELLS else None
 
 

@@ -6,44 +6,44 @@
 import numpy as np
 
 from bayestwostep.arrays import Bools, Floats, Ints
-from bayestwostep.panels.discriminant import VARIANCE_FLOOR
+from bayestwostep.panels.discriminant import VARIANCE_FLOOR, Trainings, sums
 
 _RELATIVE_ROUNDING = 1e-12
+_RESPONSE_GRAIN = 1 / 64  # like that of the contrasts, it makes sums exact
 
 
 def _class_sums(values: Floats, members: Bools | Floats) -> Floats:
     """(trainings, classes, features), from values (features, samples)."""
-    flat = members.reshape(-1, members.shape[2]).astype(values.dtype)
-    sums: Floats = flat @ values.T
-    return sums.reshape(*members.shape[:2], -1)
+    return sums(members.astype(values.dtype, copy=False), values)
 
 
-def separation(cells: Floats, members: Bools, averaging: Floats | None = None) -> Floats:
+def separation(cells: Floats, trainings: Trainings) -> Floats:
     """The variance between equally weighted classes over that within them: (trainings, rows).
 
     Naive Bayes log-odds that are linear in the bin score separate the classes by this much.
-    `averaging` is shaped like `members`, and gives the class means if they allow for batches.
     """
-    sizes = members.sum(axis=2, keepdims=True).astype(np.float32)
+    if trainings.classes == 1:
+        return _separation_along(cells, trainings)
+    members = trainings.indicators
+    sizes = members.sum(axis=2, keepdims=True)
     means = _class_sums(cells, members) / sizes
     mean_squares = _class_sums(cells * cells, members) / sizes
     variances = mean_squares - means**2
-    if averaging is not None:
-        plain_means, means = means, _class_sums(cells, averaging)
+    if trainings.has_batches:
+        plain_means, means = means, _class_sums(cells, trainings.averaging)
         variances += (plain_means - means) ** 2
     within = variances.mean(axis=1)
     ratio: Floats = means.var(axis=1) / (within + VARIANCE_FLOOR)
     return ratio
 
 
-def separation_along(cells: Floats, trainings: Bools, responses: Floats) -> Floats:
-    """The same for a graded outcome: a row's squared slope over its residual variance.
-
-    `responses` is (trainings, samples), standardised within each training and 0 outside it.
-    """
-    shares = (trainings / trainings.sum(axis=1, keepdims=True)).astype(cells.dtype)
-    slopes = (shares * responses).astype(cells.dtype) @ cells.T
-    variances = shares @ (cells * cells).T - (shares @ cells.T) ** 2
+def _separation_along(cells: Floats, trainings: Trainings) -> Floats:
+    """For a graded outcome: a row's squared slope over its residual variance."""
+    members = trainings.members.astype(cells.dtype)
+    sizes = members.sum(axis=1, keepdims=True)
+    responses = np.rint(trainings.indicators[:, 0] / _RESPONSE_GRAIN) * _RESPONSE_GRAIN
+    slopes = sums(responses, cells) / sizes
+    variances = sums(members, cells * cells) / sizes - (sums(members, cells) / sizes) ** 2
     ratio: Floats = slopes**2 / (variances - slopes**2 + VARIANCE_FLOOR)
     return ratio
 
@@ -54,10 +54,10 @@ def fisher_ratio(values: Floats, members: Bools) -> Floats:
     least = np.fmin.reduce(np.where(present, values, np.nan), axis=1, keepdims=True)
     shifted = np.where(present, values - least.astype(float), 0)  # for precision
     sizes = _class_sums(present.astype(float), members)
-    sums = _class_sums(shifted, members)
+    totals = _class_sums(shifted, members)
     squares = _class_sums(shifted**2, members).sum(axis=1)
-    explained = (sums**2 / np.maximum(sizes, 1)).sum(axis=1)
-    between = explained - sums.sum(axis=1) ** 2 / np.maximum(sizes.sum(axis=1), 1)
+    explained = (totals**2 / np.maximum(sizes, 1)).sum(axis=1)
+    between = explained - totals.sum(axis=1) ** 2 / np.maximum(sizes.sum(axis=1), 1)
     within = np.maximum(squares - explained, _RELATIVE_ROUNDING * squares + np.finfo(float).tiny)
     ratio: Floats = np.maximum(between / within, 0)
     return ratio.astype(np.float32)  # so that rounding error breaks no tie

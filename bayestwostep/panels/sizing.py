@@ -12,7 +12,7 @@ from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.outcome import Classes, Continuous
 from bayestwostep.errors import DataError, option
 from bayestwostep.panels.calibration import CLEAR_DIFFERENCE, Judge
-from bayestwostep.panels.choice import Choice, Curve, GradedHeldOut, InnerFold, inner_scores
+from bayestwostep.panels.choice import Choice, Curve, GradedHeldOut, InnerFolds, inner_scores
 from bayestwostep.panels.folds import inner_trainings
 from bayestwostep.panels.forecasts import calibrated_scale
 from bayestwostep.panels.ranking import Candidates
@@ -150,17 +150,22 @@ def _candidates(
 
 def _folds(
     procedure: "Procedure", data: Dataset, trainings: Bools, orders: list[Ints]
-) -> list[InnerFold]:
-    binning = procedure.binning
+) -> list[InnerFolds]:
+    binning, lengths = procedure.binning, np.array(list(map(len, orders)))
+    tested = [_tested(data, training) for training in trainings]
     if binning.uses_labels:
-        binned = [binning.apply(data, *fold).without_gaps() for fold in zip(orders, trainings)]
-    else:
-        features = np.unique(np.concatenate(orders))
-        shared = binning.apply(data, features).without_gaps()
-        binned = [shared[np.searchsorted(features, order)] for order in orders]
+        return [
+            InnerFolds(
+                binning.apply(data, order, trainings[i]).without_gaps(),
+                lengths[[i]],
+                trainings[[i]],
+                [tested[i]],
+            )
+            for i, order in enumerate(orders)
+        ]
+    features, places = np.unique(np.concatenate(orders), return_inverse=True)
     return [
-        InnerFold(candidates, training, _tested(data, training))
-        for candidates, training in zip(binned, trainings)
+        InnerFolds(binning.apply(data, features).without_gaps()[places], lengths, trainings, tested)
     ]
 
 

@@ -25,6 +25,7 @@ from bayestwostep.panels.procedure import Procedure
 from bayestwostep.panels.quality import with_references
 from bayestwostep.panels.rescaling import ASSUMPTION, refuse_small_cohorts
 from bayestwostep.panels.selection import Selection
+from bayestwostep.panels.subsampling import ENOUGH_SAMPLES, leaves_some_out
 from bayestwostep.panels.thresholds import OperatingPoint, Rate
 from bayestwostep.tasks.runner import SERIAL, Runner
 
@@ -84,6 +85,8 @@ class Study:
             batches = data.design.batches
             each = f"Each {batches.column!r}" if batches else "The table, as one cohort,"
             lines.append(f"{each} is binned by its own quantiles, {ASSUMPTION}.")
+        if self.procedure.subsamples and leaves_some_out(data):
+            lines.append(f"Each panel learns from a draw of about {ENOUGH_SAMPLES:,} samples.")
         normalisation = self.procedure.normalisation(data)
         if isinstance(normalisation, Housekeeping):
             lines.insert(0, f"First, {normalisation.description}.")

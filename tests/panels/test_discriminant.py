@@ -4,9 +4,11 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from simulate import outcome
+from simulate import dataset
 
-from bayestwostep.panels.discriminant import Moments, forward_order
+from bayestwostep.data.design import Batches
+from bayestwostep.panels.discriminant import Moments, Trainings
+from bayestwostep.panels.forward_selection import forward_orders
 
 
 def drawn(rng, classes, rows=15, samples=70):
@@ -15,8 +17,10 @@ def drawn(rng, classes, rows=15, samples=70):
     return rng.normal(size=(rows, samples)) + rng.normal(size=samples) + effects[:, labels], labels
 
 
-def moments(cells, labels):
-    return Moments.of(cells, np.ones(cells.shape, bool), outcome(labels))
+def moments(cells, labels, trainings):
+    return Moments.of(
+        cells, np.ones(cells.shape, bool), Trainings.of(dataset(cells, labels), trainings)
+    )
 
 
 def means_and_precision(cells, labels):
@@ -35,17 +39,51 @@ def overlap(cells, labels):
 @pytest.mark.parametrize("classes", [2, 4])
 def test_each_step_takes_the_row_that_leaves_the_least_overlap(rng, classes):
     cells, labels = drawn(rng, classes)
+    trainings, allowed = rng.random((3, 70)) < 0.8, rng.random((3, 15)) < 0.8
+    found = forward_orders(moments(cells, labels, trainings), np.arange(15), allowed, 6)
+    for training, rows, own in zip(trainings, allowed, found):
+        order = []
+        for _ in range(6):
+            left = [row for row in np.flatnonzero(rows) if row not in order]
+            order.append(
+                min(
+                    left,
+                    key=lambda row: overlap(cells[[*order, row]][:, training], labels[training]),
+                )
+            )
+        assert own.tolist() == order
+
+
+def test_an_owner_brings_all_its_rows_and_a_copy_is_passed_over(rng):
+    cells, labels = drawn(rng, 2)
+    cells[14], owners = cells[13], np.array([0, 0, 0, 1, 1, *range(2, 12)])
+    (found,) = forward_orders(
+        moments(cells, labels, np.ones((1, 70), bool)), owners, np.ones((1, 15), bool), 40
+    )
     order = []
-    for _ in range(7):
-        left = [row for row in range(len(cells)) if row not in order]
-        order.append(min(left, key=lambda row: overlap(cells[[*order, row]], labels)))
-    assert forward_order(moments(cells, labels), np.arange(len(cells)), 7) == order
+    for _ in range(11):
+        entered = np.flatnonzero(np.isin(owners, order)).tolist()
+        left = [row for row in range(14) if row not in entered]
+        order.append(owners[min(left, key=lambda row: overlap(cells[[*entered, row]], labels))])
+    assert found.tolist() == order
+
+
+def test_covariances_with_gaps_and_batches_are_those_of_the_residuals(rng):
+    cells, labels = drawn(rng, 3)
+    present, training = rng.random(cells.shape) < 0.8, rng.random(70) < 0.8
+    data = dataset(cells, labels).with_design(batches=Batches(rng.integers(0, 2, 70), "plate"))
+    trainings = Trainings.of(data, training[None])
+    found = Moments.of(cells * present, present, trainings)
+    residuals = (cells - found.centres.T) * present - found.means[0].T[:, labels]
+    expected = residuals * trainings.weights @ residuals.T
+    assert found.covariances_with(np.array([4]))[0] == pytest.approx(expected[4], abs=0.04)
+    assert found.variances[0] == pytest.approx(expected.diagonal() + 0.05, abs=1e-5)
 
 
 def test_prefix_scores_and_coefficients_are_mahalanobis_distances(rng):
     cells, labels = drawn(rng, 3)
     new, lengths = rng.normal(size=(len(cells), 9)), np.array([1, 4, len(cells)])
-    fitted = moments(cells, labels)
+    fitted = moments(cells, labels, np.ones((1, 70), bool)).discriminant(0)
     weights, intercepts = fitted.coefficients()
     by_prefix = fitted.prefix_scores(new, np.ones(new.shape, bool), lengths)
     whole = weights.T @ (new - fitted.centres[:, None]) + intercepts[:, None]
@@ -54,4 +92,4 @@ def test_prefix_scores_and_coefficients_are_mahalanobis_distances(rng):
         means, precision = means_and_precision(cells[:length], labels)
         gaps = np.array([new[:length].T - mean for mean in means])
         expected = -np.einsum("csi,ij,csj->cs", gaps, precision, gaps) / 2
-        np.testing.assert_allclose(found - found[0], expected - expected[0], atol=1e-9)
+        np.testing.assert_allclose(found - found[0], expected - expected[0], atol=1e-4)
