@@ -9,9 +9,10 @@ VENV ?= .venv
 DATA ?= sample_data/colon.tsv
 OUT ?= demo
 B2S := $(VENV)/bin/bayestwostep
+IN_VENV := PATH="$(abspath $(VENV))/bin:$$PATH"
 
 .DELETE_ON_ERROR:
-.PHONY: demo test check clean
+.PHONY: demo test check test-snakemake test-slurm benchmark clean
 
 # The analysis
 
@@ -59,5 +60,19 @@ check: test
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
 
+test-snakemake: $(VENV)/.dev
+	$(VENV)/bin/python -m pip install --quiet snakemake
+	$(IN_VENV) snakemake --cores 2 --forceall all $(OUT)/snakemake/calls/sample_data/hapmap.tsv \
+	    --config data=sample_data/hapmap.tsv sheet=sample_data/hapmap.samples.tsv \
+	    options="--label population" permutations=5 out=$(OUT)/snakemake
+
+test-slurm: $(VENV)/.dev
+	$(IN_VENV) slurm/test.sh
+
+# All that needs no download; docs/benchmarks.md has the rest.
+benchmark: $(VENV)/.dev
+	$(IN_VENV) OPENBLAS_NUM_THREADS=1 sh -ec \
+	    'for name in networks decisions simulations; do python benchmarks/$$name.py; done'
+
 clean:
-	rm -rf demo .venv
+	rm -rf demo tutorial .snakemake .venv

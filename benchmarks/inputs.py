@@ -110,3 +110,52 @@ def regulated_genes(work, samples, genes):
         logs[gene] /= logs[gene].std()
     pd.DataFrame(np.exp(logs.T).round(4)).add_prefix("g").to_csv(work / name, sep="\t", index=False)
     return name
+
+
+def described(work, samples, features):
+    """Skewed amounts, with a sheet that has every kind of column. Returns its arguments."""
+    name, rng = f"described-{samples}x{features}", np.random.default_rng(0)
+    if not (work / f"{name}.parquet").exists():
+        logs, ids = (
+            rng.standard_normal((features, samples), np.float32),
+            [f"s{i}" for i in range(samples)],
+        )
+        signal = logs[:10].sum(axis=0) / 2 + rng.normal(size=samples)
+        sheet = {
+            "sample": ids,
+            "class": np.where(signal > 0, "case", "control"),
+            "lab": rng.choice(list("abcd"), samples),
+            "age": rng.normal(60, 10, samples).round(),
+            "level": signal.round(3),
+            "months": rng.exponential(np.exp(-signal)).round(3),
+            "dead": rng.integers(0, 2, samples),
+        }
+        pd.DataFrame(sheet).to_csv(work / f"{name}.tsv", sep="\t", index=False)
+        genes = pd.Index([f"g{i}" for i in range(features)], name="gene")
+        pd.DataFrame(np.exp(logs), genes, ids).to_parquet(work / f"{name}.parquet")
+    return f"{name}.parquet --samples {name}.tsv"
+
+
+def cells(work, count, genes):
+    """Sparse counts, 5% filled, as AnnData."""
+    import anndata
+    from scipy import sparse
+
+    name, rng = f"cells-{count}x{genes}.h5ad", np.random.default_rng(0)
+    if not (work / name).exists():
+        kinds, blocks = np.arange(count) % 2, []
+        for start in range(0, count, 1000):
+            rates = np.full((1000, genes), 0.05)
+            rates[kinds[start : start + 1000] == 1, :20] = 0.5
+            blocks.append(sparse.csr_matrix(rng.poisson(rates).astype(np.float32)))
+        sheet = pd.DataFrame({"class": kinds.astype(str)}, [f"c{i}" for i in range(count)])
+        names = pd.DataFrame(index=[f"g{i}" for i in range(genes)])
+        anndata.AnnData(sparse.vstack(blocks, format="csr"), sheet, names).write_h5ad(work / name)
+    return name
+
+
+def outcome_as_text(stem, work):
+    """NAME.tsv has the features in columns, and NAME.samples.tsv the outcome and the folds."""
+    values = pd.read_parquet(f"{stem}.parquet").set_index("feature").T
+    values.to_csv(work / f"{stem.name}.tsv", sep="\t", index_label="sample")
+    return f"{stem.name}.tsv", f"{stem}.samples.tsv"

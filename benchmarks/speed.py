@@ -2,10 +2,11 @@
 
     python benchmarks/speed.py DATA WORK [SECTION...]
 
-WORK is a folder for generated inputs (about 12 GB). The sections are panels, pairs, networks,
-threads and shapes; all run by default. Peers: Rscript with glmnet, data.table and bnlearn;
-scikit-learn; skrebate; pybnesian; causal-learn; plink1.9; and a JDK with Weka 3.6 at $WEKA_JAR. GNU
-time measures memory.
+WORK is a folder for generated inputs (about 12 GB). The sections are panels, graded, pairs,
+networks, threads, shapes and options; all run by default. Peers: Rscript with glmnet, data.table
+and bnlearn; scikit-learn; skrebate; pybnesian; causal-learn; plink1.9; and a JDK with Weka 3.6 at
+$WEKA_JAR. If $RELEASED is the command of an earlier release, that is timed too. GNU time measures
+memory.
 """
 
 import os
@@ -13,20 +14,38 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from inputs import epistasis, network_sample, omics_as_text, regulated_genes, simulated
+from inputs import (
+    cells,
+    described,
+    epistasis,
+    network_sample,
+    omics_as_text,
+    outcome_as_text,
+    regulated_genes,
+    simulated,
+)
 from running import timed
 
 PEERS = Path(__file__).resolve().parent / "peers"
 WEKA = os.environ.get("WEKA_JAR", "/usr/share/java/weka.jar")
 
 
-def compare(work, job, ours, peer_name=None, peer=None):
-    theirs = timed(peer, work) if peer else None
+RELEASED = os.environ.get("RELEASED")
+
+
+def compare(work, job, ours, peer_name=None, peer=None, in_release=False):
     seconds, memory = timed(f"bayestwostep {ours}", work)
-    beside = "| | |"
-    if theirs:
-        beside = f"| {peer_name}: {theirs[0]:.2f} | {theirs[1]:.0f} | {theirs[0] / seconds:.2f}"
-    print(f"| {job} | {seconds:.2f} | {memory:.0f} {beside} |", flush=True)
+    rivals = [(peer_name, peer), ("", in_release and RELEASED and f"{RELEASED} {ours}")]
+    columns = [job, f"{seconds:.2f}", f"{memory:.0f}"]
+    for name, script in rivals:
+        if script:
+            theirs, their_memory = timed(script, work)
+            columns.append(
+                f"{name} {theirs:.2f} s, {their_memory:.0f} MB: {theirs / seconds:.1f}x".strip()
+            )
+        else:
+            columns.append("")
+    print(f"| {' | '.join(columns)} |", flush=True)
 
 
 def panels(data, work):
@@ -38,14 +57,10 @@ def panels(data, work):
             f"evaluate {name}.tsv",
             "glmnet",
             f"Rscript {PEERS}/glmnet.R {name}.tsv",
+            in_release=True,
         )
-    for name in ("colon", "prostate"):
-        row(
-            f"evaluate {name}",
-            f"evaluate {name}.tsv",
-            "SVM-RFE",
-            f"python {PEERS}/svm_rfe.py {name}.tsv",
-        )
+    row("1,000 permutations of colon", "evaluate colon.tsv --permutations 1000", in_release=True)
+    row("evaluate colon", "evaluate colon.tsv", "SVM-RFE", f"python {PEERS}/svm_rfe.py colon.tsv")
     timed(f"javac -nowarn -cp {WEKA} -d . {PEERS}/TwoStep.java", work, runs=1)
     weka, paper = f"java -cp {WEKA}:. TwoStep", "--preset paper"
     row(
@@ -65,11 +80,38 @@ def panels(data, work):
     pipe = " | bayestwostep ".join(["discretize prostate.tsv", "rank", "hnb-select", "evaluate"])
     row("four-command pipe, prostate", pipe, "single command", "bayestwostep evaluate prostate.tsv")
     hapmap = omics / "snp_hapmap3"
-    row("evaluate snp_hapmap3", f"evaluate {hapmap}.parquet --samples {hapmap}.samples.tsv")
+    row(
+        "evaluate snp_hapmap3",
+        f"evaluate {hapmap}.parquet --samples {hapmap}.samples.tsv",
+        in_release=True,
+    )
     table = simulated(work, 1000, 100_000)
     floor = f"import pyarrow.parquet as p; p.read_table('{table.split()[0]}', use_threads=False)"
-    row("hnb-select 1,000 x 100,000", f"hnb-select {table}", "reading only", f'python -c "{floor}"')
+    row(
+        "hnb-select 1,000 x 100,000",
+        f"hnb-select {table}",
+        "reading only",
+        f'python -c "{floor}"',
+        in_release=True,
+    )
+    tall = simulated(work, 1_000_000, 50, "tsv", "samples")
+    row("evaluate 1,000,000 x 50, 5 folds", f"evaluate {tall} --repeats 1", in_release=True)
     row("hnb-select 1,000 x 500,000", f"hnb-select {simulated(work, 1000, 500_000)}")
+
+
+def graded(data, work):
+    splits = " ".join(f"--fold-by split{number}" for number in (1, 2, 3))
+    for kind, named in (
+        ("survival", "--time time --event event"),
+        ("continuous", "--outcome outcome"),
+    ):
+        for path in sorted((data / kind).glob("*.parquet")):
+            table, sheet = outcome_as_text(path.with_suffix(""), work)
+            ours, glmnet = (
+                f"evaluate {table} --samples {sheet} {named} {splits}",
+                f"Rscript {PEERS}/glmnet_graded.R {table} {sheet}",
+            )
+            compare(work, f"evaluate {path.stem}", ours, "glmnet", glmnet)
 
 
 def pairs(data, work):
@@ -93,6 +135,7 @@ def networks(data, work):
             f"learn-structure {path}",
             "PyBNesian",
             f"python {PEERS}/pybnesian_hc.py {path}",
+            in_release=True,
         )
     for copies, missing in ((1, 0), (1, 0.3), (9, 0)):
         table = network_sample(data, "andes", 2000, work, copies, missing)
@@ -117,7 +160,7 @@ def networks(data, work):
 def threads(data, work):
     omics_as_text(data / "omics", "colon", work)
     jobs = {
-        "1,000 permutations of colon": "evaluate colon.tsv --permutations 1000",
+        "200 permutations of colon": "evaluate colon.tsv --permutations 200",
         "200 replicates of alarm": f"learn-structure {data}/networks/alarm.tsv.gz --bootstrap 200",
         "evaluate 1,000 x 100,000": f"evaluate {simulated(work, 1000, 100_000)}",
         "hnb-select 1,000 x 100,000": f"hnb-select {simulated(work, 1000, 100_000)}",
@@ -169,10 +212,51 @@ def shapes(data, work):
         )
 
 
+def options(data, work):
+    """Each option on a table, and on one with ten times the features, or the samples."""
+    jobs = {
+        "inspect": "inspect {}",
+        "hnb-select": "hnb-select {} --model model.json",
+        "predict --explain": "predict {} --model model.json --explain why.tsv",
+        "evaluate": "evaluate {} --repeats 1",
+        **{
+            f"evaluate {given}": f"evaluate {{}} --repeats 1 {given}"
+            for given in (
+                "--batch lab",
+                "--batch lab --rescale",
+                "--covariates age",
+                "--housekeeping auto",
+                "--specificity 0.9",
+                "--outcome level",
+                "--time months --event dead",
+                "--report report.html",
+            )
+        },
+    }
+    tables = [described(work, *shape) for shape in ((200, 5000), (200, 50_000), (2000, 5000))]
+    print("\n| Seconds | 200 x 5,000 | 200 x 50,000 | 2,000 x 5,000 |\n" + "|---" * 4 + "|")
+    by_table = [
+        [timed(f"bayestwostep {job.format(table)}", work, runs=1)[0] for job in jobs.values()]
+        for table in tables
+    ]
+    for name, *seconds in zip(jobs, *by_table):
+        print(f"| `{name}` | " + " | ".join(f"{own:.1f}" for own in seconds) + " |", flush=True)
+    for count in (5000, 50_000):
+        compare(
+            work,
+            f"hnb-select, {count:,} x 20,000, sparse",
+            f"hnb-select {cells(work, count, 20_000)}",
+        )
+    many = simulated(work, 4000, 2000, classes=200)
+    compare(
+        work, "evaluate --report, 200 classes", f"evaluate {many} --repeats 1 --report report.html"
+    )
+
+
 def main(data, work, *chosen):
     Path(work).mkdir(exist_ok=True)
-    print("| Job | Seconds | MB | Beside it, seconds | MB | Ratio |\n" + "|---" * 6 + "|")
-    for section in (panels, pairs, networks, threads, shapes):
+    print("| Job | Seconds | MB | Beside it | The release |\n" + "|---" * 5 + "|")
+    for section in (panels, graded, pairs, networks, threads, shapes, options):
         if not chosen or section.__name__ in chosen:
             section(Path(data).resolve(), Path(work))
 

@@ -11,9 +11,18 @@ def blocks(page, language):
 
 def test_panel_tutorial(sh):
     ran = sh("\n".join(blocks("docs/tutorial-panel.md", "sh")))
-    assert [(row["sample"], row["predicted"]) for row in ran.rows] == [("NA06993", "CEU")]
-    accuracy = sh.table("tutorial/second-cohort.tsv")[0]
-    assert accuracy["metric"] == "accuracy" and float(accuracy["estimate"]) > 0.85
+    assert [(row["sample"], row["quality"]) for row in ran.rows] == [("V001", "ok")]
+    assert "the markers add to the covariates" in ran.err
+    assert {row["marker"] for row in sh.table("tutorial/markers.tsv")} == {
+        "DX1",
+        "DX2",
+        "DX3",
+        "DX4",
+    }
+    validated = {
+        r["metric"]: r for r in sh.table("tutorial/validation-metrics.tsv") if not r["class"]
+    }
+    assert float(validated["specificity"]["low"]) < 0.9 < float(validated["specificity"]["high"])
 
 
 def test_readme_commands(sh):

@@ -99,7 +99,8 @@ def of_evaluation(result: "Evaluation", display: Display) -> None:
 
     if display.quiet:
         return
-    display.say(f"evaluate: {_described(result.data)}; {result.splitting}.")
+    described = "" if result.is_locked else f"{_described(result.data)}; "
+    display.say(f"evaluate: {described}{result.splitting}.")
     by_method, classes = result.estimates, result.data.outcome.names
     titles = {name: name for name in _MAIN_METRICS}
     is_unclear = (

@@ -47,7 +47,7 @@ class Dataset(Measurements):
 
     @property
     def ids(self) -> list[str]:
-        return [self.table_samples.ids[row] for row in self.rows.tolist()]
+        return list(map(self.table_samples.ids.__getitem__, self.rows.tolist()))
 
     @property
     def units(self) -> Ints:

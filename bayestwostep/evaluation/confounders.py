@@ -116,12 +116,13 @@ def _of_columns(data: Dataset, passed_over: Collection[str]) -> list[_Quantity]:
             folded(name) in taken
             or vocabulary.names_follow_up(name, is_event)
             or names.names_row_numbers(name)
+            or data.table_samples.annotations[name] == data.table_samples.ids
         ):
             continue
         cells = data.annotation(name)
         filled = [cell for cell in cells if cell]
         repeats = len(filled) / max(len(set(filled)), 1)
-        if cells == data.ids or (isinstance(outcome, Classes) and _spell_the_class(cells, data)):
+        if isinstance(outcome, Classes) and _spell_the_class(cells, data):
             continue
         if all(map(is_number, set(filled))) and not names.names_identifier(name):
             quantities.append(_Quantity(name, np.array([float(cell or "nan") for cell in cells])))

@@ -59,7 +59,12 @@ class _Search:
         data, batches = self._data, self._data.design.batches
         taken = *data.outcome.columns, batches and batches.column
         columns = sorted(data.table_samples.annotations)
-        return {name: data.annotation(name) for name in columns if name not in taken}
+        known = data.table_samples
+        return {
+            name: data.annotation(name)
+            for name in columns
+            if name not in taken and known.annotations[name] != known.ids
+        }
 
     def _spelt_out(self, features: Ints) -> dict[str, list[str]]:
         known = self._data.features

@@ -205,8 +205,9 @@ def _read_sheet(source: Source, options: ReadOptions) -> Sheet:
             rows = split_header(batches)
         case _:
             raise DataError("this should be a plain table, in delimited text, Excel or Parquet.")
-    body = [line.decode().split("\t") for _, line in numbered(rows.body)]
-    columns = [[row[i].strip() for row in body] for i in range(len(rows.header))]
+    lines, width = [line for batch in rows.body for line in batch.lines], len(rows.header)
+    cells = b"\t".join(lines).decode().split("\t") if lines else []
+    columns = [list(map(str.strip, cells[column::width])) for column in range(width)]
     return Sheet.of(source.name, rows.header, columns)
 
 

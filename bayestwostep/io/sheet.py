@@ -5,12 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import count
 
 from bayestwostep.data import names
 from bayestwostep.data.spelling import find, made_distinct
 from bayestwostep.errors import DataError, option, some
 
-_MOST_IDS_COMPARED = 100_000  # for a hint, which is not worth more than a second
+_MOST_IDS_COMPARED = 100_000  # which is a tenth of a second's work
 _MOST_NAMES_PROBED = 2000  # for IDs within them, on an axis that may hold the features
 _FILE_SUFFIXES = re.compile(r"(\.(sorted|bam|sam|cram|cel|gz|fastq|raw))+$")
 _ADDED_PREFIX = re.compile(r"^.*[/\\]|^x(?=\d)|^(lfq |reporter )?intensity ")
@@ -70,9 +71,11 @@ class Sheet:
     def _only_numbers_rows(self, column: str) -> bool:
         return len(self._keys) > 1 and names.numbers_rows(column, self.columns[column])
 
-    def overlap(self, ids: Iterable[str]) -> int:
-        """How many of these IDs the sheet's best-matching column holds."""
-        wanted = set(map(str.casefold, ids))
+    def overlap(self, ids: Sequence[str]) -> int:
+        """How many of these IDs, or of a part if they are many, the best-matching column holds."""
+        wanted = set(map(str.casefold, ids[:: 1 + len(ids) // _MOST_IDS_COMPARED]))
+        if len(ids) > _MOST_IDS_COMPARED and not any(wanted & own for own in self._keys.values()):
+            wanted = set(map(str.casefold, ids))  # as the sheet may list only a few
         return max((len(wanted & own) for own in self._keys.values()), default=0)
 
     def overlap_within_names(self, longer: Sequence[str]) -> int:
@@ -82,8 +85,8 @@ class Sheet:
 
     def join(self, ids: Sequence[str]) -> Join:
         """By the column that matches most IDs. Row numbers are never the way."""
-        wanted = set(map(str.casefold, ids))
-        overlaps = {name: len(wanted & own) for name, own in self._keys.items()}
+        wanted = list(map(str.casefold, ids))
+        overlaps = {name: len(own.intersection(wanted)) for name, own in self._keys.items()}
         matching = [name for name, overlap in overlaps.items() if overlap]
         if not matching:
             return self._join_within(ids)
@@ -107,7 +110,8 @@ class Sheet:
         return first
 
     def _join_by(self, column: str, ids: Sequence[str]) -> Join:
-        row_of = {name: row for row, name in enumerate(self.columns[column]) if name}
+        row_of = dict(zip(self.columns[column], count()))
+        row_of.pop("", None)
         rows = list(map(row_of.get, ids))
         if None in rows:
             in_another_case = _rows_in_another_case(row_of, ids)
@@ -201,7 +205,7 @@ def _rows_in_another_case(row_of: dict[str, int], ids: Sequence[str]) -> dict[st
 
 def refuse_duplicates(ids: Sequence[str], where: str = "") -> None:
     if len(set(ids)) < len(ids):
-        twice = [name for name, count in Counter(ids).items() if count > 1]
+        twice = [name for name, times in Counter(ids).items() if times > 1]
         raise DataError(f"duplicate sample ID{where}: {some(twice)}. Give each sample its own ID.")
 
 

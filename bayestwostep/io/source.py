@@ -1,6 +1,7 @@
 """Inputs as bytes: files, pipes and compression."""
 
 import io
+import mmap
 import os
 import shutil
 import stat
@@ -40,7 +41,13 @@ class Source:
         """The same under a path, for libraries that open files themselves."""
         stream = self.stream()
         with nullcontext(stream) if stream is self.raw else _spooled(stream) as file:
-            yield f"/dev/fd/{file.fileno()}"
+            # On macOS, whoever opens this path shares our place in the file.
+            place = os.lseek(file.fileno(), 0, os.SEEK_CUR)
+            os.lseek(file.fileno(), 0, os.SEEK_SET)
+            try:
+                yield f"/dev/fd/{file.fileno()}"
+            finally:
+                os.lseek(file.fileno(), place, os.SEEK_SET)
 
 
 def _decompressed(raw: IO[bytes], magic: bytes) -> IO[bytes]:
@@ -59,7 +66,8 @@ def _decompressed(raw: IO[bytes], magic: bytes) -> IO[bytes]:
     if magic.startswith(b"\x28\xb5\x2f\xfd"):
         import pyarrow as pa
 
-        return io.BufferedReader(pa.input_stream(f"/dev/fd/{raw.fileno()}", "zstd"))
+        content = pa.py_buffer(mmap.mmap(raw.fileno(), 0, access=mmap.ACCESS_READ))
+        return io.BufferedReader(pa.input_stream(content, "zstd"))
     return raw
 
 

@@ -23,7 +23,9 @@ from bayestwostep.tasks.runner import SERIAL, Runner
 _MOST_VARIABLES = {"exact": exact_search.MOST_VARIABLES, "mi-mdl": mi_mdl_search.MOST_VARIABLES}
 DEFAULT_THRESHOLD = 0.5  # a majority of the replicates
 _REPLICATE_SAVING = 25  # replicates start from the best network known, so need less effort
-_DENSITY_ROUNDS = 2  # quick searches that count the arcs; a third hardly changes their price
+# Under the sparse penalty, a longer search finds no more true arcs, unless the variables are
+# measured in many rows. Their orders then have many close optima that the data can tell apart.
+_SHORT_SEARCH, _MANY_ROWS = 1 / 4, 300
 _SURE_DIRECTION = 0.75  # at least half of the replicates then direct the edge this way
 NO_KNOWLEDGE = Knowledge()
 
@@ -85,8 +87,13 @@ def learn_structure(
         cases, filler = fill_missing(cases, penalty, seed)
         start = filler if all(map(constraints.permits, range(size), filler)) else None
     effort = 1 if options.effort is None else options.effort
-    problem = _Problem(cases, observed, constraints, penalty, options.search, effort, seed, start)
-    for _ in range(_DENSITY_ROUNDS if options.is_sparse else 0):
+    is_short = options.is_sparse and not (cases.scores and rows >= _MANY_ROWS)
+    pricing_rounds = 0 if not options.is_sparse else 1 if is_short else 2
+    own_effort = effort * (_SHORT_SEARCH if is_short else 1)
+    problem = _Problem(
+        cases, observed, constraints, penalty, options.search, own_effort, seed, start
+    )
+    for _ in range(pricing_rounds):  # a quick search counts the arcs, which sets their price
         graph, _, _ = _solve(replace(problem, search="order", effort=0))
         penalty = sparse_penalty(rows, possible_arcs, len(arcs_of(graph)))
         problem = replace(problem, penalty=penalty, start=graph)

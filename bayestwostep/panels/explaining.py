@@ -6,6 +6,7 @@ import numpy as np
 
 from bayestwostep.arrays import Floats
 from bayestwostep.data.columns import Columns, columns_of
+from bayestwostep.data.features import Feature
 from bayestwostep.data.spelling import spelt
 from bayestwostep.panels.panel import Panel
 
@@ -23,18 +24,21 @@ def point_table(panel: Panel, ids: Sequence[str], values: Floats, points: Floats
     classes: Sequence[str | None] = panel.classes or (None,)
     features, rows = panel.inputs.features, []
     for sample, own_values, own_points in zip(ids, values.T, points.T):
-        shown = [
-            None
-            if np.isnan(value)
-            else feature.levels[int(value)]
-            if feature.levels
-            else str(value)
-            for feature, value in zip(features, own_values)
-        ]
+        shown = [_shown(*pair, panel) for pair in zip(features, own_values)]
         names = [*(feature.name for feature in features), INTERCEPT]
         for name, value, by_class in zip(names, [*shown, None], [*own_points, panel.intercepts]):
             rows += [(sample, name, value, *pair) for pair in zip(classes, by_class.tolist())]
     return columns_of("sample marker value class points", rows)
+
+
+def _shown(feature: Feature, value: float, panel: Panel) -> str | None:
+    """A number gets the digits in which it is compared with the cuts."""
+    if np.isnan(value):
+        return None
+    if feature.levels:
+        return feature.levels[int(value)]
+    with np.errstate(over="ignore"):
+        return spelt(float(str(panel.bins.cuts.dtype.type(value))))
 
 
 def bin_names(panel: Panel, row: int) -> Sequence[str]:

@@ -19,9 +19,9 @@ def _quotas(data: Dataset) -> Ints:
     sizes = data.outcome.sizes
     of_a_class = max(ENOUGH_SAMPLES // len(sizes), _ENOUGH_OF_A_CLASS)
     if isinstance(data.outcome, Classes):
-        return np.asarray(sizes.clip(max=of_a_class))
+        return np.minimum(sizes, of_a_class)
     share = min(of_a_class / max(int(sizes.min()), 1), 1)
-    return np.ceil(share * sizes).astype(int)
+    return np.asarray(np.ceil(share * sizes), int)
 
 
 def leaves_some_out(data: Dataset) -> bool:

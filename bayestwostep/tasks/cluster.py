@@ -13,15 +13,21 @@ from bayestwostep.tasks.runner import Item, Result, Shared
 
 CONNECT_SECONDS = 5
 WORKER_SECONDS = 600  # workers may still be in the batch queue
-_POLL_SECONDS = 0.2
+REPLACEMENT_SECONDS = 60  # once all are lost; a nanny restarts its worker in a few
+_POLL_SECONDS, _CHECK_SECONDS, _QUIET_SECONDS = 0.2, 2, 10
 _MOST_BATCHES = 500  # the scheduler spends about a millisecond on each
 
 
 def on_cluster(
-    scheduler: str, function: Callable[[Shared, Item], Result], shared: Shared, tasks: list[Item]
+    scheduler: str,
+    function: Callable[[Shared, Item], Result],
+    shared: Shared,
+    tasks: list[Item],
+    warn: Callable[[str], None],
 ) -> Generator[Result, None, None]:
     distributed = require("distributed", "cluster")
     with _connect(distributed, scheduler) as client:
+        _wait_for_a_worker(client, scheduler, WORKER_SECONDS, warn)
         # Data held by a task, unlike scattered data, outlives the workers that have copies.
         data = client.submit(_unwrap, _Opaque(shared), pure=False)
         size = 1 + len(tasks) // _MOST_BATCHES
@@ -31,6 +37,8 @@ def on_cluster(
         ]
         try:
             for future in futures:
+                while not _is_done(future):
+                    _wait_for_a_worker(client, scheduler, REPLACEMENT_SECONDS, warn)
                 yield from future.result()
         except (distributed.KilledWorker, distributed.CancelledError, OSError) as error:
             raise DataError(f"the cluster at {scheduler} failed: {error}") from None
@@ -54,13 +62,31 @@ def _connect(distributed: ModuleType, scheduler: str) -> Any:
             f"no Dask scheduler answers at {scheduler}. "
             f"Start one, or leave out {option('scheduler')}."
         ) from None
-    deadline = time.monotonic() + WORKER_SECONDS
-    while not client.nthreads():
-        if time.monotonic() > deadline:
-            client.close()
-            raise DataError(f"no worker joined {scheduler} in {WORKER_SECONDS} seconds.")
-        time.sleep(_POLL_SECONDS)
     return client
+
+
+def _is_done(future: Any) -> bool:
+    try:
+        future.exception(timeout=_CHECK_SECONDS)
+    except TimeoutError:
+        return False
+    return True
+
+
+def _wait_for_a_worker(
+    client: Any, scheduler: str, seconds: float, warn: Callable[[str], None]
+) -> None:
+    started, is_announced = time.monotonic(), False
+    while not client.nthreads():
+        waited = time.monotonic() - started
+        if waited > seconds:
+            raise DataError(
+                f"{scheduler} has had no worker for {seconds:g} seconds. See their logs."
+            )
+        if waited > _QUIET_SECONDS and not is_announced:
+            warn(f"{scheduler} has no worker. Waiting up to {seconds:g} seconds for one.")
+            is_announced = True
+        time.sleep(_POLL_SECONDS)
 
 
 class _Opaque(Generic[Shared]):

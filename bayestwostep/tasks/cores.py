@@ -2,7 +2,11 @@
 
 import os
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
+
+_OTHER_SCHEDULERS = "NCPUS", "PBS_NUM_PPN", "LSB_DJOB_NUMPROC", "NSLOTS"  # PBS, Torque, LSF, SGE
+_VERSION_1_MOUNTS = "cpu", "cpu,cpuacct", "cpuacct,cpu"  # whichever order a process lists
 
 
 def thread_count(asked: int | None) -> int:
@@ -13,18 +17,22 @@ def thread_count(asked: int | None) -> int:
     if asked is None and allocation is None:
         return 1
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    limits = [limit for limit in (cores, allocation, cgroup_quota()) if limit]
+    of_others = map(_number_in, _OTHER_SCHEDULERS)
+    limits = [limit for limit in (cores, allocation, cgroup_quota(), *of_others) if limit]
     return min(limits, default=1)
 
 
+def _number_in(variable: str) -> int | None:
+    text = os.environ.get(variable, "")
+    return int(text) if text.isdecimal() else None
+
+
 def _slurm_allocation() -> int | None:
-    allocated = os.environ.get("SLURM_CPUS_PER_TASK", "")
-    if allocated.isdecimal():
-        return int(allocated)
     if "SLURM_JOB_ID" not in os.environ:
+        return _number_in("SLURM_CPUS_PER_TASK")
+    if "SLURMD_NODENAME" not in os.environ:  # the shell of salloc, which is on the login node
         return None
-    on_node = os.environ.get("SLURM_CPUS_ON_NODE", "")
-    return int(on_node) if on_node.isdecimal() else 1
+    return _number_in("SLURM_CPUS_PER_TASK") or _number_in("SLURM_CPUS_ON_NODE") or 1
 
 
 def cgroup_quota(root: Path = Path("/")) -> int | None:
@@ -33,9 +41,12 @@ def cgroup_quota(root: Path = Path("/")) -> int | None:
     with suppress(OSError):
         for line in (root / "proc/self/cgroup").read_text().splitlines():
             _, controllers, path = line.split(":", 2)
+            if controllers and "cpu" not in controllers.split(","):
+                continue
             files = ("cpu.cfs_quota_us", "cpu.cfs_period_us") if controllers else ("cpu.max",)
-            for group in (Path(path), *Path(path).parents):
-                folder = root / "sys/fs/cgroup" / controllers / group.relative_to("/")
+            mounts = _VERSION_1_MOUNTS if controllers else ("",)
+            for mount, group in product(mounts, (Path(path), *Path(path).parents)):
+                folder = root / "sys/fs/cgroup" / mount / group.relative_to("/")
                 with suppress(OSError, ValueError):  # version 2 spells no quota "max"
                     settings = " ".join((folder / name).read_text() for name in files)
                     quota, period = map(int, settings.split())

@@ -1,5 +1,6 @@
 """A `map` that gives the same results wherever its tasks run."""
 
+import warnings
 from collections.abc import Callable, Generator, Iterable
 from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass, replace
@@ -26,6 +27,7 @@ class Runner:
     threads: int = 1
     scheduler: str | None = None
     progress: Progress = no_progress
+    warn: Callable[[str], None] = warnings.warn
 
     def map(
         self,
@@ -64,7 +66,7 @@ class Runner:
         if self.scheduler:
             from bayestwostep.tasks.cluster import on_cluster
 
-            return on_cluster(self.scheduler, function, shared, tasks)
+            return on_cluster(self.scheduler, function, shared, tasks, self.warn)
         if (wanted := min(self.threads, len(tasks))) > 1:
             from bayestwostep.tasks.processes import on_processes, workers_allowed
 

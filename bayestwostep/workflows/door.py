@@ -46,7 +46,7 @@ class Door(Protocol):
 
 def runner_for(options: RunOptions, door: Door) -> Runner:
     scheduler = options.scheduler if isinstance(options, ClusterOptions) else None
-    return Runner(thread_count(options.threads), scheduler, door.progress)
+    return Runner(thread_count(options.threads), scheduler, door.progress, door.warn)
 
 
 def guard_files(door: Door, request: Options, also_read: Iterable[str] = ()) -> None:

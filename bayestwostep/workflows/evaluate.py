@@ -27,6 +27,7 @@ from bayestwostep.options.running import ClusterOptions
 from bayestwostep.options.steps import SelectOptions
 from bayestwostep.panels.panel import Panel
 from bayestwostep.panels.study import Study
+from bayestwostep.panels.subsampling import enough_of
 from bayestwostep.reports.canvas import FIGURE_FILES, require_plotting
 from bayestwostep.tasks.runner import Runner
 from bayestwostep.workflows.door import Door, guard_files
@@ -153,7 +154,7 @@ def _cross_validated(
     point = study.procedure.operating_point
     return replace(
         result,
-        seems_preselected=not chosen_elsewhere and seems_preselected(data),
+        seems_preselected=not chosen_elsewhere and seems_preselected(enough_of(data)),
         warnings=tuple(point.warnings(point.counted_units(data.outcome.labels, data.units)))
         if point
         else (),

@@ -14,8 +14,13 @@ def test_thread_defaults(monkeypatch):
     monkeypatch.setattr(cores, "cgroup_quota", lambda: 8)
     monkeypatch.setattr(os, "environ", {})
     assert [cores.thread_count(asked) for asked in (None, 0, 3)] == [1, 8, 3]
-    os.environ.update(SLURM_JOB_ID="1", SLURM_CPUS_PER_TASK="4")
+    os.environ.update(SLURM_JOB_ID="1", SLURM_CPUS_PER_TASK="4")  # as salloc does
+    assert cores.thread_count(None) == 1
+    os.environ.update(SLURMD_NODENAME="node1")
     assert [cores.thread_count(asked) for asked in (None, 0, 3)] == [4, 4, 3]
+    for name in ("NCPUS", "PBS_NUM_PPN", "LSB_DJOB_NUMPROC", "NSLOTS"):
+        monkeypatch.setattr(os, "environ", {name: "5"})
+        assert [cores.thread_count(asked) for asked in (None, 0)] == [1, 5]
 
 
 @pytest.mark.parametrize(
@@ -27,9 +32,9 @@ def test_thread_defaults(monkeypatch):
             "sys/fs/cgroup/a/cpu.max": "350 100",
         },
         {
-            "proc/self/cgroup": "2:cpu:/a",
-            "sys/fs/cgroup/cpu/a/cpu.cfs_quota_us": "300",
-            "sys/fs/cgroup/cpu/a/cpu.cfs_period_us": "100",
+            "proc/self/cgroup": "3:memory:/b\n2:cpuacct,cpu:/a",
+            "sys/fs/cgroup/cpu,cpuacct/a/cpu.cfs_quota_us": "300",
+            "sys/fs/cgroup/cpu,cpuacct/a/cpu.cfs_period_us": "100",
         },
     ],
 )

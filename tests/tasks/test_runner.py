@@ -14,6 +14,7 @@ from simulate import (
 )
 
 from bayestwostep.errors import DataError
+from bayestwostep.tasks import cluster
 from bayestwostep.tasks.runner import Runner
 
 JOBS = [
@@ -104,7 +105,7 @@ def test_signals_stop_cleanly(sh, start, stop):
     assert not list(sh.folder.glob("*out*")) + list(sh.folder.glob(".*"))
 
 
-def test_a_cluster_gives_the_serial_bytes_even_if_a_worker_dies(sh, start):
+def test_a_cluster_gives_the_serial_bytes_even_if_a_worker_dies(sh, start, monkeypatch):
     from distributed import Client
 
     local = (
@@ -124,7 +125,15 @@ def test_a_cluster_gives_the_serial_bytes_even_if_a_worker_dies(sh, start):
         workers[0].kill()
         assert run.poll() is None
         assert run.communicate(timeout=120)[0] == serial[0]
-    assert sh(f"b2s {JOBS[0]} --threads 2").out == serial[0]
+        assert sh(f"b2s {JOBS[0]} --threads 2").out == serial[0]
+
+        monkeypatch.setattr(cluster, "REPLACEMENT_SECONDS", 0.5)
+        monkeypatch.setattr(cluster, "_QUIET_SECONDS", 0)
+        said, ending = [], signal.raise_signal
+        last_worker = Runner(scheduler=client.scheduler.address, warn=said.append)
+        with pytest.raises(DataError, match="no worker for"):
+            last_worker.map(lambda stop, _: ending(stop), signal.SIGKILL, [1])
+        assert "has no worker" in said[0]
 
 
 def test_an_unreachable_scheduler(sh, start):
