@@ -98,7 +98,7 @@ def main():
             sep="\t",
             flush=True,
         )
-    for replicates, runs in ((1, 500), (2, 1000)):
+    for replicates, runs in ((1, 300), (2, 300)):
         found = null_p_values(runs, 19, replicates=replicates)
         print(f"null, {replicates} per patient: p <= 0.05 in {(found <= 0.05).mean():.1%}")
 

@@ -11,7 +11,9 @@ def blocks(page, language):
 
 def test_panel_tutorial(sh):
     ran = sh("\n".join(blocks("docs/tutorial-panel.md", "sh")))
-    assert [(row["sample"], row["quality"]) for row in ran.rows] == [("V001", "ok")]
+    assert [(row["sample"], row["quality"]) for row in sh.table("tutorial/call.tsv")] == [
+        ("V001", "ok")
+    ]
     assert "the markers add to the covariates" in ran.err
     assert {row["marker"] for row in sh.table("tutorial/markers.tsv")} == {
         "DX1",

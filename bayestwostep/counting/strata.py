@@ -7,6 +7,7 @@ import numpy as np
 
 from bayestwostep.arrays import Bools, Floats, Ints
 
+_FEW_STRATA = 40  # for which matrix products are up to four times as fast as sorting
 _NO_INFORMATION = 1e-9  # relative to the best compared pair of classes: only rounding error
 
 
@@ -108,6 +109,10 @@ def class_averaging(labels: Ints, classes: int, strata: Ints | None) -> Floats:
 
 def centred_within(cells: Floats, strata: Ints) -> Floats:
     """Each row less its mean in each stratum: (rows, samples)."""
+    if strata.max() < _FEW_STRATA:
+        indicators = np.equal.outer(np.arange(strata.max() + 1), strata).astype(cells.dtype)
+        by_stratum = cells @ indicators.T / np.maximum(indicators.sum(axis=1), 1)
+        return np.asarray(cells - by_stratum @ indicators)
     order = np.argsort(strata, kind="stable")
     _, starts, numbers, sizes = np.unique(strata[order], True, True, True)
     means = np.add.reduceat(cells[:, order], starts, axis=1) / sizes.astype(cells.dtype)

@@ -12,13 +12,13 @@ from bayestwostep.arrays import MISSING, Bools, Codes, Floats, Numbers
 from bayestwostep.counting.cuts import quantile_cuts
 from bayestwostep.counting.scales import Scale, rank_scores
 from bayestwostep.data import vocabulary
-from bayestwostep.data.matrix import Matrix, as_floats
+from bayestwostep.data.covariates import covariates_of, with_covariates_joined
+from bayestwostep.data.matrix import as_floats
 from bayestwostep.data.samples import numbered
-from bayestwostep.data.spelling import find, is_number, spelt
+from bayestwostep.data.spelling import find, spelt
 from bayestwostep.data.table import Table
 from bayestwostep.errors import DataError, errors_at, option, some
 from bayestwostep.networks.variables import Observations, Variable, bins_of
-from bayestwostep.options.steps import MOST_LEVELS
 
 MOST_VARIABLES = 10_000  # time grows with their square
 _MOST_CODES, _ROWS_PER_CODE = 32, 10  # whole numbers within these bounds may be categories
@@ -146,29 +146,10 @@ def with_sheet_columns(table: Table, asked: Sequence[str]) -> Table:
             table.samples.column_named(name) for name in asked if name not in features.positions
         ]
     added = [n for n in dict.fromkeys((table.label, *named)) if n and n not in features.positions]
-    if not added:
-        return table
-    levels = {
-        i: features.describe(i).levels for i in np.flatnonzero(features.level_counts).tolist()
-    }
-    rows = []
-    for position, name in enumerate(added, len(features)):
-        cells = table.samples.annotations[name]
-        (_, *states), (_, *codes) = numbered(["", *cells])
-        if name != table.label and all(map(is_number, states)):
-            rows.append([float(cell or "nan") for cell in cells])
-            continue
-        if not 0 < len(states) <= MOST_LEVELS:
-            raise DataError(
-                f"{name!r} has {len(states):,} values, and a node takes 1 to {MOST_LEVELS}."
-            )
-        levels[position] = tuple(states)
-        rows.append([code - 1 if code else np.nan for code in codes])
     _refuse_many_variables(table)
-    joined = replace(
-        features, names=[*features.names, *added], levels=levels, genotypes=False, annotations={}
-    )
-    return replace(table, features=joined, matrix=Matrix.of(np.vstack([table.matrix.take(), rows])))
+    columns = {name: table.annotation(name) for name in added}
+    covariates = covariates_of(table.name, columns, categorical=[table.label or ""])
+    return with_covariates_joined(replace(table, covariates=covariates))
 
 
 def _refuse_many_variables(table: Table) -> None:

@@ -38,10 +38,12 @@ def search_orders(
     start: Graph | None = None,
 ) -> list[int]:
     """A network of low MDL. Effort 0 stops at the first local optimum."""
-    budget, starts = effort * _WORK_PER_EFFORT, math.ceil(effort * _STARTS_PER_EFFORT)
+    budget = effort * _WORK_PER_EFFORT
+    starts = math.ceil(max(effort, math.sqrt(effort)) * _STARTS_PER_EFFORT)  # a short one gets two
     if score.scanned_rows <= 2 * SAMPLE_ROWS or (start is not None and effort < 1):
         search = OrderSearch(score, constraints, seed, start)
-        return search.improve(int(effort * _least_rounds(score.size)), budget, starts)
+        rounds = math.floor(effort * _least_rounds(score.size) + 1 / 2)
+        return search.improve(rounds, budget, starts)
 
     sample = score.subsample(SAMPLE_ROWS, seed)
     graph = search_orders(sample, constraints, effort=effort, seed=seed, start=start)

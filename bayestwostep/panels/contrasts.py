@@ -67,11 +67,12 @@ def balanced_contrasts(binned: Binned, data: Dataset, weights: Floats) -> Contra
 def _with_further_contrasts(
     ordered: Contrasts, keys: Ints, counts: Floats, binned: Binned, data: Dataset
 ) -> Contrasts:
-    second_scores = _once_for_alike(_second_scores, ordered.scores, counts)
+    second_scores = _once_for_alike(_second_scores, counts)
     second = Contrasts(ordered.owners, second_scores, second_scores.take(keys))
 
-    has_categories = data.features.nominal[binned.features] & (binned.bins.counts > 2)
-    has_second = _differ_in(second, binned, data) & (binned.bins.counts > 2) & ~has_categories
+    has_three = binned.bins.counts > 2
+    has_categories = data.features.nominal[binned.features] & has_three
+    has_second = _differ_in(second, binned, data) & has_three & ~has_categories
     if not has_second.any() and not has_categories.any():
         return ordered
     categories = _of_categories(binned, counts, has_categories)
@@ -105,16 +106,17 @@ def _counts(keys: Ints, binned: Binned, weights: Floats | None = None) -> Floats
 
 
 def _ordered(keys: Ints, counts: Floats) -> Contrasts:
-    scores = _once_for_alike(lambda own: _on_grain(_normal_scores(own)), counts)
+    scores = _once_for_alike(_first_scores, counts)
     return Contrasts(np.arange(len(keys)), scores, scores.take(keys))
 
 
-def _once_for_alike(function: Callable[..., Floats], *tables: Floats) -> Floats:
-    """Of tables (features, bins). Features with no ties all have the same rows, so one will do."""
-    is_alike = np.logical_and.reduce([(table == table[-1]).all(axis=1) for table in tables])
-    is_alike[-1] = False
-    results = function(*(table[~is_alike] for table in tables))
-    return results.take(np.where(is_alike, -1, (~is_alike).cumsum() - 1), axis=0)
+def _once_for_alike(function: Callable[[Floats], Floats], counts: Floats) -> Floats:
+    """Of counts (features, bins). Features with no ties all have the same, so one will do."""
+    usual = counts[np.einsum("fb,fb->f", counts, counts).argmin()]  # the most even
+    (others,) = np.nonzero(np.einsum("fb->f", np.abs(counts - usual)))
+    places = np.zeros(len(counts), np.intp)
+    places[others] = np.arange(1, len(others) + 1)
+    return function(np.vstack([usual, counts.take(others, axis=0)])).take(places, axis=0)
 
 
 def _normal_scores(counts: Floats) -> Floats:
@@ -138,8 +140,12 @@ def is_mostly_at_floor(counts: Floats) -> Bools:
     return np.asarray(counts[:, 0] > np.einsum("fb->f", counts) / 2)
 
 
-def _second_scores(normal: Floats, counts: Floats) -> Floats:
-    scores = _centred(np.abs(normal), counts)
+def _first_scores(counts: Floats) -> Floats:
+    return _on_grain(_normal_scores(counts))
+
+
+def _second_scores(counts: Floats) -> Floats:
+    scores = _centred(np.abs(_first_scores(counts)), counts)
     at_floor = is_mostly_at_floor(counts)
     if at_floor.any():
         above_floor = np.arange(counts.shape[1]) > 0

@@ -114,10 +114,7 @@ class Moments:
         return middles
 
     def covariances_with(self, rows: Ints) -> Floats:
-        """Of every contrast's residuals with those of one row for each training set.
-
-        The centres, which are near 0, are taken off missing cells too. That halves the work.
-        """
+        """Of every contrast's residuals with those of one row for each training set."""
         trainings, each = self.trainings, np.arange(len(rows))
         centres = self.centres[each, rows, None] * (
             1 if self.present is None else self.present[rows]
@@ -127,7 +124,9 @@ class Moments:
         if self.present is None and not trainings.has_batches:  # each class's residuals add to 0
             return sums(weighted, self.cells)
         of_means = weighted[:, None] @ trainings.indicators.mT @ self.means
-        covariances = _centred_sums(weighted[:, None], self.cells, None, self.centres) - of_means
+        covariances = (
+            _centred_sums(weighted[:, None], self.cells, self.present, self.centres) - of_means
+        )
         return covariances[:, 0]
 
     def discriminant(self, training: int, rows: slice = EVERY) -> "Discriminant":

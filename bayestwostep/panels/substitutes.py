@@ -11,11 +11,14 @@ from bayestwostep.panels.ranking import best_first
 
 PER_MARKER = 5
 _DECIMALS = 4
+_HEADER = "marker substitute correlation"
 
 
 def substitute_table(data: Dataset, binning: Binning, markers: Ints) -> Columns:
     """For each marker, the features outside the panel whose bin scores follow its own best."""
     names = data.features.names
+    if not len(markers):
+        return columns_of(_HEADER, [])
     own = _unit_rows(data, binning, markers)
     correlations = np.empty((len(markers), len(names)), np.float32)
     for span in data.matrix.spans():
@@ -30,7 +33,7 @@ def substitute_table(data: Dataset, binning: Binning, markers: Ints) -> Columns:
         )
         for other in closest.tolist():
             rows.append((names[marker], names[other], round(float(with_marker[other]), _DECIMALS)))
-    return columns_of("marker substitute correlation", rows)
+    return columns_of(_HEADER, rows)
 
 
 def _unit_rows(data: Dataset, binning: Binning, features: slice | Ints) -> Floats:

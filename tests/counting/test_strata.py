@@ -56,3 +56,10 @@ def test_matching_leaves_every_batch_the_same_mix(rng):
     smaller = strata.cross_table(labels[among], batches[among]).min(axis=1, keepdims=True)
     assert (strata.cross_table(labels[kept], batches[kept]) == smaller).all()
     assert not kept[80:].any()
+
+
+@pytest.mark.parametrize("count", [3, 90])
+def test_centring_within_few_strata_or_many(rng, count):
+    cells, groups = rng.normal(size=(2, 200)), rng.integers(0, count, 200)
+    expected = [[row[i] - row[groups == groups[i]].mean() for i in range(200)] for row in cells]
+    np.testing.assert_allclose(strata.centred_within(cells, groups), expected, atol=1e-12)

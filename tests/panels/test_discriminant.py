@@ -76,7 +76,7 @@ def test_covariances_with_gaps_and_batches_are_those_of_the_residuals(rng):
     found = Moments.of(cells * present, present, trainings)
     residuals = (cells - found.centres.T) * present - found.means[0].T[:, labels]
     expected = residuals * trainings.weights @ residuals.T
-    assert found.covariances_with(np.array([4]))[0] == pytest.approx(expected[4], abs=0.04)
+    assert found.covariances_with(np.array([4]))[0] == pytest.approx(expected[4], abs=1e-5)
     assert found.variances[0] == pytest.approx(expected.diagonal() + 0.05, abs=1e-5)
 
 

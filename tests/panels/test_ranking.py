@@ -1,11 +1,11 @@
 """Each ranking score against a slow, obvious twin."""
 
 import numpy as np
-from simulate import dataset, outcome
+from simulate import dataset
 
 from bayestwostep.panels import scores
 from bayestwostep.panels.binning import Binning
-from bayestwostep.panels.discriminant import VARIANCE_FLOOR
+from bayestwostep.panels.discriminant import VARIANCE_FLOOR, Trainings
 from bayestwostep.panels.ranking import Ranker
 
 
@@ -23,5 +23,5 @@ def test_separation_weighs_classes_equally_and_sees_only_training_samples(rng):
     by_class = [cells[:, training & (labels == c)] for c in range(3)]
     between = np.var([own.mean(1) for own in by_class], axis=0)
     within = np.mean([own.var(1) for own in by_class], axis=0)
-    (found,) = scores.separation(cells, (outcome(labels).indicators & training)[None])
+    (found,) = scores.separation(cells, Trainings.of(dataset(cells, labels), training[None]))
     np.testing.assert_allclose(found, between / (within + VARIANCE_FLOOR))
