@@ -2,7 +2,7 @@
 
     python benchmarks/accuracy.py DATA [--half HALF] [--fresh SEED] [evaluate's options]
 
-DATA/omics holds NAME.parquet, NAME.samples.tsv (class, split1 to split3) and peers.tsv. In order of
+DATA/omics holds NAME.parquet, NAME.samples.tsv (class, split1 to split3). In order of
 name, the first, third, fifth... sets are the half `development`, and the others are `untouched`.
 With --fresh, three new stratified splits replace the sheets' own.
 """
@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
-from running import estimates
+from running import PEER_RESULTS, estimates
 
 SIZES = (10, 20, 40)
 HALVES = ("development", "untouched")
@@ -42,7 +42,7 @@ def main():
     options += (
         ["--seed", given.fresh] if given.fresh else [f"--fold-by=split{i}" for i in (1, 2, 3)]
     )
-    peers = pd.read_csv(omics / "peers.tsv", sep="\t")
+    peers = pd.read_csv(PEER_RESULTS / "omics.tsv", sep="\t")
     peers = peers.pivot_table("balanced_accuracy", "data", ["size", "peer"]).sort_index()
     halves = {half: list(peers.index[i::2]) for i, half in enumerate(HALVES)}
     halves = {given.half: halves[given.half]} if given.half else halves | {"all": list(peers.index)}

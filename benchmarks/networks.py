@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from running import PEER_RESULTS
 
 from bayestwostep import api
 from bayestwostep.networks.constraints import number_arcs
@@ -53,7 +54,9 @@ def noise():
 
 
 def measurements(folder):
-    peers = read(folder / "peers.tsv").pivot(index="data", columns="peer", values="shd")
+    peers = read(PEER_RESULTS / f"{folder.name}.tsv").pivot(
+        index="data", columns="peer", values="shd"
+    )
     peers = peers[peers.index.str.contains(r"_\d+$")].astype(float)
     peers["ours"] = [
         distance(read(folder / f"{name}.tsv.gz"), folder / f"{name}.arcs.tsv", "dream" in name)
@@ -71,7 +74,12 @@ def interventions(data):
 
 
 def categories(folder):
-    peers = read(folder / "peers.tsv").query("peer != 'truth'").groupby("data")["shd"].min()
+    peers = (
+        read(PEER_RESULTS / f"{folder.name}.tsv")
+        .query("peer != 'truth'")
+        .groupby("data")["shd"]
+        .min()
+    )
     print("data", "shd_300_rows", "shd", "least_peer_shd", sep="\t")
     for name, least in peers.drop(list(LARGE_NETWORKS)).items():
         table, truth = read(folder / f"{name}.tsv.gz", dtype=str), folder / f"{name}.arcs.tsv"
@@ -81,7 +89,12 @@ def categories(folder):
 
 
 def bic(folder):
-    peers = read(folder / "peers.tsv").query("peer != 'truth'").groupby("data")["bic"].max()
+    peers = (
+        read(PEER_RESULTS / f"{folder.name}.tsv")
+        .query("peer != 'truth'")
+        .groupby("data")["bic"]
+        .max()
+    )
     print("data", "bic", "lead_over_best_peer", sep="\t")
     for name, best in peers.items():
         with tempfile.TemporaryDirectory() as scratch:

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
-from running import estimates, results
+from running import PEER_RESULTS, estimates, results
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 from sksurv.metrics import concordance_index_censored
 
@@ -90,7 +90,7 @@ def main(data, *chosen):
         if chosen and section not in chosen:
             continue
         folder = Path(data, "omics" if section == "housekeeping" else section)
-        peers = pd.read_csv(folder / "peers.tsv", sep="\t")
+        peers = pd.read_csv(PEER_RESULTS / f"{folder.name}.tsv", sep="\t")
         names = sorted(set(peers["data"]))
         with ThreadPoolExecutor(2) as pool:
             table = pd.DataFrame(

@@ -9,6 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
+PEER_RESULTS = Path(__file__).parent / "peer_results"
 ENVIRONMENT = os.environ | {
     "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
     "OMP_NUM_THREADS": "1",

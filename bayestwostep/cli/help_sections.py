@@ -22,14 +22,15 @@ _SECTIONS = {
         "layout id header_row sample_columns long ignore missing not_missing categorical numeric "
         "encoding worksheet samples_worksheet source"
     ),
-    "Running": "threads seed scheduler quiet help",
+    "Running": "threads seed scheduler quiet",
 }
 _WORTH_SECTIONS = 12  # options
 
 
 class _Sectioned(click.Command):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        records = {option.name: option.get_help_record(ctx) for option in self.get_params(ctx)}
+        options = (param for param in self.params if isinstance(param, click.Option))
+        records = {option.name: option.get_help_record(ctx) for option in options}
         listed = " ".join(_SECTIONS.values()).split()
         for title, words in _SECTIONS.items():
             names = words.split() or [name for name in records if name not in listed]

@@ -92,8 +92,8 @@ classes = together(
 )
 graded = together(
     click.option("--outcome", metavar="COLUMN", help="Predict this number, in place of a class."),
-    click.option("--time", metavar="COLUMN", help="Predict survival: the times of follow-up..."),
-    click.option("--event", metavar="COLUMN", help="...and whether each ended in the event."),
+    click.option("--time", metavar="COLUMN", help="Predict survival: each time of follow-up."),
+    click.option("--event", metavar="COLUMN", help="Whether that time ended in the event."),
 )
 study = together(input_argument, reading, kinds, classes, source)
 positive = click.option("--positive", metavar="CLASS", help="The class of the cases.")
@@ -165,7 +165,7 @@ selecting = together(
         help="hnb may add hidden parents; nb never does.  [default: hnb]",
     ),
     click.option("--specificity", type=float, metavar="S", help="Fix the threshold to reach this."),
-    click.option("--sensitivity", type=float, metavar="S", help="Or this."),
+    click.option("--sensitivity", type=float, metavar="S", help="The same for sensitivity."),
     positive,
     group,
 )

@@ -11,7 +11,7 @@ from bayestwostep.arrays import EVERY, Floats, Index, Numbers
 from bayestwostep.data.features import Features
 from bayestwostep.data.matrix import Matrix
 from bayestwostep.data.samples import numbered
-from bayestwostep.data.spelling import is_number, one_spelling
+from bayestwostep.data.spelling import is_number, one_spelling, with_decimal_points
 from bayestwostep.data.table import Measurements
 from bayestwostep.errors import DataError, option, some
 from bayestwostep.options.steps import MOST_LEVELS
@@ -28,13 +28,17 @@ def covariates_of(
     """A column is numbers if most of its values are, and otherwise categories."""
     rows, levels = [], {}
     for position, (column, cells) in enumerate(columns.items()):
+        if column not in categorical:
+            cells = with_decimal_points(cells)
         counts = Counter(filter(None, cells))
         words = sorted(cell for cell in counts if not is_number(cell))
-        if column in numeric or (column not in categorical and len(words) < len(counts) / 2):
+        has_numbers = sum(is_number(cell.replace(",", "")) for cell in counts) > len(counts) / 2
+        if column in numeric or (has_numbers and column not in categorical):
             if words:
                 raise DataError(
-                    f"{name}: the covariate {column!r} is numbers, but has {some(words)}. Mend "
-                    f"that, or add {option('missing', words[0])}."
+                    f"{name}: the covariate {column!r} is numbers, but has {some(words)}. "
+                    f"Mend that, or add {option('missing', words[0])} or "
+                    f"{option('categorical', column)}."
                 )
             rows.append([float(cell or "nan") for cell in cells])
             continue

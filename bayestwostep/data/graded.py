@@ -6,7 +6,7 @@ import numpy as np
 
 from bayestwostep.arrays import Bools, Floats
 from bayestwostep.data.outcome import Continuous, Survival
-from bayestwostep.data.spelling import is_number, level_key
+from bayestwostep.data.spelling import is_number, level_key, with_decimal_points
 from bayestwostep.data.table import Table
 from bayestwostep.errors import DataError, option, some
 from bayestwostep.options.tables import ReadOptions
@@ -68,7 +68,10 @@ def refuse_uninformative(table: Table, outcome: Continuous | Survival) -> None:
 
 
 def _numbers(table: Table, column: str) -> Floats:
-    cells = [cell.replace("\N{MINUS SIGN}", "-") for cell in table.annotation(column)]
+    cells = [
+        cell.replace("\N{MINUS SIGN}", "-")
+        for cell in with_decimal_points(table.annotation(column))
+    ]
     if words := sorted(c for c in set(cells) if not is_number(c) or not np.isfinite(float(c))):
         raise DataError(
             f"{table.name}: {column!r} must hold numbers, but has {some(words)}. "

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 _NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)", re.I | re.A)
+_WITH_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+")
 _DIPLOID_GENOTYPE = re.compile(r"([a-z])/?\1", re.I)  # AA, Aa and aa differ only in case
 SPACED_OUT = str.maketrans("\t\n\r", "   ")
 _LARGEST_EXACT_WHOLE = 1e15  # a double holds every whole number below this
@@ -14,6 +15,15 @@ _LARGEST_EXACT_WHOLE = 1e15  # a double holds every whole number below this
 
 def is_number(text: str) -> bool:
     return bool(_NUMBER.fullmatch(text))
+
+
+def with_decimal_points(cells: Sequence[str]) -> Sequence[str]:
+    """Numbers with points for decimal commas, unless each comma may mark thousands."""
+    with_commas = [cell for cell in set(cells) if "," in cell]
+    if all(map(_WITH_THOUSANDS.fullmatch, with_commas)):
+        return cells
+    pointed = [cell.replace(",", ".") for cell in cells]
+    return pointed if all(map(is_number, filter(None, pointed))) else cells
 
 
 def spelt(value: object) -> str:

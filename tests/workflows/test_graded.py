@@ -163,6 +163,18 @@ def test_events_as_they_are_written(words):
     assert api.select_panel(spelt, **named) == api.select_panel(frame, **named)
 
 
+def test_decimal_commas_in_a_sheet_and_thousands_marks():
+    frame, named = graded("survival")
+    sheet = frame[["months", "dead"]].assign(age=frame["g9"].round(1) + 60).reset_index()
+
+    def model(sheet):
+        return api.select_panel(frame.iloc[:, :9], samples=sheet, **named, covariates="age")
+
+    assert model(sheet.astype(str).replace(r"\.", ",", regex=True)) == model(sheet)
+    with pytest.raises(DataError, match="'age' is numbers"):
+        model(sheet.assign(age=[f"1,{days}" for days in range(100, 220)]))
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
