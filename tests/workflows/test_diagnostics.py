@@ -10,6 +10,7 @@ from simulate import figure, metric, save, study
 
 from bayestwostep import api
 from bayestwostep.errors import DataError, UsageError
+from bayestwostep.evaluation.intervals import wilson
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayestwostep.errors.BayesTwoStepWarning")
 
@@ -256,3 +257,52 @@ def test_a_call_can_be_checked_by_hand_from_the_report(tmp_path):
     assert sums.to_numpy() == pytest.approx(
         (calls["score_case"] - calls["score_control"]).to_numpy(), abs=0.003
     )
+
+
+def test_a_held_out_sample_is_rescaled_among_its_whole_cohort():
+    """Alone in its fold, every sample would be its cohort's median."""
+    assert (
+        figure(
+            api.evaluate(cases(24, 10, effect=3), rescale=True, folds=24, repeats=1, size=2), "auc"
+        )
+        > 0.9
+    )
+
+
+def test_an_undetected_housekeeping_gene_is_passed_over():
+    frame = cases()
+    frame.iloc[:, 1:] = np.exp(frame.iloc[:, 1:] + 5)
+    frame["low"], frame["high"] = 10.0, 10_000.0
+    model = api.select_panel(frame, housekeeping=["low", "high"], size=4)
+    assert api.predict(frame.assign(low=0), model).equals(api.predict(frame, model))
+
+
+def test_held_out_probabilities_and_the_decision_curve_are_the_populations(tmp_path):
+    files = {"predictions": tmp_path / "p.tsv", "figures": tmp_path}
+    api.evaluate(cases(effect=0.8), prevalence=0.1, repeats=1, size=4, **files)
+    held_out, curve = (pd.read_csv(tmp_path / name, sep="\t") for name in ("p.tsv", "decision.tsv"))
+    means = held_out.groupby("class")["p_case"].mean()
+    assert 0.1 * means["case"] + 0.9 * means["control"] == pytest.approx(0.1, abs=0.04)
+    acted = (held_out["p_case"] >= 0.2).groupby(held_out["class"]).mean()
+    benefits = curve[curve["threshold"] == 0.2].set_index("method")["net_benefit"]
+    assert benefits["nb-hnb"] == pytest.approx(0.1 * acted["case"] - 0.9 * acted["control"] / 4)
+    assert benefits["act on all"] == pytest.approx(0.1 - 0.9 / 4)
+
+
+def test_a_locked_model_gets_wilsons_interval_unless_patients_repeat():
+    model, new = api.select_panel(cases(effect=0.8)), cases(80, seed=1, effect=0.8)
+    once = api.evaluate(new, model=model)
+    ends = [figure(once, "sensitivity", column=end) for end in ("low", "high")]
+    assert ends == pytest.approx(wilson(figure(once, "sensitivity"), 40), abs=1e-5)
+    repeated = pd.concat([new.assign(patient=new.index)] * 4, ignore_index=True)
+    assert (
+        figure(api.evaluate(repeated, model=model, group="patient"), "sensitivity", column="low")
+        < ends[0] + 0.01
+    )
+
+
+def test_a_baseline_is_held_to_the_same_specificity():
+    metrics = api.evaluate(
+        cases(200, 20, effect=0.6), specificity=0.95, baseline="lasso", size=4, repeats=1
+    )
+    assert figure(metrics, "specificity", "lasso") > 0.9

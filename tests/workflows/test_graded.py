@@ -6,6 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from simulate import figure, graded, metric, save
+from sklearn.metrics import mean_absolute_error, r2_score
+from sksurv.metrics import brier_score, concordance_index_censored
+from sksurv.util import Surv
 
 from bayestwostep import api
 from bayestwostep.errors import DataError, UsageError
@@ -221,3 +224,56 @@ def test_a_grade_is_a_number_and_unknown_outcomes_are_named():
     with pytest.warns(match="Left out 2 with no outcome"):
         found = api.predict(frame, api.select_panel(frame, **named))
     assert found["predicted"].between(1, 3).all() and found["predicted"].corr(frame["level"]) > 0.7
+
+
+@each_kind
+def test_the_figures_are_those_of_the_written_predictions(kind, tmp_path):
+    frame, named = graded(kind, effect=0.6)
+    horizon = {"horizon": 5} if kind == "survival" else {}
+    metrics = api.evaluate(frame, **named, **horizon, repeats=1, predictions=tmp_path / "p.tsv")
+    held_out = pd.read_csv(tmp_path / "p.tsv", sep="\t")
+    folds = [fold for _, fold in held_out.groupby("fold")]
+    if kind == "survival":
+        followed = Surv.from_dataframe("event", "time", held_out)
+        expected = {
+            "concordance": np.mean(
+                [
+                    concordance_index_censored(f["event"] == 1, f["time"], f["risk"])[0]
+                    for f in folds
+                ]
+            ),
+            "brier": brier_score(followed, followed, held_out["survival"], 5)[1].item(),
+        }
+    else:
+        pair = held_out["outcome"], held_out["predicted"]
+        expected = {
+            "spearman": np.mean([f["outcome"].corr(f["predicted"], "spearman") for f in folds]),
+            "r_squared": r2_score(*pair),
+            "mean_absolute_error": mean_absolute_error(*pair),
+        }
+    assert {name: figure(metrics, name) for name in expected} == pytest.approx(expected, abs=1e-5)
+
+
+@each_kind
+def test_markers_are_found_and_scored_beside_a_batch(kind):
+    frame, named = graded(kind, 160)
+    is_late = np.arange(160) % 2
+    frame.iloc[:, 10:30] += 3 * is_late[:, None]
+    frame[next(iter(named.values()))] *= 1 + 1000 * is_late
+    options = {
+        **named,
+        "samples": pd.DataFrame({"sample": frame.index, "plate": is_late}),
+        "size": 3,
+    }
+    assert {m["name"] for m in api.select_panel(frame, **options)["features"]} == {"g0", "g1", "g2"}
+    assert figure(api.evaluate(frame, **options, repeats=1), KINDS[kind]) > 0.75
+
+
+def test_a_table_notices_that_its_events_have_changed(tmp_path):
+    frame, named = graded("survival")
+    original, ranked = tmp_path / "d.tsv", tmp_path / "ranked.tsv"
+    save(frame.reset_index(), original)
+    api.rank(original, **named, output=ranked)
+    save(frame.assign(dead=1 - frame["dead"]).reset_index(), original)
+    with pytest.raises(DataError, match="has changed"):
+        api.evaluate(ranked)
