@@ -28,7 +28,7 @@ class DepthRemedy:
     cap: int | None = None  # to thin deeper samples to
 
 
-def depth_remedy(training: Dataset) -> DepthRemedy:
+def depth_remedy(training: Dataset, may_thin: bool = True) -> DepthRemedy:
     outcome, reads = training.outcome, training.design.reads
     if reads is None or outcome.count < 2:
         return DepthRemedy()
@@ -36,7 +36,7 @@ def depth_remedy(training: Dataset) -> DepthRemedy:
     (statistic,) = association(rank_scores(depths)[None], training)
     if statistic < chi_square_quantile(_DIFFERS, outcome.count - 1):
         return DepthRemedy()
-    if statistic < _MOST_SHARE_BETWEEN * training.units.max():
+    if statistic < _MOST_SHARE_BETWEEN * training.units.max() or not may_thin:
         count = min(max(len(depths) // _SAMPLES_PER_LEVEL, 2), _MOST_LEVELS)
         return DepthRemedy(levels=equal_levels(depths, count))
     by_class = (depths[members & (depths > 0)] for members in outcome.indicators)

@@ -167,7 +167,8 @@ class Procedure:
     def normalised(self, data: Dataset) -> Dataset:
         if data.normalised or (normalisation := self.normalisation(data)) is None:
             return data
-        return normalisation.apply(data).with_design(depth_levels=depth_remedy(data).levels)
+        remedy = depth_remedy(data, may_thin=not self.housekeeping)  # which takes every count
+        return normalisation.apply(data).with_design(depth_levels=remedy.levels)
 
     def prepared(self, data: Dataset) -> Dataset:
         """Normalised and rescaled, with the covariates as its last features."""
