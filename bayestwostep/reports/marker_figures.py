@@ -59,9 +59,7 @@ def _log_scale_if_skewed(axes: "Axes", values: Floats) -> None:
     powers = 10.0 ** np.arange(low, high + 2, 1 + (high - low) // 5)
     if high - low < 3:
         powers = np.outer(powers, [1, 3]).ravel()
-    limits = axes.get_ylim()
     axes.set_yticks(powers if values.min() > 0 else [0, *powers])
-    axes.set_ylim(limits)
     axes.minorticks_off()
 
 

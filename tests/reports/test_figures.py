@@ -6,6 +6,7 @@ import pytest
 from simulate import metric, save, study
 
 from bayestwostep.reports import figures
+from bayestwostep.reports.marker_figures import marker_figure
 
 
 def test_tables_agree_with_the_metrics(sh):
@@ -58,3 +59,17 @@ def test_confusion_axes():
     (axes,) = figures.confusion_figure(table).axes
     assert (axes.get_xlabel(), axes.get_ylabel()) == ("Called", "True class")
     assert {text.get_text(): text.get_position() for text in axes.texts}["1"] == (1, 0)
+
+
+def test_skewed_amounts_get_a_log_scale_that_shows_them_all():
+    amounts = {"even": [5.0, 6, 7, 8], "skewed": [20.0, 30, 40, 9000], "sparse": [0.0, 0, 3, 900]}
+    table = {
+        "feature": [name for name in amounts for _ in range(4)],
+        "class": ["a", "b"] * 6,
+        "value": [value for own in amounts.values() for value in own],
+    }
+    panels = marker_figure(table).axes
+    assert [axes.get_yscale() for axes in panels] == ["linear", "log", "symlog"]
+    for axes, values in zip(panels, amounts.values()):
+        low, high = axes.get_ylim()
+        assert low <= min(values) and max(values) <= high
