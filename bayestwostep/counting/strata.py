@@ -7,7 +7,7 @@ import numpy as np
 
 from bayestwostep.arrays import Bools, Floats, Ints
 
-_FEW_STRATA = 40  # for which matrix products are up to four times as fast as sorting
+_FEW_STRATA = 40  # for which matrix products are faster than sorting
 _NO_INFORMATION = 1e-9  # relative to the best compared pair of classes: only rounding error
 
 

@@ -7,7 +7,7 @@ first k contrasts. So one factorisation serves every prefix of an order.
 A graded outcome is like one class, whose indicator is the response and whose mean is a slope.
 
 The first axis of most arrays is that of several training sets. On a small table, numpy spends more
-on a call than on its arithmetic, so fitting them together is three times as fast.
+on a call than on its arithmetic, so fitting them together is twice as fast.
 """
 
 from dataclasses import dataclass
