@@ -3,6 +3,8 @@
 Codes are (features, samples), with at most LEVELS levels.
 """
 
+from itertools import pairwise
+
 import numpy as np
 
 from bayestwostep.arrays import MISSING, Codes, Floats, Ints
@@ -12,6 +14,17 @@ from bayestwostep.counting.information import n_log_n
 LEVELS = 3  # genotypes, or thirds
 _FEWEST_PER_SIDE = 5  # samples on either side of a contrast, below which it is not normal
 _FITTING_ROUNDS = 20  # of proportional fitting; an unfinished fit errs by far less than a nat
+
+
+def freedom(classes: int) -> int:
+    """The degrees of both statistics."""
+    return (LEVELS - 1) ** 2 * (classes - 1)
+
+
+def class_spans(labels: Ints, classes: int) -> list[slice]:
+    """From labels that are sorted."""
+    edges = np.searchsorted(labels, np.arange(classes + 1)).tolist()
+    return [slice(start, stop) for start, stop in pairwise(edges)]
 
 
 def level_contrasts(codes: Codes, labels: Ints, classes: int) -> Floats:
@@ -40,7 +53,7 @@ def level_contrasts(codes: Codes, labels: Ints, classes: int) -> Floats:
     return rows
 
 
-def screen_pairs(first: Floats, second: Floats, class_spans: list[slice]) -> Floats:
+def screen_pairs(first: Floats, second: Floats, spans: list[slice]) -> Floats:
     """A quick chi-squared for every pair, from contrasts whose samples are sorted by class.
 
     It is sum_c S_c^2 / N_c - (sum_c S_c)^2 / N, added over the four products of contrasts, where
@@ -48,7 +61,7 @@ def screen_pairs(first: Floats, second: Floats, class_spans: list[slice]) -> Flo
     """
     samples = first.shape[2]
     left, right = first.reshape(-1, samples), second.reshape(-1, samples)
-    sizes = [span.stop - span.start for span in class_spans]
+    sizes = [span.stop - span.start for span in spans]
     if len(sizes) == 2:  # then it is the square of one weighted sum, which is three times as quick
         signs = np.repeat([1 / sizes[0], -1 / sizes[1]], sizes)
         weights = (signs * np.sqrt(sizes[0] * sizes[1] / samples)).astype(np.float32)
@@ -56,7 +69,7 @@ def screen_pairs(first: Floats, second: Floats, class_spans: list[slice]) -> Flo
         squares *= squares
     else:
         squares = -((left @ right.T) ** 2) / samples
-        for span, size in zip(class_spans, sizes):
+        for span, size in zip(spans, sizes):
             squares += (left[:, span] @ right[:, span].T) ** 2 / size
     by_first = squares[0::2] + squares[1::2]
     statistics: Floats = by_first[:, 0::2] + by_first[:, 1::2]

@@ -1,12 +1,10 @@
 """Bins as numbers, so that neighbouring bins share their evidence.
 
 A contrast gives a score to each bin of one feature. An ordered feature has its normal scores, and a
-second contrast if the classes clearly differ in it: the distance from the middle or, for a feature
-that is mostly at its floor, the normal scores of the rest. A feature with three or more categories
-has a contrast for each, against the others. A missing cell scores 0.
+second contrast if the classes differ more clearly in that: the distance from the middle. A feature
+with three or more categories has a contrast for each, against the others. A missing cell scores 0.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 from statistics import NormalDist
@@ -67,12 +65,12 @@ def balanced_contrasts(binned: Binned, data: Dataset, weights: Floats) -> Contra
 def _with_further_contrasts(
     ordered: Contrasts, keys: Ints, counts: Floats, binned: Binned, data: Dataset
 ) -> Contrasts:
-    second_scores = _once_for_alike(_second_scores, counts)
-    second = Contrasts(ordered.owners, second_scores, second_scores.take(keys))
+    distances = _distances(ordered.scores, counts)
+    second = Contrasts(ordered.owners, distances, distances.take(keys))
 
     has_three = binned.bins.counts > 2
     has_categories = data.features.nominal[binned.features] & has_three
-    has_second = _differ_in(second, binned, data) & has_three & ~has_categories
+    has_second = _tell_more(second, ordered, binned, data) & has_three & ~has_categories
     if not has_second.any() and not has_categories.any():
         return ordered
     categories = _of_categories(binned, counts, has_categories)
@@ -99,24 +97,16 @@ def _keys_and_counts(binned: Binned) -> tuple[Ints, Floats]:
 
 def _counts(keys: Ints, binned: Binned, weights: Floats | None = None) -> Floats:
     """Even bins count as equally full, or a tie such as a cohort's zeros would shift the scores."""
-    counts = bin_counts(keys, binned.bins.width, weights)
+    # Numpy is several times as fast along the many features as along the few bins.
+    counts = np.asfortranarray(bin_counts(keys, binned.bins.width, weights))
     if binned.even is not None:
         counts[binned.even, :-1] = binned.bins.known[binned.even]
     return counts
 
 
 def _ordered(keys: Ints, counts: Floats) -> Contrasts:
-    scores = _once_for_alike(_first_scores, counts)
+    scores = _on_grain(_normal_scores(counts))
     return Contrasts(np.arange(len(keys)), scores, scores.take(keys))
-
-
-def _once_for_alike(function: Callable[[Floats], Floats], counts: Floats) -> Floats:
-    """Of counts (features, bins). Features with no ties all have the same, so one will do."""
-    usual = counts[np.einsum("fb,fb->f", counts, counts).argmin()]  # the most even
-    (others,) = np.nonzero(np.einsum("fb->f", np.abs(counts - usual)))
-    places = np.zeros(len(counts), np.intp)
-    places[others] = np.arange(1, len(others) + 1)
-    return function(np.vstack([usual, counts.take(others, axis=0)])).take(places, axis=0)
 
 
 def _normal_scores(counts: Floats) -> Floats:
@@ -124,15 +114,15 @@ def _normal_scores(counts: Floats) -> Floats:
 
     It is (phi(lower) - phi(upper)) / share, so the scores of a feature average 0.
     """
-    upper = np.rint(shares_up_to(counts, 1) * _SHARE_STEPS).astype(np.intp)
-    lower = np.zeros(upper.shape, np.intp)
-    lower[:, 1:] = np.minimum(upper[:, :-1], _SHARE_STEPS - 1)
+    upper = np.rint(shares_up_to(counts, 1).T * _SHARE_STEPS)
+    lower = np.zeros_like(upper)
+    lower[1:] = np.minimum(upper[:-1], _SHARE_STEPS - 1)
     upper = np.maximum(upper, lower + 1)
     densities = _normal_densities()
-    scores: Floats = densities.take(lower) - densities.take(upper)
-    scores *= _SHARE_STEPS / (upper - lower).astype(np.float32)
-    scores[:, -1] = 0
-    return scores
+    scores: Floats = densities.take(lower.astype(np.intp)) - densities.take(upper.astype(np.intp))
+    scores *= _SHARE_STEPS / (upper - lower)
+    scores[-1] = 0
+    return scores.T
 
 
 def is_mostly_at_floor(counts: Floats) -> Bools:
@@ -140,27 +130,25 @@ def is_mostly_at_floor(counts: Floats) -> Bools:
     return np.asarray(counts[:, 0] > np.einsum("fb->f", counts) / 2)
 
 
-def _first_scores(counts: Floats) -> Floats:
-    return _on_grain(_normal_scores(counts))
+def _distances(scores: Floats, counts: Floats) -> Floats:
+    """From the middle. A floor that holds most samples is left out, like a missing cell.
 
-
-def _second_scores(counts: Floats) -> Floats:
-    scores = _centred(np.abs(_first_scores(counts)), counts)
-    at_floor = is_mostly_at_floor(counts)
-    if at_floor.any():
-        above_floor = np.arange(counts.shape[1]) > 0
-        scores[at_floor] = _on_grain(_normal_scores(counts[at_floor] * above_floor)) * above_floor
-    return scores
+    The rest lie above the middle, so their distances compare amounts where there are any.
+    """
+    is_left_out = is_mostly_at_floor(counts)
+    counted = counts.copy("K")
+    counted[:, 0] *= ~is_left_out
+    distances = _centred(np.abs(scores), counted)
+    distances[:, 0] *= ~is_left_out
+    return distances
 
 
 def shares_up_to(counts: Floats, part: float) -> Floats:
     """The share of the samples in lower bins and this part of each bin, from (features, bins)."""
-    width = counts.shape[1]
     # Summing by a matrix product is several times quicker than cumsum along so short an axis.
-    summing = np.tri(width, k=-1) + part * np.eye(width)
-    totals = np.maximum(counts @ np.ones((width, 1), counts.dtype), 1)
-    shares: Floats = counts @ summing.T.astype(counts.dtype) / totals
-    return shares
+    below = np.tri(counts.shape[1], dtype=counts.dtype) @ counts.T
+    shares: Floats = (below - (1 - part) * counts.T) / np.maximum(below[-1], 1)
+    return shares.T
 
 
 @cache
@@ -184,11 +172,19 @@ def _centred(scores: Floats, counts: Floats) -> Floats:
     return centred
 
 
-def _differ_in(contrasts: Contrasts, binned: Binned, data: Dataset) -> Bools:
-    """Whether the classes differ in each contrast, allowing for all the table's features."""
-    statistics = association(contrasts.cells[:, binned.fitted_on], data, binned.fitted_on)
+def _tell_more(second: Contrasts, first: Contrasts, binned: Binned, data: Dataset) -> Bools:
+    """Whether the classes differ in each, allowing for all the features, and more than in `first`.
+
+    A strong plain shift also moves the distances, which would then add only noise.
+    """
+    samples = binned.fitted_on
+    statistics = association(second.cells[:, samples], data, samples)
     error_rate = _SECOND_ERROR_RATE / len(data.features)
-    return statistics > chi_square_quantile(error_rate, data.outcome.count - 1)
+    passing = statistics > chi_square_quantile(error_rate, data.outcome.count - 1)
+    if passing.any():
+        of_first = association(first.cells[passing][:, samples], data, samples)
+        passing[passing] = statistics[passing] > of_first
+    return passing
 
 
 def _of_categories(binned: Binned, counts: Floats, chosen: Bools) -> Contrasts:

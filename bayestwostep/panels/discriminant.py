@@ -91,11 +91,9 @@ class Moments:
     variances: Floats  # (trainings, contrasts) the diagonal of S
 
     @staticmethod
-    def of(cells: Floats, is_present: Bools, trainings: Trainings) -> "Moments":
-        weights, present = (
-            trainings.weights,
-            None if is_present.all() else is_present.astype(cells.dtype),
-        )
+    def of(cells: Floats, trainings: Trainings, is_present: Bools | None = None) -> "Moments":
+        weights = trainings.weights
+        present = None if is_present is None or is_present.all() else is_present.astype(cells.dtype)
         totals = sums(weights, cells)
         centres = totals if present is None else totals / np.maximum(sums(weights, present), _TINY)
         means = _centred_sums(trainings.averaging, cells, present, centres)
@@ -114,20 +112,14 @@ class Moments:
         return middles
 
     def covariances_with(self, rows: Ints) -> Floats:
-        """Of every contrast's residuals with those of one row for each training set."""
+        """Of every contrast's residuals with those of one row for each set. None may be missing."""
         trainings, each = self.trainings, np.arange(len(rows))
-        centres = self.centres[each, rows, None] * (
-            1 if self.present is None else self.present[rows]
-        )
         fitted = (self.means[each, None, :, rows] @ trainings.indicators)[:, 0]
-        weighted = (self.cells[rows] - centres - fitted) * trainings.weights
-        if self.present is None and not trainings.has_batches:  # each class's residuals add to 0
+        weighted = (self.cells[rows] - self.centres[each, rows, None] - fitted) * trainings.weights
+        if not trainings.has_batches:  # then each class's residuals add to 0
             return sums(weighted, self.cells)
         of_means = weighted[:, None] @ trainings.indicators.mT @ self.means
-        covariances = (
-            _centred_sums(weighted[:, None], self.cells, self.present, self.centres) - of_means
-        )
-        return covariances[:, 0]
+        return (_centred_sums(weighted[:, None], self.cells, None, self.centres) - of_means)[:, 0]
 
     def discriminant(self, training: int, rows: slice = EVERY) -> "Discriminant":
         """Of one training set, on a run of the contrasts."""

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
@@ -63,7 +62,7 @@ def find_pairs(data: Dataset, samples: Index, runner: Runner) -> list[Pair]:
         return []
     data = _independent(data.with_samples(samples))
     by_name = data.features.sorted_by_name(np.arange(features))
-    searched, freedom = math.comb(features, 2), (kernels.LEVELS - 1) ** 2 * (classes - 1)
+    searched, freedom = math.comb(features, 2), kernels.freedom(classes)
     blocks = spans_of(features, min(_BLOCK_FEATURES, _BLOCK_CELLS // len(data)))
     threshold = chi_square_quantile(ERROR_RATE / searched, freedom)
     search = _Search(_in_thirds(data, by_name), data.outcome.labels, classes, blocks, threshold)
@@ -111,8 +110,7 @@ def _in_thirds(data: Dataset, features: Ints) -> Codes:
 
 def _search_row(search: _Search, block: slice) -> Floats:
     """This block against itself and each later one. A row of the result is a pair and its G^2."""
-    edges = np.searchsorted(search.labels, np.arange(search.classes + 1)).tolist()
-    class_spans = [slice(start, stop) for start, stop in pairwise(edges)]
+    class_spans = kernels.class_spans(search.labels, search.classes)
     own = search.contrasts(block)
     passed: Floats = np.empty((0, 3))
     for other in search.blocks[search.blocks.index(block) :]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayestwostep.arrays import EVERY, MISSING, Bools, Floats, Index, Ints, small_buffers
+from bayestwostep.arrays import EVERY, Bools, Floats, Index, Ints, small_buffers
 from bayestwostep.counting import strata
 from bayestwostep.counting.association import association
 from bayestwostep.counting.bins import class_counts
@@ -272,7 +272,7 @@ def _reordered(job: _Job, shortlists: list[Ints], count: int) -> list[Ints]:
     features = data.features.sorted_by_name(np.flatnonzero(is_listed.any(axis=0)))
     binned = job.binning.apply(data, features, job.fitted_on)
     contrasts = job.contrasts(binned)
-    moments = Moments.of(contrasts.cells, (binned.codes != MISSING)[contrasts.owners], job.fitted)
+    moments = Moments.of(contrasts.cells, job.fitted)  # as in the screen, a missing cell is a 0
     allowed = is_listed[:, features[contrasts.owners]]
     orders = []
     for shortlist, is_left, places in zip(

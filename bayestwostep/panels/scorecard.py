@@ -16,6 +16,7 @@ from bayestwostep.panels.choice import InnerFolds
 from bayestwostep.panels.contrasts import balanced_contrasts
 from bayestwostep.panels.discriminant import Moments, Trainings
 from bayestwostep.panels.hnb import MOST_PAIR_CELLS
+from bayestwostep.panels.interactions import any_interact
 from bayestwostep.panels.levels import levels_of
 from bayestwostep.panels.published import PublishedBayes
 
@@ -89,7 +90,7 @@ class ScorecardLearner:
         trainings = Trainings.of(data, everyone[None])
         contrasts = balanced_contrasts(binned, data, trainings.weights)
         present = (binned.codes != MISSING)[contrasts.owners]
-        discriminant = Moments.of(contrasts.cells, present, trainings).discriminant(0)
+        discriminant = Moments.of(contrasts.cells, trainings, present).discriminant(0)
         weights, intercepts = discriminant.coefficients()
         centred = contrasts.scores[:, :-1] - discriminant.centres[:, None]
         points = np.zeros((len(binned), len(intercepts), binned.bins.width))
@@ -113,8 +114,10 @@ class ScorecardLearner:
             binned, data, trainings.weights.repeat(folds.lengths, axis=0)
         )
         present = (binned.codes != MISSING)[contrasts.owners]
-        moments = Moments.of(contrasts.cells, present, trainings)
-        levels = _levels_if_supported(binned, data, folds.lengths.max()) if self.hidden else None
+        moments = Moments.of(contrasts.cells, trainings, present)
+        levels = None
+        if self.hidden and any_interact(binned[folds.spans[0]], data):
+            levels = _levels_if_supported(binned, data, folds.lengths.max())
         shares = np.array(SHARES, np.float32)[:, None, None, None]
         for fold, (span, tested) in enumerate(zip(folds.spans, folds.tested)):
             own_sizes = np.minimum(sizes, span.stop - span.start)

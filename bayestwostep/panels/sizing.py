@@ -120,15 +120,19 @@ def _supported_markers(candidates: Candidates) -> int:
 
 
 def _best_size(net: Floats, sizes: Ints, supported: int, held_out: Judge) -> int:
-    """Its place in `sizes`. Supported markers are given up only for a clear gain.
+    """Its place in `sizes`. Supported markers stay unless they cost a standard error.
 
     Without any, it takes a clear gain to add markers to covariates.
     """
     best = int(held_out.mean(net).round(9).argmax())
-    if supported <= sizes[best] and (supported or sizes[0]):
-        return best
-    of_supported = int(np.searchsorted(sizes, supported, side="right")) - 1
-    return best if _is_clearly_better(net[best], net[of_supported], held_out) else of_supported
+    if not supported and sizes[0] == 0:
+        return best if _is_clearly_better(net[best], net[0], held_out) else 0
+    largest_supported = int(np.searchsorted(sizes, supported, side="right")) - 1
+    for place in range(largest_supported, best, -1):
+        losses = net[best] - net[place]
+        if held_out.mean(losses) <= held_out.standard_error(losses):
+            return place
+    return best
 
 
 def _beats_chance(scores: Floats, held_out: Judge, candidates: Candidates) -> bool:

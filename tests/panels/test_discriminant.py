@@ -18,9 +18,7 @@ def drawn(rng, classes, rows=15, samples=70):
 
 
 def moments(cells, labels, trainings):
-    return Moments.of(
-        cells, np.ones(cells.shape, bool), Trainings.of(dataset(cells, labels), trainings)
-    )
+    return Moments.of(cells, Trainings.of(dataset(cells, labels), trainings))
 
 
 def means_and_precision(cells, labels):
@@ -73,11 +71,12 @@ def test_covariances_with_gaps_and_batches_are_those_of_the_residuals(rng):
     present, training = rng.random(cells.shape) < 0.8, rng.random(70) < 0.8
     data = dataset(cells, labels).with_design(batches=Batches(rng.integers(0, 2, 70), "plate"))
     trainings = Trainings.of(data, training[None])
-    found = Moments.of(cells * present, present, trainings)
-    residuals = (cells - found.centres.T) * present - found.means[0].T[:, labels]
-    expected = residuals * trainings.weights @ residuals.T
+    for seen in present, np.ones(cells.shape, bool):
+        found = Moments.of(cells * seen, trainings, seen)
+        residuals = (cells - found.centres.T) * seen - found.means[0].T[:, labels]
+        expected = residuals * trainings.weights @ residuals.T
+        assert found.variances[0] == pytest.approx(expected.diagonal() + 0.05, abs=1e-5)
     assert found.covariances_with(np.array([4]))[0] == pytest.approx(expected[4], abs=1e-5)
-    assert found.variances[0] == pytest.approx(expected.diagonal() + 0.05, abs=1e-5)
 
 
 def test_prefix_scores_and_coefficients_are_mahalanobis_distances(rng):
