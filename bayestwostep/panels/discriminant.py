@@ -11,6 +11,7 @@ on a call than on its arithmetic, so fitting them together is twice as fast.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -88,6 +89,7 @@ class Moments:
     present: Floats | None  # the same shape; None if nothing is missing
     centres: Floats  # (trainings, contrasts)
     means: Floats  # (trainings, classes, contrasts)
+    plain_means: Floats  # the same, without allowing for batches
     variances: Floats  # (trainings, contrasts) the diagonal of S
 
     @staticmethod
@@ -103,23 +105,22 @@ class Moments:
             plain_means = _centred_sums(plain, cells, present, centres)
         explained = (means * (2 * plain_means - means)).mean(axis=1)
         variances = sums(weights, cells * cells) - centres * totals - explained + VARIANCE_FLOOR
-        return Moments(trainings, cells, present, centres, means, variances)
+        return Moments(trainings, cells, present, centres, means, plain_means, variances)
 
-    @property
+    @cached_property
     def middles(self) -> Floats:
         """Of the class means, (trainings, 1, contrasts). Only batches move them from 0."""
         middles: Floats = self.means.mean(axis=1, keepdims=True) * (self.trainings.classes > 1)
         return middles
 
-    def covariances_with(self, rows: Ints) -> Floats:
-        """Of every contrast's residuals with those of one row for each set. None may be missing."""
-        trainings, each = self.trainings, np.arange(len(rows))
-        fitted = (self.means[each, None, :, rows] @ trainings.indicators)[:, 0]
-        weighted = (self.cells[rows] - self.centres[each, rows, None] - fitted) * trainings.weights
-        if not trainings.has_batches:  # then each class's residuals add to 0
-            return sums(weighted, self.cells)
-        of_means = weighted[:, None] @ trainings.indicators.mT @ self.means
-        return (_centred_sums(weighted[:, None], self.cells, None, self.centres) - of_means)[:, 0]
+    def explained(self) -> tuple[Floats, Floats]:
+        """F, (trainings, factors, contrasts), and signs: classes explain F' diag(signs) F."""
+        classes, dtype = self.trainings.classes, self.means.dtype
+        factors, signs = self.plain_means, np.ones(classes, dtype)
+        if self.trainings.has_batches:  # which take back their part of the plain means
+            factors = np.hstack([factors, self.plain_means - self.means])
+            signs = np.append(signs, -signs)
+        return factors / classes**0.5, signs
 
     def discriminant(self, training: int, rows: slice = EVERY) -> "Discriminant":
         """Of one training set, on a run of the contrasts."""

@@ -108,7 +108,7 @@ def _is_clearly_better(credits: Floats, other: Floats, held_out: Judge) -> bool:
 def _best_variant(credits: Floats, held_out: Judge) -> int:
     """The first, which is the simplest, unless the best is clearly better."""
     best = int(held_out.mean(credits).argmax())
-    return best if _is_clearly_better(credits[best], credits[0], held_out) else 0
+    return best if best and _is_clearly_better(credits[best], credits[0], held_out) else 0
 
 
 def _supported_markers(candidates: Candidates) -> int:

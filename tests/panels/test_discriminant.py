@@ -76,7 +76,10 @@ def test_covariances_with_gaps_and_batches_are_those_of_the_residuals(rng):
         residuals = (cells - found.centres.T) * seen - found.means[0].T[:, labels]
         expected = residuals * trainings.weights @ residuals.T
         assert found.variances[0] == pytest.approx(expected.diagonal() + 0.05, abs=1e-5)
-    assert found.covariances_with(np.array([4]))[0] == pytest.approx(expected[4], abs=1e-5)
+    (factors,), signs = found.explained()
+    centred = cells - found.centres.T
+    total = centred * trainings.weights @ centred.T
+    assert total - factors.T * signs @ factors == pytest.approx(expected, abs=1e-5)
 
 
 def test_prefix_scores_and_coefficients_are_mahalanobis_distances(rng):
