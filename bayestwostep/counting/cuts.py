@@ -6,7 +6,7 @@ A rank counts from 1, in a feature's sorted values.
 
 import numpy as np
 
-from bayestwostep.arrays import Floats, Ints
+from bayestwostep.arrays import Bools, Floats, Ints
 
 
 def width_cuts(values: Floats, bins: int) -> Floats:
@@ -30,10 +30,9 @@ def quantile_cuts(values: Floats, bins: int) -> Floats:
         return np.pad(quantile_cuts(values, fillable), padding, constant_values=np.inf)
 
     ordered = np.sort(values, axis=1)  # NaN comes last
-    present, below, above = _around_even_cuts(ordered, bins)
-    highest = _at_ranks(ordered, present)
-    bin_tops = np.concatenate([below, highest], axis=1)
-    tied = np.flatnonzero(~(bin_tops[:, :-1] < bin_tops[:, 1:]).all(axis=1))
+    present, below, above, highest = _around_even_cuts(ordered, bins)
+    bin_tops = np.vstack([below.T, highest.T])
+    tied = np.flatnonzero(~(bin_tops[:-1] < bin_tops[1:]).all(axis=0))
     if len(tied):
         tied_below, above[tied] = _around_cuts_beside_tie(ordered[tied], present[tied], bins)
         repeated = tied_below[:, :-1] == tied_below[:, 1:]
@@ -49,15 +48,22 @@ def quantile_cuts(values: Floats, bins: int) -> Floats:
     return cuts
 
 
-def _around_even_cuts(ordered: Floats, bins: int) -> tuple[Ints, Floats, Floats]:
-    """How many values are present, (features, 1), and those just below and above each cut."""
-    present = np.full((len(ordered), 1), ordered.shape[1])
+def _around_even_cuts(ordered: Floats, bins: int) -> tuple[Ints, Floats, Floats, Floats]:
+    """The values present, (features, 1); those just below and above each cut; and the highest."""
     if not np.isnan(ordered[:, -1]).any():  # then all features are cut at the same ranks
+        present = np.full((len(ordered), 1), ordered.shape[1])
         ranks = _cut_ranks(present[:1], bins, bins - 1)[0]
-        return present, ordered[:, ranks - 1], ordered.take(ranks, axis=1, mode="clip")
-    present -= np.isnan(ordered).sum(axis=1, keepdims=True)
+        following = np.minimum(ranks, ordered.shape[1] - 1)
+        return present, ordered[:, ranks - 1], ordered[:, following], ordered[:, -1:]
+    present = _leading(~np.isnan(ordered))
     ranks = _cut_ranks(present, bins, bins - 1)
-    return present, _at_ranks(ordered, ranks), _at_ranks(ordered, np.minimum(ranks + 1, present))
+    below, above = _at_ranks(ordered, ranks), _at_ranks(ordered, np.minimum(ranks + 1, present))
+    return present, below, above, _at_ranks(ordered, present)
+
+
+def _leading(marked: Bools) -> Ints:
+    """How many marked values each row starts with: (features, 1)."""
+    return np.where(marked[:, -1:], marked.shape[1], marked.argmin(axis=1, keepdims=True))
 
 
 def _around_cuts_beside_tie(ordered: Floats, present: Ints, bins: int) -> tuple[Floats, Floats]:
@@ -83,9 +89,9 @@ def _around_cuts_beside_tie(ordered: Floats, present: Ints, bins: int) -> tuple[
 def _largest_tie(ordered: Floats, present: Ints) -> tuple[Ints, Ints]:
     """Of the ties at the minimum and the median, the larger: the values before it, and up to it."""
     median = _at_ranks(ordered, (present + 1) // 2)
-    before = (ordered < median).sum(axis=1, keepdims=True)
-    through = (ordered <= median).sum(axis=1, keepdims=True)
-    lowest = (ordered == ordered[:, :1]).sum(axis=1, keepdims=True)
+    before = _leading(ordered < median)
+    through = _leading(ordered <= median)
+    lowest = _leading(ordered == ordered[:, :1])
     at_minimum = lowest >= through - before
     return np.where(at_minimum, 0, before), np.where(at_minimum, lowest, through)
 
@@ -99,5 +105,7 @@ def _cut_ranks(count: Ints, bins: Ints | int, cuts: int) -> Ints:
 
 def _at_ranks(ordered: Floats, ranks: Ints) -> Floats:
     row_starts = np.arange(len(ordered))[:, None] * ordered.shape[1]
-    values: Floats = ordered.take(row_starts - 1 + np.clip(ranks, 1, ordered.shape[1]))
+    values: Floats = ordered.take(
+        row_starts - 1 + np.minimum(np.maximum(ranks, 1), ordered.shape[1])
+    )
     return values

@@ -1,13 +1,14 @@
 """The design of a study: what ties its samples together, apart from the outcome."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 from bayestwostep.arrays import Floats, Index, Ints
+from bayestwostep.records import record
 
 
-@dataclass(frozen=True)
+@record
 class Groups:
     """Samples that are not independent, and that no split may separate."""
 
@@ -21,7 +22,7 @@ class Groups:
         return replace(self, codes=self.codes[chosen], named_by_user=given)
 
 
-@dataclass(frozen=True)
+@record
 class Batches:
     """Sets of samples that were handled together. Classes are compared only within them."""
 
@@ -32,7 +33,7 @@ class Batches:
         return replace(self, codes=self.codes[chosen])
 
 
-@dataclass(frozen=True)
+@record
 class Reads:
     """The features that are sequencing counts, and what they add up to."""
 
@@ -43,7 +44,7 @@ class Reads:
         return replace(self, depths=self.depths[chosen])
 
 
-@dataclass(frozen=True)
+@record
 class Design:
     groups: Groups | None = None
     batches: Batches | None = None

@@ -1,7 +1,6 @@
 """Find a model's features in a table: by name, by allele and by level. Every model does it so."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,11 +9,12 @@ from bayestwostep.data.features import Alleles, Feature
 from bayestwostep.data.spelling import find_level, is_number, spelt
 from bayestwostep.data.table import Measurements, Table
 from bayestwostep.errors import DataError, option, some
+from bayestwostep.records import record
 
 _COMPLEMENT = {"A": "T", "T": "A", "C": "G", "G": "C"}
 
 
-@dataclass(frozen=True)
+@record
 class Matched:
     """`values` holds numbers, or positions among the model's levels; NaN where there is none."""
 

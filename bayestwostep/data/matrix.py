@@ -2,11 +2,12 @@
 
 import mmap
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from bayestwostep.arrays import EVERY, MISSING, Floats, Index, Ints, Numbers
+from bayestwostep.records import record
 
 BLOCK_CELLS = 1 << 19  # a block and its working copies stay in the processor's last cache
 _RELEASE_BYTES = 64 << 20  # how much of a spilled matrix is resident at a time
@@ -35,7 +36,7 @@ def spans_of(count: int, step: int) -> list[slice]:
     return [slice(start, min(start + step, count)) for start in range(0, count, step)]
 
 
-@dataclass(frozen=True)
+@record
 class Matrix:
     """Chosen rows (features) and columns (samples) of `stored`, which is never copied whole."""
 

@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Self, TypeAlias
 
 import numpy as np
 
 from bayestwostep.arrays import Bools, Floats, Index, Ints
+from bayestwostep.records import record
 
 _FEWEST_ON_A_SIDE = 5  # one for each fold
 
@@ -37,7 +38,7 @@ class _Labelled:
         return np.equal.outer(np.arange(self.count), self.labels)
 
 
-@dataclass(frozen=True)
+@record
 class Classes(_Labelled):
     column: str
     names: Sequence[str]
@@ -90,7 +91,7 @@ class Graded(_Labelled, ABC):
     def subset(self, chosen: Index) -> Self: ...
 
 
-@dataclass(frozen=True)
+@record
 class Continuous(Graded):
     column: str
     values: Floats  # (samples,)
@@ -110,7 +111,7 @@ class Continuous(Graded):
         return replace(self, values=self.values[chosen])
 
 
-@dataclass(frozen=True)
+@record
 class Survival(Graded):
     """High is a high risk."""
 

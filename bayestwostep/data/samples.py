@@ -1,7 +1,7 @@
 """What is known of a table's samples: their IDs, and the columns that describe them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from typing import overload
 
@@ -10,6 +10,7 @@ import numpy as np
 from bayestwostep.arrays import Ints
 from bayestwostep.data.spelling import find
 from bayestwostep.errors import DataError, some
+from bayestwostep.records import record
 
 
 class RowNumbers(Sequence[str]):
@@ -31,7 +32,7 @@ class RowNumbers(Sequence[str]):
         return str(self._numbers[index])
 
 
-@dataclass(frozen=True)
+@record
 class Samples:
     ids: Sequence[str]  # row numbers from 1 unless `identified`
     identified: bool = True

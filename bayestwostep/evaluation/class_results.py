@@ -1,6 +1,6 @@
 """The evaluation of a procedure that predicts classes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -15,13 +15,14 @@ from bayestwostep.evaluation.methods import OWN_METHOD
 from bayestwostep.evaluation.metrics import Key, balanced_accuracy, measure
 from bayestwostep.evaluation.results import Evaluation
 from bayestwostep.panels.prediction import Prediction
+from bayestwostep.records import keyword_record, record
 
 _ACCURACY, _BALANCED, _AUC = Key("accuracy"), Key("balanced_accuracy"), Key("auc")
 _COMPARED = _ACCURACY, _BALANCED, _AUC
 _ENOUGH_REWEIGHTED, _ENOUGH_OF_A_CLASS = 20_000, 500  # for a variance to within a few per cent
 
 
-@dataclass(frozen=True)
+@record
 class Pooled:
     """The folds of one split together."""
 
@@ -42,7 +43,7 @@ class Pooled:
         )
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_record
 class ClassEvaluation(Evaluation):
     main_metric, ranking_metric = _BALANCED.metric, _AUC.metric
 

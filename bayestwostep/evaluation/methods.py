@@ -1,7 +1,7 @@
 """The procedure and its rivals, behind one interface."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Protocol
 
 from bayestwostep.arrays import Bools, Floats
@@ -14,6 +14,7 @@ from bayestwostep.panels.forecasts import Forecast
 from bayestwostep.panels.inputs import Inputs
 from bayestwostep.panels.prediction import Model, Prediction, priors_of
 from bayestwostep.panels.procedure import Procedure
+from bayestwostep.records import record
 
 OWN_METHOD, COVARIATES = "nb-hnb", "covariates"
 
@@ -25,7 +26,7 @@ class Method(Protocol):
         """The same model, and the best one of each size."""
 
 
-@dataclass(frozen=True)
+@record
 class Tested:
     """What one method made of one test set."""
 
@@ -38,7 +39,7 @@ class Tested:
         return Tested(self.prediction.subset(chosen), self.markers, by_size)
 
 
-@dataclass(frozen=True)
+@record
 class Fitted:
     """What one method made of one training set."""
 
@@ -65,7 +66,7 @@ class Fitted:
         return self.test(data.measurements_of(test))
 
 
-@dataclass(frozen=True)
+@record
 class CommonestClass:
     prevalence: Floats  # (classes,)
     inputs: Inputs = field(default_factory=Inputs)

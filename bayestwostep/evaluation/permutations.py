@@ -1,6 +1,6 @@
 """Shuffles of the outcome, for the permutation test."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,11 +12,12 @@ from bayestwostep.errors import some
 from bayestwostep.guards.batches import named_like_batches
 from bayestwostep.options.evaluation import Plan
 from bayestwostep.options.steps import means_none
+from bayestwostep.records import record
 
 STREAM = 1 << 21  # keeps these random numbers apart from those of the folds
 
 
-@dataclass(frozen=True)
+@record
 class Shuffler:
     """Shuffles labels between the groups that have one label, and within those that have several.
 

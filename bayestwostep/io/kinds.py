@@ -13,6 +13,7 @@ from bayestwostep.data.spelling import folded, is_diploid_genotype, level_key, o
 from bayestwostep.errors import DataError, option, some
 from bayestwostep.io.cells import Cells, WordCodes
 from bayestwostep.options.steps import MOST_LEVELS
+from bayestwostep.records import record
 
 _MOST_NUMBERS_AMONG_WORDS = 12  # as in "1, 2 ... 12, more"
 _FEW_WORDS = 8  # so few are categories, even if they hardly repeat
@@ -31,7 +32,7 @@ class Kinds:
     free_text: dict[int, str] = field(default_factory=dict)  # too varied, with the reason
 
 
-@dataclass(frozen=True)
+@record
 class _Column:
     """The cells of one feature, each a word, a number or neither."""
 

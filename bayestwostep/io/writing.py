@@ -1,7 +1,7 @@
 """Binned tables as TSV or Parquet, in the orientation that was read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,13 +14,14 @@ from bayestwostep.io.output import is_parquet, output_file, text_output
 from bayestwostep.io.own_tables import header_of
 from bayestwostep.io.results import quoted
 from bayestwostep.options.tables import OutputFormat
+from bayestwostep.records import record
 
 # Padded with zero bytes to one width, so that a whole block is spelt by one lookup.
 _SPELT = np.array([*(b"\t%d" % code for code in range(MISSING)), b"\tNA"], "S4").view(np.uint32)
 _TEXT_BLOCK_CELLS, _PARQUET_BLOCK_CELLS = 1 << 20, 1 << 24
 
 
-@dataclass(frozen=True)
+@record
 class Laid:
     """A binned table the way round that it is written."""
 

@@ -1,7 +1,7 @@
 """The rows that a network is learnt from, in an order that does not depend on the file's."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -10,9 +10,10 @@ from bayestwostep.arrays import MISSING, Bools, Codes, Floats, Index, Ints
 from bayestwostep.counting.families import distinct_rows
 from bayestwostep.networks.graphs import set_of
 from bayestwostep.networks.variables import Observations
+from bayestwostep.records import record
 
 
-@dataclass(frozen=True)
+@record
 class Cases:
     codes: Codes  # (variables, rows); of a measured variable, its bins
     levels: Sequence[int]

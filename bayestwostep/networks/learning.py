@@ -1,6 +1,6 @@
 """The one path from observations to a graph, which every bootstrap replicate follows too."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from bayestwostep.networks.score import BIC, FamilyScore, Penalty
 from bayestwostep.networks.scoring import score_of, sparse_penalty
 from bayestwostep.networks.variables import Observations
 from bayestwostep.options.networks import Search, SearchOptions
+from bayestwostep.records import record
 from bayestwostep.tasks.runner import SERIAL, Runner
 
 _MOST_VARIABLES = {"exact": exact_search.MOST_VARIABLES, "mi-mdl": mi_mdl_search.MOST_VARIABLES}
@@ -30,7 +31,7 @@ _SURE_DIRECTION = 0.75  # at least half of the replicates then direct the edge t
 NO_KNOWLEDGE = Knowledge()
 
 
-@dataclass(frozen=True)
+@record
 class Structure:
     """A learned graph, with the evidence for it."""
 
@@ -47,7 +48,7 @@ class Structure:
     confidence: Confidence | None
 
 
-@dataclass(frozen=True)
+@record
 class _Problem:
     """What a search needs, and all that is sent to a worker."""
 

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -19,6 +19,7 @@ from bayestwostep.data.spelling import find, spelt
 from bayestwostep.data.table import Table
 from bayestwostep.errors import DataError, errors_at, option, some
 from bayestwostep.networks.variables import Observations, Variable, bins_of
+from bayestwostep.records import record
 
 MOST_VARIABLES = 10_000  # time grows with their square
 _MOST_CODES, _ROWS_PER_CODE = 32, 10  # whole numbers within these bounds may be categories
@@ -34,7 +35,7 @@ def supported_bins(rows: int) -> int:
     return 2 + bisect_right(_ROWS_FOR_ONE_MORE_BIN, rows)
 
 
-@dataclass(frozen=True)
+@record
 class Reading:
     """How columns of numbers are to be taken."""
 
@@ -47,7 +48,7 @@ class Reading:
 BY_EVIDENCE = Reading()
 
 
-@dataclass(frozen=True)
+@record
 class _Column:
     name: str
     values: Numbers  # floats, or bytes with MISSING, which are quicker to count
@@ -69,7 +70,7 @@ class _Column:
         return bool(highest <= rare and next_highest <= 4 * rare)
 
 
-@dataclass(frozen=True)
+@record
 class _Observed:
     variable: Variable
     codes: Codes

@@ -15,6 +15,7 @@ from bayestwostep.data.matching import match_features
 from bayestwostep.data.matrix import as_floats, spans_of
 from bayestwostep.data.spelling import find_level, is_number
 from bayestwostep.data.table import Table
+from bayestwostep.records import record
 
 _BLOCK_CELLS = 1 << 22  # held as floats at a time
 
@@ -41,7 +42,7 @@ class Variable:
         return find_level(text, self.states)
 
 
-@dataclass(frozen=True)
+@record
 class Observations:
     """A table ready for learning. Variables are sorted by name, so column order cannot matter."""
 

@@ -12,9 +12,10 @@ from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.matrix import as_floats
 from bayestwostep.data.outcome import Outcome
 from bayestwostep.options.steps import BinMethod
+from bayestwostep.records import record
 
 
-@dataclass(frozen=True)
+@record
 class Bins:
     cuts: Floats  # (features, bins - 1), in the precision in which values are compared
     categorical: Bools  # (features,) whose values are bin numbers already
@@ -52,7 +53,7 @@ class Bins:
         return [float(str(cut)) for cut in finite]
 
 
-@dataclass(frozen=True)
+@record
 class Binned:
     """Some features of a dataset, binned."""
 
@@ -130,11 +131,12 @@ class Binning:
     def _fit(self, values: Numbers, level_counts: Ints, outcome: Outcome) -> Bins:
         categorical = level_counts > 0
         width = int(np.where(categorical, level_counts, self.bins).max(initial=1))
-        cuts = np.full((len(values), width - 1), np.inf, self.precision)
+        # In this order, numpy runs along the many features and not the few bins.
+        cuts = np.full((len(values), width - 1), np.inf, self.precision, order="F")
         if not categorical.all():
             numeric: Index = ~categorical if categorical.any() else EVERY  # which copies nothing
             cuts[numeric, : self.bins - 1] = self._cuts(as_floats(values[numeric]), outcome)
-        known = np.ones((len(values), width), bool)
+        known = np.ones((len(values), width), bool, order="F")
         known[:, 1:] = cuts < np.inf
         known[categorical] = np.arange(width) < level_counts[categorical, None]
         return Bins(cuts, categorical, known)

@@ -5,7 +5,7 @@ second contrast if the classes differ more clearly in that: the distance from th
 with three or more categories has a contrast for each, against the others. A missing cell scores 0.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from statistics import NormalDist
 
@@ -17,6 +17,7 @@ from bayestwostep.counting.bins import bin_counts, cell_keys
 from bayestwostep.counting.significance import chi_square_quantile
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.panels.binning import Binned
+from bayestwostep.records import record
 
 # For ranking, scores are whole multiples of this. Their sums are then exact in single
 # precision, so that no order depends on where a feature lies in the table.
@@ -27,7 +28,7 @@ _CATEGORY_GAP = 1.5  # about that between the normal scores of two bins
 _SECOND_ERROR_RATE = 0.01  # that any feature of a table gets its second contrast by chance
 
 
-@dataclass(frozen=True)
+@record
 class Contrasts:
     owners: Ints  # (contrasts,) the feature's place in its `Binned`; never falling
     scores: Floats  # (contrasts, bins + 1), where the last is for a missing cell

@@ -1,7 +1,7 @@
 """A fitted panel: its markers, their bins and its classifier."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Protocol
 
 import numpy as np
@@ -18,6 +18,7 @@ from bayestwostep.panels.forecasts import Forecast, RiskScale, ValueScale
 from bayestwostep.panels.inputs import Inputs
 from bayestwostep.panels.prediction import Prediction, calls_of, priors_of
 from bayestwostep.panels.thresholds import Threshold
+from bayestwostep.records import keyword_record
 
 _BLOCK_POINTS = 1 << 22  # held at a time
 
@@ -47,7 +48,7 @@ class Classifier(Protocol):
         """(classes, markers, samples), from codes (markers, samples). A missing cell has none."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_record
 class Panel:
     """Its arrays have a row for each of the features of `inputs`."""
 

@@ -14,6 +14,7 @@ from bayestwostep.data.outcome import Outcome
 from bayestwostep.panels import hnb
 from bayestwostep.panels.binning import Binned
 from bayestwostep.panels.choice import InnerFolds
+from bayestwostep.records import record
 
 _BLOCK_POINTS = 1 << 18  # terms of pairs at a time, which stay in the processor's cache
 
@@ -30,7 +31,7 @@ def uniform_prior(level_counts: Ints) -> Floats:
     return 1 / np.maximum(level_counts, 1)[:, None]
 
 
-@dataclass(frozen=True)
+@record
 class PublishedBayes:
     """Naive Bayes adds one to every count. HNB spreads one sample over each distribution."""
 

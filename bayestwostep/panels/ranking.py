@@ -23,6 +23,7 @@ from bayestwostep.panels.contrasts import Contrasts, beyond, contrasts_of
 from bayestwostep.panels.discriminant import Moments, Trainings
 from bayestwostep.panels.forward_selection import forward_orders
 from bayestwostep.panels.pairs import Pair, find_pairs, places_of, with_pairs
+from bayestwostep.records import record
 from bayestwostep.tasks.runner import SERIAL, Runner
 
 DEFAULT_TOP = 40  # about what the paper's cutoff kept
@@ -34,7 +35,7 @@ _TASK_CELLS = 1 << 23  # about a tenth of a second's work
 _TIE_DECIMALS = 12
 
 
-@dataclass(frozen=True)
+@record
 class Candidates:
     order: Ints  # the features kept, best first
     q_values: Floats | None = None  # of each of them alone, if the score gives a test
@@ -42,7 +43,7 @@ class Candidates:
     included: int = 0  # the first of the order, which the user chose
 
 
-@dataclass(frozen=True)
+@record
 class Ranking:
     candidates: Candidates
     scores: Floats  # (features,) each feature alone
@@ -152,7 +153,7 @@ def _shortlist(
     )
 
 
-@dataclass(frozen=True)
+@record
 class _Job:
     data: Dataset
     ranker: Ranker

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from bayestwostep import __version__
 from bayestwostep.data.columns import Columns
@@ -21,6 +20,7 @@ from bayestwostep.panels.panel import Panel
 from bayestwostep.panels.scorecard import Scorecard
 from bayestwostep.panels.selection import Selection
 from bayestwostep.panels.study import Study
+from bayestwostep.records import record
 from bayestwostep.reports.canvas import save_picture
 from bayestwostep.reports.exhibits import exhibits_of, marker_exhibit
 from bayestwostep.reports.participants import participant_table
@@ -29,7 +29,7 @@ from bayestwostep.tasks.runner import Runner
 _MOST_SCORECARD_CLASSES = 12  # that fit across a page
 
 
-@dataclass(frozen=True)
+@record
 class Provenance:
     """How to run the evaluation again."""
 
@@ -47,7 +47,7 @@ class Provenance:
         return self.spelt(" ".join(mentions))
 
 
-@dataclass(frozen=True)
+@record
 class Subject:
     """The panel that a report is about. A saved one has no study."""
 
@@ -64,7 +64,7 @@ class Subject:
         return Subject(selection.panel, cohort, study, selection, markers)
 
 
-@dataclass(frozen=True)
+@record
 class _PrintedCard:
     headings: list[str]
     intercepts: list[float]

@@ -28,6 +28,7 @@ from bayestwostep.options.steps import SelectOptions
 from bayestwostep.panels.panel import Panel
 from bayestwostep.panels.study import Study
 from bayestwostep.panels.subsampling import enough_of
+from bayestwostep.records import record
 from bayestwostep.reports.canvas import FIGURE_FILES, require_plotting
 from bayestwostep.tasks.runner import Runner
 from bayestwostep.workflows.door import Door, guard_files
@@ -70,7 +71,7 @@ class Request(StudyRequest):
         return *super().describing_columns, self.plan.permute_within, *self.plan.fold_by
 
 
-@dataclass(frozen=True)
+@record
 class Evaluated:
     result: Evaluation
     opened: Opened | None = None  # the training data, unless the model was saved

@@ -33,6 +33,7 @@ from bayestwostep.options.rules import (
 )
 from bayestwostep.options.running import ClusterOptions
 from bayestwostep.options.tables import InputOptions, OutputOptions
+from bayestwostep.records import record
 from bayestwostep.reports.network_picture import draw_network, picture_format
 from bayestwostep.workflows.door import Door, guard_files, runner_for, show_reading
 from bayestwostep.workflows.network_inputs import NetworkTable, read_held_out, read_network_table
@@ -91,7 +92,7 @@ class Request(Options):
             raise UsageError(f"{option('model', self.model)}: the name must end in .json or .bif.")
 
 
-@dataclass(frozen=True)
+@record
 class Learned:
     structure: Structure
     arcs: Columns

@@ -1,6 +1,6 @@
 """From an input to the variables of a network."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,10 +16,11 @@ from bayestwostep.networks.observing import set_rows, with_sheet_columns
 from bayestwostep.networks.variables import Observations, encode_table, features_of
 from bayestwostep.options.rules import TableSource
 from bayestwostep.options.tables import InputOptions, ReadOptions
+from bayestwostep.records import record
 from bayestwostep.workflows.opening import Original, follow_recipe, read_input
 
 
-@dataclass(frozen=True)
+@record
 class NetworkTable:
     table: Table
     read: ReadOptions

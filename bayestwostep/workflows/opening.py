@@ -5,7 +5,7 @@ from which every step is replayed.
 """
 
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from bayestwostep import __version__
 from bayestwostep.data.table import Table
@@ -18,9 +18,10 @@ from bayestwostep.io.recipes import Recipe
 from bayestwostep.io.source import Source, open_source
 from bayestwostep.options.rules import InMemory, TableSource
 from bayestwostep.options.tables import STANDARD_STREAM, InputOptions, ReadOptions
+from bayestwostep.records import keyword_record
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_record
 class Original:
     table: Table
     read: ReadOptions

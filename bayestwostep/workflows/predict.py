@@ -15,6 +15,7 @@ from bayestwostep.options.prediction import PanelUse
 from bayestwostep.options.rules import ModelSource, Options, Switch, Text, model_source
 from bayestwostep.options.running import RunOptions
 from bayestwostep.options.tables import InputOptions, OutputOptions, ReadOptions
+from bayestwostep.records import record
 from bayestwostep.workflows.door import Door, guard_files, show_reading
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ class Request(Options):
                 raise UsageError(f"{option(name)} is for fitting a model, not for predicting.")
 
 
-@dataclass(frozen=True)
+@record
 class Predicted:
     target: str
     columns: Columns

@@ -23,6 +23,7 @@ from bayestwostep.options.steps import (
 from bayestwostep.options.tables import BinnedOutputOptions, InputOptions, OutputOptions
 from bayestwostep.panels.procedure import Procedure
 from bayestwostep.panels.study import Study
+from bayestwostep.records import record
 from bayestwostep.tasks.runner import Runner
 from bayestwostep.workflows.door import Door, guard_files, runner_for, show_reading
 from bayestwostep.workflows.opening import Original, follow_recipe, read_input
@@ -65,7 +66,7 @@ class StepRequest(StudyRequest):
             )
 
 
-@dataclass(frozen=True)
+@record
 class Opened:
     study: Study
     original: Original
