@@ -4,7 +4,7 @@ import numpy as np
 
 from bayestwostep.arrays import MISSING, Codes, Floats, Ints
 
-_MANY_SAMPLES = 500  # numpy is fastest along the longer axis; from here on, that is the samples
+MANY_SAMPLES = 500  # numpy is fastest along the longer axis; from here on, that is the samples
 
 
 def assign_bins(values: Floats, cuts: Floats) -> Codes:
@@ -14,7 +14,7 @@ def assign_bins(values: Floats, cuts: Floats) -> Codes:
     """
     used = int((cuts < np.inf).any(axis=0).sum())
     cut_by_cut = np.ascontiguousarray(cuts.T[:used])
-    if values.shape[1] >= _MANY_SAMPLES:
+    if values.shape[1] >= MANY_SAMPLES:
         return _cuts_below(values, cut_by_cut[:, :, None])
     return np.ascontiguousarray(_cuts_below(np.ascontiguousarray(values.T), cut_by_cut).T)
 
@@ -39,9 +39,13 @@ def cell_keys(codes: Codes, levels: int) -> Ints:
 
 def class_counts(codes: Codes, levels: int, labels: Ints, classes: int) -> Floats:
     """N(bin, class) for each feature: (features, levels, classes), leaving out missing cells."""
-    keys = cell_keys(codes, levels) * classes + labels
-    counts = np.bincount(keys.ravel(), minlength=len(codes) * (levels + 1) * classes)
-    return counts.reshape(len(codes), levels + 1, classes)[:, :levels].astype(float)
+    keys = cell_keys(codes, levels)
+    cells = len(codes) * (levels + 1)
+    keys += labels.astype(np.intp) * cells
+    counts = np.bincount(keys.ravel(), minlength=classes * cells)
+    by_class = counts.reshape(classes, len(codes), levels + 1)[:, :, :levels]
+    # In this order, numpy runs along the many features and not the few bins or classes.
+    return by_class.transpose(1, 2, 0).astype(float, order="F")
 
 
 def bin_counts(keys: Ints, levels: int, weights: Floats | None = None) -> Floats:

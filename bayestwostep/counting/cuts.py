@@ -48,6 +48,12 @@ def quantile_cuts(values: Floats, bins: int) -> Floats:
     return cuts
 
 
+def even_values(values: Floats, bins: int) -> Floats:
+    """The value that ends each of so many equally full bins, but the last; NaN if there is none."""
+    _, below, _, _ = _around_even_cuts(np.sort(values, axis=1), bins)
+    return below
+
+
 def _around_even_cuts(ordered: Floats, bins: int) -> tuple[Ints, Floats, Floats, Floats]:
     """The values present, (features, 1); those just below and above each cut; and the highest."""
     if not np.isnan(ordered[:, -1]).any():  # then all features are cut at the same ranks
@@ -63,7 +69,9 @@ def _around_even_cuts(ordered: Floats, bins: int) -> tuple[Ints, Floats, Floats,
 
 def _leading(marked: Bools) -> Ints:
     """How many marked values each row starts with: (features, 1)."""
-    return np.where(marked[:, -1:], marked.shape[1], marked.argmin(axis=1, keepdims=True))
+    counts: Ints = marked.argmin(axis=1, keepdims=True)
+    counts[marked[:, -1]] = marked.shape[1]
+    return counts
 
 
 def _around_cuts_beside_tie(ordered: Floats, present: Ints, bins: int) -> tuple[Floats, Floats]:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from bayestwostep.arrays import MISSING, Ints, Numbers
+from bayestwostep.arrays import MISSING, Numbers
 
 Bytes = NDArray[np.uint8]
 
@@ -40,16 +40,6 @@ def from_codes(codes: Numbers) -> pa.Array:
 
 def from_texts(texts: Sequence[str]) -> pa.Array:
     encoded = [text.encode() for text in texts]
-    return _strings(b"".join(encoded), np.cumsum(list(map(len, encoded))))
-
-
-def _strings(content: bytes | Bytes, ends: Ints) -> pa.Array:
-    offsets = np.concatenate([[0], ends], dtype=np.int32, casting="unsafe")
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(content)]
-    return pa.Array.from_buffers(pa.string(), len(ends), buffers)
-
-
-def distinct_texts(content: Bytes, ends: Ints) -> tuple[list[str], Ints]:
-    """The different pieces of UTF-8 `content`, cut at `ends`, and which of them each piece is."""
-    encoded = _strings(content, ends).dictionary_encode()
-    return encoded.dictionary.to_pylist(), to_numpy(encoded.indices)
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    return pa.Array.from_buffers(pa.string(), len(encoded), buffers)

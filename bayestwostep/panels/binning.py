@@ -107,6 +107,11 @@ class Binning:
         """The same with at most so many quantile bins."""
         return replace(self, bins=min(self.bins, bins)) if self.method == "quantile" else self
 
+    def values(self, data: Dataset, features: Index) -> Floats:
+        """Of numeric features, as they are compared with cuts."""
+        precision = np.float64 if data.features.need_doubles else self.precision
+        return np.ascontiguousarray(_in_precision(data.matrix.take_stored(features), precision))
+
     def apply(self, data: Dataset, features: slice | Ints, fitted_on: Index = EVERY) -> Binned:
         """Fit bins to the samples `fitted_on`, and assign every sample to them."""
         if data.features.need_doubles and not self.in_doubles:

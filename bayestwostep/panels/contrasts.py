@@ -1,8 +1,9 @@
 """Bins as numbers, so that neighbouring bins share their evidence.
 
 A contrast gives a score to each bin of one feature. An ordered feature has its normal scores, and a
-second contrast if the classes differ more clearly in that: the distance from the middle. A feature
-with three or more categories has a contrast for each, against the others. A missing cell scores 0.
+second contrast if the classes differ more clearly in that: the distance from the middle or, for a
+feature that is mostly at its floor, the normal scores of the rest. A feature with three or more
+categories has a contrast for each, against the others. A missing cell scores 0.
 """
 
 from dataclasses import replace
@@ -14,6 +15,7 @@ import numpy as np
 from bayestwostep.arrays import Bools, Floats, Index, Ints
 from bayestwostep.counting.association import association
 from bayestwostep.counting.bins import bin_counts, cell_keys
+from bayestwostep.counting.rough_scores import rough_scores
 from bayestwostep.counting.significance import chi_square_quantile
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.panels.binning import Binned
@@ -71,11 +73,26 @@ def _with_further_contrasts(
 
     has_three = binned.bins.counts > 2
     has_categories = data.features.nominal[binned.features] & has_three
-    has_second = _tell_more(second, ordered, binned, data) & has_three & ~has_categories
+    has_second = _tell_more(second.cells, ordered.cells, data, binned.fitted_on)
+    has_second &= has_three & ~has_categories
     if not has_second.any() and not has_categories.any():
         return ordered
     categories = _of_categories(binned, counts, has_categories)
     return _joined(ordered, ~has_categories, [second[has_second], categories])
+
+
+def rough_contrasts(values: Floats, cuts: Floats, data: Dataset, samples: Index) -> Contrasts:
+    """The better of each numeric feature's two, for a screen. They have only cells."""
+    cells = rough_scores(values, cuts)
+    distances = np.abs(cells)
+    if np.isnan(values.min()):
+        is_missing = np.isnan(values)
+        present = np.maximum((~is_missing).sum(axis=1, keepdims=True), 1)
+        for scores in cells, distances:
+            np.copyto(scores, _on_grain(scores.sum(axis=1)[:, None] / present), where=is_missing)
+    are_bent = _tell_more(distances, cells, data, samples)
+    cells[are_bent] = distances[are_bent]
+    return Contrasts(np.arange(len(cells)), np.empty((len(cells), 0)), cells)
 
 
 def beyond(contrasts: Contrasts, basis: Floats | None, fitted_on: Index) -> Contrasts:
@@ -132,15 +149,14 @@ def is_mostly_at_floor(counts: Floats) -> Bools:
 
 
 def _distances(scores: Floats, counts: Floats) -> Floats:
-    """From the middle. A floor that holds most samples is left out, like a missing cell.
-
-    The rest lie above the middle, so their distances compare amounts where there are any.
-    """
-    is_left_out = is_mostly_at_floor(counts)
-    counted = counts.copy("K")
-    counted[:, 0] *= ~is_left_out
-    distances = _centred(np.abs(scores), counted)
-    distances[:, 0] *= ~is_left_out
+    """From the middle; or above a floor that holds most samples, the rest's own normal scores."""
+    distances = _centred(np.abs(scores), counts)
+    at_floor = is_mostly_at_floor(counts)
+    if at_floor.any():
+        above_floor = np.arange(counts.shape[1]) > 0
+        distances[at_floor] = (
+            _on_grain(_normal_scores(counts[at_floor] * above_floor)) * above_floor
+        )
     return distances
 
 
@@ -173,17 +189,16 @@ def _centred(scores: Floats, counts: Floats) -> Floats:
     return centred
 
 
-def _tell_more(second: Contrasts, first: Contrasts, binned: Binned, data: Dataset) -> Bools:
+def _tell_more(second: Floats, first: Floats, data: Dataset, samples: Index) -> Bools:
     """Whether the classes differ in each, allowing for all the features, and more than in `first`.
 
     A strong plain shift also moves the distances, which would then add only noise.
     """
-    samples = binned.fitted_on
-    statistics = association(second.cells[:, samples], data, samples)
+    statistics = association(second[:, samples], data, samples)
     error_rate = _SECOND_ERROR_RATE / len(data.features)
     passing = statistics > chi_square_quantile(error_rate, data.outcome.count - 1)
     if passing.any():
-        of_first = association(first.cells[passing][:, samples], data, samples)
+        of_first = association(first[passing][:, samples], data, samples)
         passing[passing] = statistics[passing] > of_first
     return passing
 

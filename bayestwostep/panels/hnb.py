@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from bayestwostep.arrays import MISSING, Codes, Floats, Ints, Numbers
-from bayestwostep.counting.bins import cell_keys, class_counts
+from bayestwostep.counting.bins import class_counts
 from bayestwostep.counting.information import n_log_n
 from bayestwostep.data.matrix import spans_of
 from bayestwostep.data.outcome import Outcome
@@ -42,24 +42,17 @@ class Tables:
 
     @cached_property
     def alone(self) -> Floats:
-        """P(a_i | c) by `cell_keys`, with 1 for a missing cell: (cells, classes)."""
-        classes, features, levels = self.single.shape
-        table = np.ones((features, levels + 1, classes))
-        table[:, :levels] = self.single.transpose(1, 2, 0)
-        return table.reshape(-1, classes)
+        """P(a_i | c): (cells, classes), where a cell is a feature's level."""
+        return np.stack([of_class.ravel() for of_class in self.single], axis=1)
 
     @cached_property
     def parent_terms(self) -> Floats:
-        """I_ij P(a_i | a_j, c), with 0 if either is missing: (cells of j x cells of i, classes)."""
+        """I_ij P(a_i | a_j, c): (cells of i x cells of j, classes)."""
         assert self.parents is not None
-        classes, features, levels = self.single.shape
-        table = np.zeros((features, levels + 1, features, levels + 1, classes))
-        np.multiply(
-            self.parents.probabilities.transpose(3, 4, 1, 2, 0),
-            self.parents.information.T[:, None, :, None, None],
-            out=table[:, :levels, :, :levels],
-        )
-        return table.reshape(-1, classes)
+        _, features, levels = self.single.shape
+        information = self.parents.information.repeat(levels, axis=1)[:, None]
+        by_class = self.parents.probabilities.reshape(-1, features, levels, features * levels)
+        return np.stack([(of_class * information).ravel() for of_class in by_class], axis=1)
 
 
 def smoothed(count: Numbers, total: Numbers, prior: Floats | float, strength: float = 1) -> Floats:
@@ -140,16 +133,20 @@ def log_factors(tables: Tables, codes: Codes, sizes: Ints) -> Floats:
 
     The parents are the panel's other features that the sample has. A missing cell gets 0.
     """
-    keys, present = cell_keys(codes, tables.single.shape[2]), codes != MISSING
+    present = codes != MISSING
+    cells = np.arange(len(codes))[:, None] * tables.single.shape[2] + codes * present
     is_inside = np.arange(len(codes)) < sizes[:, None]  # (panels, features)
     panels, features = is_inside.nonzero()
-    alone = tables.alone.take(keys[features], axis=0)
+    alone = tables.alone.take(cells[features], axis=0)
     if tables.parents is None:
-        return np.log(alone)
-    terms = tables.parent_terms.take(keys[:, None] * len(tables.alone) + keys, axis=0)
-    mixtures = (is_inside @ terms.reshape(len(codes), -1)).reshape(-1, *terms.shape[1:])
-    weights = tables.parents.information[features] * is_inside[panels]
-    factors = log_factor(mixtures[panels, features], alone, (weights @ present)[:, :, None])
+        factors: Floats = np.log(alone)
+    else:
+        terms = tables.parent_terms.take(cells * len(tables.alone) + cells[:, None], axis=0)
+        if not present.all():
+            terms *= present[:, None, :, None]
+        mixtures = (is_inside @ terms.reshape(len(codes), -1)).reshape(-1, *terms.shape[1:])
+        weights = tables.parents.information[features] * is_inside[panels]
+        factors = log_factor(mixtures[panels, features], alone, (weights @ present)[:, :, None])
     if not present.all():
         factors *= present[features, :, None]
     return factors

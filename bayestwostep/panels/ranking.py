@@ -1,6 +1,6 @@
 """Step two: features are put in order. Several training sets share one pass over the table."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -12,14 +12,16 @@ from bayestwostep.counting import strata
 from bayestwostep.counting.association import association
 from bayestwostep.counting.bins import class_counts
 from bayestwostep.counting.information import mutual_information
+from bayestwostep.counting.rough_scores import rough_cuts
 from bayestwostep.counting.significance import chi_square_tail, q_values
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.features import Features
+from bayestwostep.data.matrix import as_slice
 from bayestwostep.errors import DataError, option
 from bayestwostep.options.steps import MOST_CANDIDATES, Score
 from bayestwostep.panels import scores
 from bayestwostep.panels.binning import Binned, Binning
-from bayestwostep.panels.contrasts import Contrasts, beyond, contrasts_of
+from bayestwostep.panels.contrasts import Contrasts, beyond, contrasts_of, rough_contrasts
 from bayestwostep.panels.discriminant import Moments, Trainings
 from bayestwostep.panels.forward_selection import forward_orders
 from bayestwostep.panels.pairs import Pair, find_pairs, places_of, with_pairs
@@ -171,8 +173,26 @@ class _Job:
             self.binning.apply(self.data, self.forced, self.fitted_on), self.data
         ).cells
 
-    def contrasts(self, binned: Binned) -> Contrasts:
+    def contrasts(self, features: Ints, binning: Binning) -> Contrasts:
+        binned = binning.apply(self.data, features, self.fitted_on)
         return beyond(contrasts_of(binned, self.data), self.basis, self.fitted_on)
+
+    def screened(self, features: Ints) -> Iterator[tuple[Ints, Contrasts]]:
+        """Some of them at a time. Rough contrasts take half as long, but need varied numbers."""
+        data, fitted_on = self.data, self.fitted_on
+        is_rough = data.features.level_counts[features] == 0
+        bins = min(_SCREEN_BINS_PER_CLASS * data.outcome.count - 1, self.binning.bins)
+        if is_rough.any():
+            values = self.binning.values(data, features[is_rough])
+            cuts = rough_cuts(values, bins)
+            is_varied = cuts[:, 0] < cuts[:, cuts.shape[1] // 2]  # or most lie at a floor
+            is_rough[is_rough] = is_varied
+            if is_varied.any():
+                rows = as_slice(np.flatnonzero(is_varied))
+                contrasts = rough_contrasts(values[rows], cuts[rows], data, fitted_on)
+                yield features[is_rough], beyond(contrasts, self.basis, fitted_on)
+        if len(others := features[~is_rough]):
+            yield others, self.contrasts(others, self.binning.coarsened(bins + 1))
 
     @cached_property
     def fitted(self) -> Trainings:
@@ -187,9 +207,6 @@ class _Job:
     def members(self, trainings: Bools) -> Bools:
         """(trainings, classes, samples)."""
         return trainings[:, None] & self.data.outcome.indicators
-
-    def binned(self, block: slice, most_bins: int) -> Binned:
-        return self.binning.coarsened(most_bins).apply(self.data, block, self.fitted_on)
 
 
 class Scored(NamedTuple):
@@ -211,15 +228,19 @@ class Scored(NamedTuple):
 
 def _by_separation(job: _Job, block: slice) -> Scored:
     data, fitted_on = job.data, job.fitted_on
-    contrasts = job.contrasts(job.binned(block, _SCREEN_BINS_PER_CLASS * data.outcome.count))
-    separation = contrasts.best_of_each(scores.separation(contrasts.cells, job.fitted))
-    statistics = contrasts.best_of_each(association(contrasts.cells[:, fitted_on], data, fitted_on))
-    p_values = chi_square_tail(statistics, data.outcome.count - 1) * np.bincount(contrasts.owners)
+    features = np.arange(block.start, block.stop)
+    separation, p_values = np.empty((len(job.trainings), len(features))), np.empty(len(features))
+    for chosen, contrasts in job.screened(features):
+        places = as_slice(chosen - block.start)
+        cells, tests = contrasts.cells, np.bincount(contrasts.owners)
+        separation[:, places] = contrasts.best_of_each(scores.separation(cells, job.fitted))
+        statistics = contrasts.best_of_each(association(cells[:, fitted_on], data, fitted_on))
+        p_values[places] = chi_square_tail(statistics, data.outcome.count - 1) * tests
     return Scored(separation, np.zeros(separation.shape), p_values)
 
 
 def _by_accuracy(job: _Job, block: slice) -> Scored:
-    binned = job.binned(block, job.ranker.counted_bins)
+    binned = job.binning.coarsened(job.ranker.counted_bins).apply(job.data, block, job.fitted_on)
     counted = [counts_and_accuracy(binned, job.data, training) for training in job.matched]
     information = np.stack([mutual_information(counts) for counts, _ in counted])
     return Scored(np.stack([accuracy for _, accuracy in counted]), information.round(_TIE_DECIMALS))
@@ -271,8 +292,7 @@ def _reordered(job: _Job, shortlists: list[Ints], count: int) -> list[Ints]:
     for row, shortlist in zip(is_listed, shortlists):
         row[shortlist[:screened]] = True
     features = data.features.sorted_by_name(np.flatnonzero(is_listed.any(axis=0)))
-    binned = job.binning.apply(data, features, job.fitted_on)
-    contrasts = job.contrasts(binned)
+    contrasts = job.contrasts(features, job.binning)
     moments = Moments.of(contrasts.cells, job.fitted)  # as in the screen, a missing cell is a 0
     allowed = is_listed[:, features[contrasts.owners]]
     orders = []

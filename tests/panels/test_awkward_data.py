@@ -103,7 +103,7 @@ def test_calibration_tempers_noise(rng):
 
 def test_a_clean_marker_of_a_rare_class_is_cut_at_its_gap(rng):
     labels = (np.arange(1100) % 10 == 0) * 1
-    assert held_out(shifted(rng, labels, 1, 9), labels, 100)[2] > 0.995
+    assert held_out(shifted(rng, labels, 1, 9), labels, 100, size=1)[2] > 0.995
 
 
 @pytest.mark.parametrize("method", ["quantile", "width", "mdl"])

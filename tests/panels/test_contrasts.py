@@ -35,6 +35,12 @@ def test_only_a_feature_that_earns_a_second_contrast_has_one(rng):
     assert np.flatnonzero(np.bincount(owners) == 2).tolist() == [3, 7]
 
 
+def test_a_plain_shift_of_a_small_class_gets_no_second_contrast(rng):
+    labels = (np.arange(600) % 5 == 0) * 1
+    data = dataset(rng.normal(size=(5, 600)) + 3 * labels, labels)
+    assert len(contrasts_of(Binning().apply(data, slice(None)), data).owners) == 5
+
+
 def test_association_of_ranks_is_kruskal_and_wallis(rng):
     labels = np.minimum(np.arange(40) % 4, 2)
     ranks = stats.rankdata(rng.normal(size=(5, 40)) + labels / 2, axis=1)

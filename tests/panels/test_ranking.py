@@ -1,6 +1,7 @@
 """Each ranking score against a slow, obvious twin."""
 
 import numpy as np
+import pytest
 from simulate import dataset
 
 from bayestwostep.panels import scores
@@ -25,3 +26,25 @@ def test_separation_weighs_classes_equally_and_sees_only_training_samples(rng):
     within = np.mean([own.var(1) for own in by_class], axis=0)
     (found,) = scores.separation(cells, Trainings.of(dataset(cells, labels), training[None]))
     np.testing.assert_allclose(found, between / (within + VARIANCE_FLOOR))
+
+
+@pytest.mark.parametrize("kind", ["shift", "high or low", "amount", "ceiling", "absent where cut"])
+def test_the_screen_keeps_every_kind_of_marker(rng, kind):
+    labels, values = np.arange(600) % 2, rng.normal(size=(3000, 600))
+    noise, is_seen = values[0].copy(), rng.random(600) < 0.1
+    values[1234] = {
+        "shift": noise + labels,
+        "high or low": noise * (1 + 4 * labels),
+        "amount": np.exp(noise + 6 * labels) * is_seen,
+        "ceiling": np.minimum(noise - 2 * labels + 2.6, 0),
+        "absent where cut": np.where(np.arange(600) % 20 < 1, np.nan, noise + labels),
+    }[kind]
+    candidates = Ranker().rank(dataset(values, labels), Binning()).candidates
+    assert 1234 in candidates.order[:5]
+    assert candidates.q_values[candidates.order == 1234] < 0.05
+
+
+def test_gaps_that_follow_the_class_are_no_evidence(rng):
+    labels, values = np.arange(200) % 2, rng.normal(size=(600, 200))
+    values[rng.random(values.shape) < 0.6 * labels] = np.nan
+    assert Ranker().rank(dataset(values, labels), Binning()).candidates.q_values.min() > 0.01

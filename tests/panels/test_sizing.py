@@ -6,7 +6,11 @@ from simulate import dataset
 
 from bayestwostep.evaluation.metrics import balanced_accuracy
 from bayestwostep.options.steps import SelectOptions
+from bayestwostep.panels.binning import Binning
+from bayestwostep.panels.calibration import HeldOut
+from bayestwostep.panels.interactions import any_interact
 from bayestwostep.panels.procedure import DEFAULT, Procedure
+from bayestwostep.panels.sizing import _best_size
 
 
 def selections(effects, samples, features=500, seeds=8, procedure=DEFAULT):
@@ -29,6 +33,27 @@ def test_true_markers_are_not_padded(effects, samples, features):
 
 def test_many_weak_markers_make_a_large_panel():
     assert np.mean([len(found.panel) for found in selections([0.6] * 100, 100, seeds=4)]) > 20
+
+
+@pytest.mark.parametrize(("supported", "chosen"), [(0, 2), (4, 4), (9, 4), (16, 4)])
+def test_supported_markers_stay_while_they_cost_under_a_standard_error(supported, chosen):
+    sizes, losses = np.array([1, 2, 4, 8, 16]), np.array([0.5, 0, 0.08, 0.15, 0.5])
+    noise = np.resize([1, 1, -1, -1], 100)  # whose standard error is 0.1
+    net = -losses[:, None] + noise * (losses > 0)[:, None]
+    judge = HeldOut(np.arange(100) % 2, np.array([50, 50]), np.arange(100))
+    assert sizes[_best_size(net, sizes, supported, judge)] == chosen
+
+
+def test_only_markers_that_interact_are_tried_with_hidden_parents():
+    def interact(values, labels):
+        data = dataset(values, labels)
+        return any_interact(Binning().apply(data, slice(None)), data)
+
+    labels, values = np.arange(300) % 2, np.random.default_rng(0).normal(size=(12, 300))
+    values[:6] += labels / 2
+    assert not interact(values, labels)
+    values[11] += (2 * labels - 1) * values[10]
+    assert interact(values, labels)
 
 
 def test_noise_is_called_noise():

@@ -14,7 +14,7 @@ from bayestwostep.arrays import Numbers
 from bayestwostep.data.spelling import is_number
 from bayestwostep.data.storage import RowStore
 from bayestwostep.errors import DataError
-from bayestwostep.io.arrow import Bytes, distinct_texts, to_numpy
+from bayestwostep.io.arrow import Bytes, to_numpy
 from bayestwostep.io.cells import Cells, WordCodes, WordStore
 from bayestwostep.io.grid import Grid
 from bayestwostep.io.header import Rows
@@ -134,28 +134,30 @@ def _set_aside(lines: list[bytes], columns: dict[int, list[str]]) -> list[bytes]
 def _parse(body: bytes, cells: Cells, expect_words: bool) -> tuple[Numbers, WordCodes | None]:
     """The numbers and word codes of cells that each end in a tab or a newline."""
     content = np.frombuffer(body, np.uint8)
-    column: Bytes = content + (content == ord("\t")).view(
-        np.uint8
-    )  # a newline follows a tab in ASCII
+    is_tab = content == ord("\t")
+    column: Bytes = content + is_tab.view(np.uint8)  # a newline follows a tab in ASCII
     if not expect_words:
         with suppress(pa.ArrowInvalid):
             return cells.without_missing(_numbers(column, cells)), None
-    texts, index = distinct_texts(column, np.flatnonzero(column == ord("\n")) + 1)
-    return cells.interpret(texts, index)
+    words = _parsed_as(column, pa.dictionary(pa.int32(), pa.string()))
+    return cells.interpret(words.dictionary.to_pylist(), to_numpy(words.indices))
 
 
-def _numbers(column: Bytes, cells: Cells) -> Numbers:
+def _parsed_as(column: Bytes, kind: pa.DataType, missing: Sequence[str] = ()) -> pa.Array:
     table = pyarrow.csv.read_csv(
         pa.BufferReader(pa.py_buffer(column)),
         pyarrow.csv.ReadOptions(use_threads=False, column_names=["a"], block_size=len(column) + 1),
         pyarrow.csv.ParseOptions(delimiter="\t", quote_char=False, ignore_empty_lines=False),
-        pyarrow.csv.ConvertOptions(
-            column_types={"a": pa.float64()}, null_values=cells.missing_words
-        ),
+        pyarrow.csv.ConvertOptions(column_types={"a": kind}, null_values=missing),
     )
-    if table.column(0).null_count and not cells.read_as_missing:
+    return table.column(0).chunk(0)
+
+
+def _numbers(column: Bytes, cells: Cells) -> Numbers:
+    numbers = _parsed_as(column, pa.float64(), cells.missing_words)
+    if numbers.null_count and not cells.read_as_missing:
         start = b"\n" + column[:_BYTES_SEARCHED_FOR_COMMAS].tobytes()
         cells.read_as_missing |= {
             w for w in cells.missing_words if w and f"\n{w}\n".encode() in start
         }
-    return to_numpy(table.column(0).chunk(0))
+    return to_numpy(numbers)

@@ -90,7 +90,7 @@ def _likeliest_id_column(axes: Axes) -> int | None:
 
 def _are_names(cells: list[str]) -> bool:
     """Unlike numbers, with or without a unit."""
-    return all(cell[:1].isalpha() for cell in cells)
+    return all(cell[:1].isalpha() for cell in set(cells))
 
 
 def other_identifiers(axes: Axes) -> None:
