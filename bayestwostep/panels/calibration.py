@@ -16,9 +16,9 @@ from bayestwostep.records import record
 SLOPE_RANGE = 1e-3, 4.0  # from no information to the gap that ranks can hide
 _BISECTIONS = 9  # narrow that range to under 2%
 _ENOUGH_FOR_A_SLOPE = 2000  # samples, which give one to within a few per cent
-_SLOPES_TRIED = np.append(2 ** (np.arange(-20, 7) / 3), SLOPE_RANGE[0])
+_SLOPES_TRIED = np.append(SLOPE_RANGE[0], 2 ** (np.arange(-20, 7) / 3))
 _PART_OF_AN_ERROR = 0.3  # as in Platt's method; a whole one flattens small classes too much
-CLEAR_DIFFERENCE = 2  # standard errors
+CLEAR_DIFFERENCE, _SLIGHT_DIFFERENCE = 2, 1 / 2  # standard errors
 # Calibrated scores are doubled, which makes the true class's probability a smooth count of right
 # calls: 0.94 where the class had 0.8.
 _SHARPENING = 2
@@ -145,14 +145,24 @@ class HeldOut(Judge):
         """The b with the least Brier score of softmax(b scores + log prevalence).
 
         Unlike the log loss, that is not ruled by a few mislabelled samples. A few errors would
-        undo a slope above 1, so one is taken only if it is clearly better.
+        undo a slope above 1, so one is taken only if it is clearly better. One below 1 is moved
+        towards it as far as costs little, since the least of a flat curve is mostly noise.
         """
         log_prevalence = np.log(self.class_sizes, dtype=np.float32)[:, None]
         weights = self.weights * self.class_sizes[self.labels]
         weights /= weights.sum()
         slopes = _SLOPES_TRIED.astype(np.float32)[:, None, None]
         errors = ((softmax(slopes * scores + log_prevalence) - self.targets) ** 2).sum(axis=1)
-        place = int((errors @ weights).argmin())
-        best, gains = _SLOPES_TRIED[place], errors[_SLOPES_TRIED == 1][0] - errors[place]
-        is_clear = gains @ weights > CLEAR_DIFFERENCE * self.standard_error(gains, weights)
-        return float(best if best < 1 or is_clear else 1)
+        best, unchanged = int((errors @ weights).argmin()), int(np.searchsorted(_SLOPES_TRIED, 1))
+
+        def is_worse(place: int, standard_errors: float) -> bool:
+            losses = errors[place] - errors[best]
+            return bool(losses @ weights > standard_errors * self.standard_error(losses, weights))
+
+        if best > unchanged:
+            return float(
+                _SLOPES_TRIED[best if is_worse(unchanged, CLEAR_DIFFERENCE) else unchanged]
+            )
+        towards_best = range(unchanged, best, -1)
+        close = (place for place in towards_best if not is_worse(place, _SLIGHT_DIFFERENCE))
+        return float(_SLOPES_TRIED[next(close, best)])

@@ -24,3 +24,11 @@ def test_a_few_mislabelled_samples_do_not_flatten_the_rest():
     scores[:, -4:] *= -1
     slope = held_out(labels).calibrated_slope(scores)
     assert slope > 1.3 * held_out(labels).likeliest_slopes(scores)
+
+
+def test_a_few_samples_seldom_flatten_honest_scores():
+    rng, slopes = np.random.default_rng(0), []
+    for honest in rng.normal(size=(200, 2, 50)):
+        labels = (rng.random(50) < softmax(honest)[1]).astype(int)
+        slopes.append(held_out(labels).calibrated_slope(honest))
+    assert np.mean(np.array(slopes) < 1) < 0.25
