@@ -52,9 +52,10 @@ def test_each_step_takes_the_row_that_leaves_the_least_overlap(rng, classes):
         assert own.tolist() == order
 
 
-def test_an_owner_brings_all_its_rows_and_a_copy_is_passed_over(rng):
+@pytest.mark.parametrize("sign", [1, -1])
+def test_an_owner_brings_all_its_rows_and_a_copy_is_passed_over(rng, sign):
     cells, labels = drawn(rng, 2)
-    cells[14], owners = cells[13], np.array([0, 0, 0, 1, 1, *range(2, 12)])
+    cells[14], owners = sign * cells[13], np.array([0, 0, 0, 1, 1, *range(2, 12)])
     (found,) = forward_orders(
         moments(cells, labels, np.ones((1, 70), bool)), owners, np.ones((1, 15), bool), 40
     )
@@ -63,6 +64,25 @@ def test_an_owner_brings_all_its_rows_and_a_copy_is_passed_over(rng):
         entered = np.flatnonzero(np.isin(owners, order)).tolist()
         left = [row for row in range(14) if row not in entered]
         order.append(owners[min(left, key=lambda row: overlap(cells[[*entered, row]], labels))])
+    assert found.tolist() == order
+
+
+def test_with_batches_each_step_takes_the_row_that_parts_the_classes_most(rng):
+    cells, labels = drawn(rng, 2)
+    plates = (rng.random(70) < 0.2 + 0.6 * labels) * 1
+    cells += rng.normal(0, 3, (15, 1)) * plates
+    data = dataset(cells, labels).with_design(batches=Batches(plates, "plate"))
+    trainings = Trainings.of(data, np.ones((1, 70), bool))
+
+    def distance(rows):
+        return (Moments.of(cells[rows], trainings).discriminant(0).means ** 2).sum()
+
+    order = []
+    for _ in range(8):
+        order.append(max(set(range(15)) - set(order), key=lambda row: distance([*order, row])))
+    (found,) = forward_orders(
+        Moments.of(cells, trainings), np.arange(15), np.ones((1, 15), bool), 8
+    )
     assert found.tolist() == order
 
 

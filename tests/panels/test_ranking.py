@@ -48,3 +48,12 @@ def test_gaps_that_follow_the_class_are_no_evidence(rng):
     labels, values = np.arange(200) % 2, rng.normal(size=(600, 200))
     values[rng.random(values.shape) < 0.6 * labels] = np.nan
     assert Ranker().rank(dataset(values, labels), Binning()).candidates.q_values.min() > 0.01
+
+
+def test_the_screen_looks_beyond_an_included_marker(rng):
+    labels, values = np.arange(300) % 2, rng.normal(size=(1000, 300))
+    values[0] += 2 * labels
+    values[1:900] += 2 * values[0]  # more echoes than the screen keeps
+    values[950] += 1.2 * labels
+    order = Ranker(include=("g0",)).rank(dataset(values, labels), Binning()).order
+    assert order[:2].tolist() == [0, 950]
