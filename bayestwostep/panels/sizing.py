@@ -23,11 +23,11 @@ if TYPE_CHECKING:
 
 INNER_FOLDS = 5
 ENOUGH_HELD_OUT = 10_000  # samples, which give an accuracy to within half a point
-# The accuracy that a marker must add, over the root of the number of samples: 15 more markers must
+# The accuracy that a marker must add, over the root of the number of samples: 20 more markers must
 # add one standard error, which is at most 0.5 / sqrt(N).
-MARKER_PRICE = 0.5 / 15
+MARKER_PRICE = 0.025
 # A number says far more of a sample than a class or a censored time, so small gains in it are real.
-_CONTINUOUS_PRICE = 0.5 / 100
+_CONTINUOUS_PRICE = MARKER_PRICE / 5
 FALSE_DISCOVERY_RATE = 0.2  # as lenient as for a screen: a false marker costs less than a lost one
 # Standard errors above chance. The best of a dozen sizes needs three; a panel whose first marker
 # is significant by itself needs only the usual one-sided 5%.
@@ -120,7 +120,7 @@ def _supported_markers(candidates: Candidates) -> int:
 
 
 def _best_size(net: Floats, sizes: Ints, supported: int, held_out: Judge) -> int:
-    """Its place in `sizes`. Supported markers are given up only for a clear gain.
+    """Its place in `sizes`. Supported markers stay unless they cost a standard error.
 
     Without any, it takes a clear gain to add markers to covariates.
     """
@@ -129,7 +129,8 @@ def _best_size(net: Floats, sizes: Ints, supported: int, held_out: Judge) -> int
         return best if _is_clearly_better(net[best], net[0], held_out) else 0
     largest_supported = int(np.searchsorted(sizes, supported, side="right")) - 1
     for place in range(largest_supported, best, -1):
-        if not _is_clearly_better(net[best], net[place], held_out):
+        losses = net[best] - net[place]
+        if held_out.mean(losses) <= held_out.standard_error(losses):
             return place
     return best
 

@@ -36,8 +36,8 @@ def test_many_weak_markers_make_a_large_panel():
 
 
 @pytest.mark.parametrize(("supported", "chosen"), [(0, 2), (4, 4), (9, 4), (16, 4)])
-def test_supported_markers_stay_while_they_cost_under_two_standard_errors(supported, chosen):
-    sizes, losses = np.array([1, 2, 4, 8, 16]), np.array([0.5, 0, 0.18, 0.25, 0.5])
+def test_supported_markers_stay_while_they_cost_under_a_standard_error(supported, chosen):
+    sizes, losses = np.array([1, 2, 4, 8, 16]), np.array([0.5, 0, 0.08, 0.15, 0.5])
     noise = np.resize([1, 1, -1, -1], 100)  # whose standard error is 0.1
     net = -losses[:, None] + noise * (losses > 0)[:, None]
     judge = HeldOut(np.arange(100) % 2, np.array([50, 50]), np.arange(100))
