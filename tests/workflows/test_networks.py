@@ -137,8 +137,9 @@ def test_a_panel_gets_its_class_as_a_node_and_no_strength_for_it(sh):
 
 
 def test_a_panel_chosen_in_noise_has_no_network(sh):
-    save(study(60, 6000, effect=0), sh.folder / "noise.tsv")
-    assert sh("b2s hnb-select noise.tsv --size 5 | b2s learn-structure").rows == []
+    for features, size in (1500, 15), (6000, 5):
+        save(study(60, features, effect=0), sh.folder / "noise.tsv")
+        assert sh(f"b2s hnb-select noise.tsv --size {size} | b2s learn-structure").rows == []
 
 
 def test_a_cyclic_reference_empty_rows_and_a_neighbourhood(sh):
