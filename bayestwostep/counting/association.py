@@ -84,12 +84,16 @@ class Units:
 
 def _group_means(keys: Ints, cells: Floats) -> tuple[Ints, Floats]:
     """A sample of each key, and the means of its cells. Most keys may have just the one."""
-    _, firsts, numbers, sizes = np.unique(keys, True, True, True)
+    _, firsts, numbers, sizes = np.unique(
+        keys, return_index=True, return_inverse=True, return_counts=True
+    )
     means, shared = cells.take(firsts, axis=1), sizes > 1
     if shared.any():
-        order = np.argsort(numbers, kind="stable")
+        key_by_key = np.argsort(numbers, kind="stable")
+        is_sharing = shared[numbers]
+        sharing = key_by_key[is_sharing[key_by_key]]
         starts = sizes[shared].cumsum() - sizes[shared]
-        totals = np.add.reduceat(cells.take(order[shared[numbers[order]]], axis=1), starts, axis=1)
+        totals = np.add.reduceat(cells.take(sharing, axis=1), starts, axis=1)
         means[:, shared] = totals / sizes[shared].astype(cells.dtype)
     return firsts, means
 

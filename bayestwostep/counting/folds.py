@@ -5,12 +5,12 @@ count is that less the held-out part.
 """
 
 import math
-from itertools import pairwise
 
 import numpy as np
 
 from bayestwostep.arrays import MISSING, Bitsets, Codes, Floats, Ints, Numbers
 from bayestwostep.counting.information import n_log_n
+from bayestwostep.counting.strata import class_spans
 from bayestwostep.records import record
 
 _WORD_BITS = 64
@@ -39,16 +39,16 @@ class FoldCounter:
 
     def __init__(self, labels: Ints, fold_of: Ints) -> None:
         self.labels, self.fold_of = labels, fold_of
-        edges = np.searchsorted(labels, np.arange(labels.max() + 2))
-        self._classes = [slice(start, stop) for start, stop in pairwise(edges.tolist())]
+        sizes = np.bincount(labels).astype(float)
+        self._classes = class_spans(labels, len(sizes))
         self.is_held_out = np.eye(fold_of.max() + 1)[fold_of]  # (samples, folds)
         self._same_fold = self.peers(fold_of.astype(np.uint8)[None])
-        held_out_sizes = np.add.reduceat(self.is_held_out, edges[:-1])
-        self.class_sizes: Floats = np.diff(edges)[:, None] - held_out_sizes  # (classes, folds)
+        held_out_sizes = np.add.reduceat(self.is_held_out, [span.start for span in self._classes])
+        self.class_sizes: Floats = sizes[:, None] - held_out_sizes  # (classes, folds)
 
         # A cell of N samples adds N ln N to the sum, which is ln N for each of them. Holding h
         # of them out takes N ln N - (N - h) ln(N - h) away, which those h share.
-        total = np.arange(np.diff(edges).max() + 1.0)
+        total = np.arange(sizes.max() + 1.0)
         held_out = np.arange(held_out_sizes.max() + 1)
         left = np.maximum(total[:, None] - held_out, 0)
         self._share_of_sum = np.log(np.maximum(total, 1))

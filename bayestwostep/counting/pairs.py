@@ -3,8 +3,6 @@
 Codes are (features, samples), with at most LEVELS levels.
 """
 
-from itertools import pairwise
-
 import numpy as np
 
 from bayestwostep.arrays import MISSING, Codes, Floats, Ints
@@ -19,12 +17,6 @@ _FITTING_ROUNDS = 20  # of proportional fitting; an unfinished fit errs by far l
 def freedom(classes: int) -> int:
     """The degrees of both statistics."""
     return (LEVELS - 1) ** 2 * (classes - 1)
-
-
-def class_spans(labels: Ints, classes: int) -> list[slice]:
-    """From labels that are sorted."""
-    edges = np.searchsorted(labels, np.arange(classes + 1)).tolist()
-    return [slice(start, stop) for start, stop in pairwise(edges)]
 
 
 def level_contrasts(codes: Codes, labels: Ints, classes: int) -> Floats:

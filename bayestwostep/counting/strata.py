@@ -3,6 +3,8 @@
 `labels` and `strata` are (samples,). Strata of None are a single one.
 """
 
+from itertools import pairwise
+
 import numpy as np
 
 from bayestwostep.arrays import Bools, Floats, Ints
@@ -24,6 +26,12 @@ def members_of(strata: Ints | None, samples: int) -> list[Ints]:
         return [np.arange(samples)]
     order = np.argsort(strata, kind="stable")
     return np.split(order, np.flatnonzero(np.diff(strata[order])) + 1)
+
+
+def class_spans(labels: Ints, classes: int) -> list[slice]:
+    """The samples of each class, from labels that are sorted."""
+    edges = np.searchsorted(labels, np.arange(classes + 1)).tolist()
+    return [slice(start, stop) for start, stop in pairwise(edges)]
 
 
 def equal_levels(values: Floats, count: int) -> Ints:

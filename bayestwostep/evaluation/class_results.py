@@ -170,9 +170,8 @@ class ClassEvaluation(Evaluation):
         )
         if parts < 2:
             return self._reweighted(splits, positive)
-        is_drawn = (
-            np.random.default_rng(0).integers(parts, size=self.units.max() + 1)[self.units] == 0
-        )
+        part_of_unit = np.random.default_rng(0).integers(parts, size=self.units.max() + 1)
+        is_drawn = part_of_unit[self.units] == 0
         of_part = self._reweighted(
             [split.part(is_drawn[split.samples]) for split in splits], positive
         )

@@ -30,8 +30,9 @@ def whole_numbered(table: Measurements, kept: Collection[str] = ()) -> Ints:
 def codes_of(cells: Sequence[str]) -> Ints:
     """A number for each value, and a number of its own for each empty cell."""
     distinct, places = numbered(cells)
-    codes = numbered(list(map(folded, distinct)))[1][places]
-    if not distinct[0]:
+    _, codes_of_distinct = numbered(list(map(folded, distinct)))
+    codes = codes_of_distinct[places]
+    if not distinct[0]:  # the empty cell sorts first
         codes = np.where(places == 0, len(cells) + np.arange(len(cells)), codes)
     return np.unique(codes, return_inverse=True)[1]
 

@@ -89,7 +89,9 @@ def learn_structure(
         start = filler if all(map(constraints.permits, range(size), filler)) else None
     effort = 1 if options.effort is None else options.effort
     is_short = options.is_sparse and not (cases.scores and rows >= _MANY_ROWS)
-    pricing_rounds = 0 if not options.is_sparse else 1 if is_short else 2
+    pricing_rounds = 0
+    if options.is_sparse:
+        pricing_rounds = 1 if is_short else 2
     own_effort = effort * (_SHORT_SEARCH if is_short else 1)
     problem = _Problem(
         cases, observed, constraints, penalty, options.search, own_effort, seed, start

@@ -91,17 +91,16 @@ class Binned:
 class Binning:
     method: BinMethod = "quantile"
     bins: int = 30  # enough to set one of 20 or 30 classes apart
-    in_doubles: bool = False
 
     @property
     def uses_labels(self) -> bool:
         return self.method == "mdl"
 
-    @property
-    def precision(self) -> type[np.floating]:
+    def _precision(self, data: Dataset) -> type[np.floating]:
         """A value may lie on a quantile cut. In single precision it then gets the same bin
         whether a file holds doubles, floats or their decimal spelling."""
-        return np.float32 if self.method == "quantile" and not self.in_doubles else np.float64
+        is_single = self.method == "quantile" and not data.features.need_doubles
+        return np.float32 if is_single else np.float64
 
     def coarsened(self, bins: int) -> "Binning":
         """The same with at most so many quantile bins."""
@@ -109,21 +108,21 @@ class Binning:
 
     def values(self, data: Dataset, features: Index) -> Floats:
         """Of numeric features, as they are compared with cuts."""
-        precision = np.float64 if data.features.need_doubles else self.precision
-        return np.ascontiguousarray(_in_precision(data.matrix.take_stored(features), precision))
+        stored = data.matrix.take_stored(features)
+        return np.ascontiguousarray(_in_precision(stored, self._precision(data)))
 
     def apply(self, data: Dataset, features: slice | Ints, fitted_on: Index = EVERY) -> Binned:
         """Fit bins to the samples `fitted_on`, and assign every sample to them."""
-        if data.features.need_doubles and not self.in_doubles:
-            return replace(self, in_doubles=True).apply(data, features, fitted_on)
+        precision = self._precision(data)
         if isinstance(features, slice):
             features = np.arange(*features.indices(len(data.features)))
         level_counts = data.features.level_counts[features]
         values = data.matrix.take_stored(features)
         if not level_counts.all():
-            values = _in_precision(values, self.precision)
+            values = _in_precision(values, precision)
         values = np.ascontiguousarray(values)
-        bins = self._fit(values[:, fitted_on], level_counts, data.outcome.subset(fitted_on))
+        outcome = data.outcome.subset(fitted_on)
+        bins = self._fit(values[:, fitted_on], level_counts, outcome, precision)
         if not data.features.levels_declared:
             _forget_unseen_levels(bins, values[:, fitted_on])
         even = None
@@ -133,11 +132,13 @@ class Binning:
             bins.known[even, : self.bins] = True
         return Binned(features, bins, bins.assign(values), fitted_on, even)
 
-    def _fit(self, values: Numbers, level_counts: Ints, outcome: Outcome) -> Bins:
+    def _fit(
+        self, values: Numbers, level_counts: Ints, outcome: Outcome, precision: type[np.floating]
+    ) -> Bins:
         categorical = level_counts > 0
         width = int(np.where(categorical, level_counts, self.bins).max(initial=1))
         # In this order, numpy runs along the many features and not the few bins.
-        cuts = np.full((len(values), width - 1), np.inf, self.precision, order="F")
+        cuts = np.full((len(values), width - 1), np.inf, precision, order="F")
         if not categorical.all():
             numeric: Index = ~categorical if categorical.any() else EVERY  # which copies nothing
             cuts[numeric, : self.bins - 1] = self._cuts(as_floats(values[numeric]), outcome)

@@ -50,10 +50,10 @@ class Trainings:
             indicators = (members[:, None] & outcome.indicators).astype(np.float32)
             averaging = indicators / indicators.sum(axis=2, keepdims=True)
             weights = averaging.mean(axis=1)
-            for own, chosen in zip(averaging, () if batches is None else members):
-                own[:, chosen] = class_averaging(
-                    outcome.labels[chosen], outcome.count, data.strata_of(chosen)
-                )
+            if batches is not None:
+                for own, chosen in zip(averaging, members):
+                    labels = outcome.labels[chosen]
+                    own[:, chosen] = class_averaging(labels, outcome.count, batches[chosen])
         else:
             indicators = np.zeros((len(members), 1, len(data)), np.float32)
             for own, chosen in zip(indicators, members):
@@ -110,7 +110,9 @@ class Moments:
     @cached_property
     def middles(self) -> Floats:
         """Of the class means, (trainings, 1, contrasts). Only batches move them from 0."""
-        middles: Floats = self.means.mean(axis=1, keepdims=True) * (self.trainings.classes > 1)
+        if self.trainings.classes == 1:  # a graded outcome's slope has no middle
+            return np.zeros_like(self.means)
+        middles: Floats = self.means.mean(axis=1, keepdims=True)
         return middles
 
     def explained(self) -> tuple[Floats, Floats]:
@@ -126,12 +128,10 @@ class Moments:
         """Of one training set, on a run of the contrasts."""
         trainings, centres = self.trainings, self.centres[training, rows]
         means = self.means[training, :, rows].T
-        centred = self.cells[rows] - centres[:, None] * (
-            1 if self.present is None else self.present[rows]
-        )
-        residuals = (centred - means @ trainings.indicators[training]) * np.sqrt(
-            trainings.weights[training]
-        )
+        present = 1 if self.present is None else self.present[rows]
+        centred = self.cells[rows] - centres[:, None] * present
+        residuals = centred - means @ trainings.indicators[training]
+        residuals *= np.sqrt(trainings.weights[training])
         covariance = trainings.kept[training] * (residuals @ residuals.T).astype(float)
         np.fill_diagonal(covariance, self.variances[training, rows])
         whitening = np.linalg.inv(np.linalg.cholesky(covariance))

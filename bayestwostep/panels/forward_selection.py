@@ -59,7 +59,9 @@ class _GrowingFactors:
     def __init__(self, moments: Moments, allowed: Bools, most_rows: int) -> None:
         trainings, classes, contrasts = moments.means.shape
         self._moments, self._each = moments, np.arange(trainings)
-        self.contrasts = np.argsort(~allowed, axis=1, kind="stable")[:, : allowed.sum(axis=1).max()]
+        allowed_first = np.argsort(~allowed, axis=1, kind="stable")
+        longest_list = allowed.sum(axis=1).max()
+        self.contrasts = allowed_first[:, :longest_list]
         self._own_places = self._each[:, None] * contrasts + self.contrasts
         self._row_starts = self._each * self.contrasts.shape[1]
         self._by_sample = np.ascontiguousarray(moments.cells.T)

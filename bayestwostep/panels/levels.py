@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from bayestwostep.arrays import Floats, Ints
-from bayestwostep.counting.bins import bin_counts, cell_keys
+from bayestwostep.arrays import Codes, Floats, Ints
+from bayestwostep.counting import pairs
+from bayestwostep.counting.bins import bin_counts, cell_keys, recoded
 from bayestwostep.panels.binning import Binned
 from bayestwostep.panels.contrasts import shares_up_to
 
@@ -24,6 +25,11 @@ def levels_of(binned: Binned, ordered: int, categorical: int) -> Ints:
     ranks = np.minimum(np.argsort(commonest_first, axis=1), categorical - 1)
     levels[bins.categorical] = ranks
     return np.where(bins.known, levels, 0)
+
+
+def thirds_of(binned: Binned) -> Codes:
+    """Each cell's level in the tests of pairs."""
+    return recoded(binned.codes, levels_of(binned, pairs.LEVELS, pairs.LEVELS))
 
 
 def _equally_full(counts: Floats, most: int) -> Ints:

@@ -8,16 +8,15 @@ import numpy as np
 from bayestwostep.arrays import Codes, Floats, Index, Ints
 from bayestwostep.counting import pairs as kernels
 from bayestwostep.counting.association import association
-from bayestwostep.counting.bins import recoded
 from bayestwostep.counting.significance import chi_square_quantile, chi_square_tail
-from bayestwostep.counting.strata import matched
+from bayestwostep.counting.strata import class_spans, matched
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.features import Features
 from bayestwostep.data.matrix import spans_of
 from bayestwostep.errors import DataError, option
 from bayestwostep.panels.binning import Binning
 from bayestwostep.panels.contrasts import contrasts_of
-from bayestwostep.panels.levels import levels_of
+from bayestwostep.panels.levels import thirds_of
 from bayestwostep.records import record
 from bayestwostep.tasks.runner import Runner
 
@@ -103,19 +102,19 @@ def _in_thirds(data: Dataset, features: Ints) -> Codes:
     codes = np.empty((len(features), len(data)), np.uint8)
     for span in data.matrix.spans():
         binned = Binning("quantile", kernels.LEVELS).apply(data, features[span])
-        codes[span] = recoded(binned.codes, levels_of(binned, kernels.LEVELS, kernels.LEVELS))
+        codes[span] = thirds_of(binned)
         data.matrix.release()
     return codes
 
 
 def _search_row(search: _Search, block: slice) -> Floats:
     """This block against itself and each later one. A row of the result is a pair and its G^2."""
-    class_spans = kernels.class_spans(search.labels, search.classes)
+    spans = class_spans(search.labels, search.classes)
     own = search.contrasts(block)
     passed: Floats = np.empty((0, 3))
     for other in search.blocks[search.blocks.index(block) :]:
         theirs = own if other == block else search.contrasts(other)
-        screened = kernels.screen_pairs(own, theirs, class_spans)
+        screened = kernels.screen_pairs(own, theirs, spans)
         rows, columns = np.nonzero(screened > _SCREEN_SLACK * search.threshold)
         promising = np.c_[block.start + rows, other.start + columns, screened[rows, columns]]
         promising = _strongest(promising[promising[:, 0] < promising[:, 1]])
