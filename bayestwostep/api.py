@@ -15,7 +15,7 @@ import pandas as pd
 
 from bayestwostep.errors import BayesTwoStepWarning, spelt_out
 from bayestwostep.io.formats.frames import frame_of
-from bayestwostep.io.panel_files import panel_document
+from bayestwostep.io.stored.panels import panel_document
 from bayestwostep.options.rules import Options
 from bayestwostep.tasks.runner import no_progress
 from bayestwostep.workflows import discretize as discretizing

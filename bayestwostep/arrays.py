@@ -1,4 +1,4 @@
-"""Names for array types, by what they hold, and the numpy setting that kernels run under."""
+"""Names for array types, by what they hold, and the few operations that every layer needs."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,3 +25,25 @@ def small_buffers() -> Iterator[None]:
     with np.errstate():
         np.setbufsize(1024)
         yield
+
+
+def as_floats(stored: Numbers) -> Floats:
+    """Stored values as floats, with NaN for missing."""
+    if stored.dtype != np.uint8:
+        return stored.astype(np.promote_types(stored.dtype, np.float32), copy=False)
+    values = stored.astype(np.float32)
+    values[stored == MISSING] = np.nan
+    return values
+
+
+def as_slice(positions: Ints) -> slice | Ints:
+    """A run of positions as a slice, which numpy reads without copying."""
+    if len(positions) and (np.diff(positions) == 1).all():
+        return slice(positions[0], positions[-1] + 1)
+    return positions
+
+
+def spans_of(count: int, step: int) -> list[slice]:
+    """`range(count)` in runs of at most `step`, of at least one."""
+    step = max(step, 1)
+    return [slice(start, min(start + step, count)) for start in range(0, count, step)]

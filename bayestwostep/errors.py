@@ -1,6 +1,6 @@
 """The errors that users see, and the phrases that they share.
 
-A message names an option through `option`, and each door spells that in its own way: `--top 5`
+A message names an option through `option`, and each frontend spells that in its own way: `--top 5`
 on the command line, and `top=5` in Python.
 """
 

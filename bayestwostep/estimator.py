@@ -13,8 +13,8 @@ from bayestwostep.arrays import Bools, Floats
 from bayestwostep.data.spelling import made_distinct, spelt
 from bayestwostep.errors import BayesTwoStepWarning, UserError, require, spelt_out
 from bayestwostep.io.cells import Roles
-from bayestwostep.io.panel_files import panel_document
 from bayestwostep.io.reading import read_features, read_table
+from bayestwostep.io.stored.panels import panel_document
 from bayestwostep.options.rules import InMemory
 from bayestwostep.options.running import RunOptions
 from bayestwostep.options.steps import SelectOptions, named_columns

@@ -1,5 +1,7 @@
 """Whether a row of scores follows the outcome: van der Waerden's test, over independent units."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from bayestwostep.arrays import EVERY, Floats, Index, Ints
@@ -9,10 +11,9 @@ from bayestwostep.counting.scales import rank_scores
 from bayestwostep.counting.significance import chi_square_tail
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.outcome import Classes
-from bayestwostep.records import record
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Units:
     """Each group's mean in each class and batch. Without groups, the samples themselves."""
 

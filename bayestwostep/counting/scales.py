@@ -6,8 +6,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from bayestwostep.arrays import Floats, Numbers
-from bayestwostep.data.matrix import as_floats
+from bayestwostep.arrays import Floats, Numbers, as_floats
 
 _EXACT_SCORES = 1000  # in each tail, which leave an error under 0.0001
 _KNOTS = 64  # at equal steps of the normal score, which they then give to within 0.02

@@ -1,13 +1,14 @@
 """Risk sets, and what is counted over them. A censored sample is at risk at its own time."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from bayestwostep.arrays import Floats, Ints
 from bayestwostep.data.outcome import Survival
-from bayestwostep.records import record
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class RiskSets:
     """One for each distinct time, in rising order."""
 

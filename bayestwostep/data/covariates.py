@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
@@ -15,7 +15,6 @@ from bayestwostep.data.spelling import is_number, one_spelling, with_decimal_poi
 from bayestwostep.data.table import Measurements
 from bayestwostep.errors import DataError, option, some
 from bayestwostep.options.steps import MOST_LEVELS
-from bayestwostep.records import record
 
 AnyMeasurements = TypeVar("AnyMeasurements", bound=Measurements)
 
@@ -77,7 +76,7 @@ def with_covariates_joined(samples: AnyMeasurements) -> AnyMeasurements:
     return replace(samples, matrix=matrix, features=features, covariates=None)
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class _Stacked(Matrix):
     """A few rows below a matrix that is too large to copy."""
 

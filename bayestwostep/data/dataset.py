@@ -1,7 +1,7 @@
 """What fitting needs: the measurements, outcome and design of samples in a fixed order."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,10 +14,9 @@ from bayestwostep.data.samples import Samples, numbered
 from bayestwostep.data.spelling import find
 from bayestwostep.data.table import Measurements, Table
 from bayestwostep.errors import DataError, errors_at, option, some
-from bayestwostep.records import keyword_record
 
 
-@keyword_record
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Dataset(Measurements):
     outcome: Outcome
     design: Design

@@ -1,14 +1,13 @@
 """The design of a study: what ties its samples together, apart from the outcome."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from bayestwostep.arrays import Floats, Index, Ints
-from bayestwostep.records import record
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Groups:
     """Samples that are not independent, and that no split may separate."""
 
@@ -22,7 +21,7 @@ class Groups:
         return replace(self, codes=self.codes[chosen], named_by_user=given)
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Batches:
     """Sets of samples that were handled together. Classes are compared only within them."""
 
@@ -33,7 +32,7 @@ class Batches:
         return replace(self, codes=self.codes[chosen])
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Reads:
     """The features that are sequencing counts, and what they add up to."""
 
@@ -44,7 +43,7 @@ class Reads:
         return replace(self, depths=self.depths[chosen])
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Design:
     groups: Groups | None = None
     batches: Batches | None = None

@@ -10,7 +10,6 @@ from zlib import crc32
 import numpy as np
 
 from bayestwostep.arrays import Bools, Ints
-from bayestwostep.records import record
 
 Kind = Literal["numeric", "genotype", "category"]
 
@@ -39,7 +38,7 @@ class Feature:
     is_covariate: bool = False
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Features:
     names: Sequence[str]  # distinct: the second TP53 is TP53#2
     levels: Mapping[int, tuple[str, ...]] = field(default_factory=dict)  # of the categorical ones

@@ -1,6 +1,7 @@
 """Columns that merely repeat the label, and would pass for perfect markers."""
 
 from collections.abc import Collection
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,7 +11,6 @@ from bayestwostep.data.outcome import Continuous, Survival
 from bayestwostep.data.samples import numbered
 from bayestwostep.data.table import Table
 from bayestwostep.errors import option, some
-from bayestwostep.records import record
 
 _FEWEST_SAMPLES = 12  # with fewer, a feature may follow the label by chance
 _SCREENED_PER_CLASS = 4  # samples that rule out nearly every feature
@@ -79,7 +79,7 @@ def _in_step_with(table: Table, outcome: Continuous | Survival) -> list[int]:
     return copies
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class _ClassRanges:
     """Each feature's least and greatest value in each class, (classes, features); NaN for none."""
 

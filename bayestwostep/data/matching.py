@@ -1,6 +1,7 @@
 """Find a model's features in a table: by name, by allele and by level. Every model does it so."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,12 +10,11 @@ from bayestwostep.data.features import Alleles, Feature
 from bayestwostep.data.spelling import find_level, is_number, spelt
 from bayestwostep.data.table import Measurements, Table
 from bayestwostep.errors import DataError, option, some
-from bayestwostep.records import record
 
 _COMPLEMENT = {"A": "T", "T": "A", "C": "G", "G": "C"}
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Matched:
     """`values` holds numbers, or positions among the model's levels; NaN where there is none."""
 

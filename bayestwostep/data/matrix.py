@@ -2,41 +2,18 @@
 
 import mmap
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bayestwostep.arrays import EVERY, MISSING, Floats, Index, Ints, Numbers
-from bayestwostep.records import record
+from bayestwostep.arrays import EVERY, Floats, Index, Ints, Numbers, as_floats, as_slice, spans_of
 
 BLOCK_CELLS = 1 << 19  # a block and its working copies stay in the processor's last cache
 _RELEASE_BYTES = 64 << 20  # how much of a spilled matrix is resident at a time
 _FEW_COLUMNS = 1 / 8  # below this share, picking the columns first copies less
 
 
-def as_floats(stored: Numbers) -> Floats:
-    """Stored values as floats, with NaN for missing."""
-    if stored.dtype != np.uint8:
-        return stored.astype(np.promote_types(stored.dtype, np.float32), copy=False)
-    values = stored.astype(np.float32)
-    values[stored == MISSING] = np.nan
-    return values
-
-
-def as_slice(positions: Ints) -> slice | Ints:
-    """A run of positions as a slice, which numpy reads without copying."""
-    if len(positions) and (np.diff(positions) == 1).all():
-        return slice(positions[0], positions[-1] + 1)
-    return positions
-
-
-def spans_of(count: int, step: int) -> list[slice]:
-    """`range(count)` in runs of at most `step`, and at least one."""
-    step = max(step, 1)
-    return [slice(start, min(start + step, count)) for start in range(0, count, step)]
-
-
-@record
+@dataclass(frozen=True, eq=False)
 class Matrix:
     """Chosen rows (features) and columns (samples) of `stored`, which is never copied whole."""
 

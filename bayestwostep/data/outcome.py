@@ -2,14 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Self, TypeAlias
 
 import numpy as np
 
 from bayestwostep.arrays import Bools, Floats, Index, Ints
-from bayestwostep.records import record
 
 _FEWEST_ON_A_SIDE = 5  # one for each fold
 
@@ -38,7 +37,7 @@ class _Labelled:
         return np.equal.outer(np.arange(self.count), self.labels)
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Classes(_Labelled):
     column: str
     names: Sequence[str]
@@ -91,7 +90,7 @@ class Graded(_Labelled, ABC):
     def subset(self, chosen: Index) -> Self: ...
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Continuous(Graded):
     column: str
     values: Floats  # (samples,)
@@ -111,7 +110,7 @@ class Continuous(Graded):
         return replace(self, values=self.values[chosen])
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Survival(Graded):
     """High is a high risk."""
 

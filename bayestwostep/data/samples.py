@@ -1,7 +1,7 @@
 """What is known of a table's samples: their IDs, and the columns that describe them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import overload
 
@@ -10,7 +10,6 @@ import numpy as np
 from bayestwostep.arrays import Ints
 from bayestwostep.data.spelling import find
 from bayestwostep.errors import DataError, some
-from bayestwostep.records import record
 
 
 class RowNumbers(Sequence[str]):
@@ -32,7 +31,7 @@ class RowNumbers(Sequence[str]):
         return str(self._numbers[index])
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Samples:
     ids: Sequence[str]  # row numbers from 1 unless `identified`
     identified: bool = True

@@ -1,17 +1,17 @@
 """A matrix that is mostly zeros, of which only a block at a time is ever dense."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from bayestwostep.arrays import EVERY, Floats, Index, Numbers
-from bayestwostep.data.matrix import Matrix, as_slice
-from bayestwostep.records import record
+from bayestwostep.arrays import EVERY, Floats, Index, Numbers, as_slice
+from bayestwostep.data.matrix import Matrix
 
 _FEW_COLUMNS = 1 / 8  # below this share, picking the columns first copies less
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class SparseMatrix(Matrix):
     stored: Any  # SciPy's compressed rows, in single precision
 

@@ -7,8 +7,8 @@ from typing import IO
 import numpy as np
 from numpy.typing import DTypeLike
 
-from bayestwostep.arrays import MISSING, Floats, Numbers
-from bayestwostep.data.matrix import Matrix, as_floats
+from bayestwostep.arrays import MISSING, Floats, Numbers, as_floats
+from bayestwostep.data.matrix import Matrix
 from bayestwostep.errors import DataError
 
 SPILL_BYTES = 800 << 20  # with its working copies, what a login node's usual 2 GB allows

@@ -1,7 +1,7 @@
 """A table as it was read."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -13,7 +13,6 @@ from bayestwostep.data.samples import Samples
 from bayestwostep.data.spelling import spelt
 from bayestwostep.errors import errors_at
 from bayestwostep.options.tables import Layout
-from bayestwostep.records import keyword_record
 
 SKETCH_CELLS = 1 << 22  # a tenth of a second's sorting
 _LEAST_SKETCH = 20
@@ -24,7 +23,7 @@ class Transform(Protocol):
     def description(self) -> str: ...
 
 
-@keyword_record
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Measurements:
     """All that a model may see of the samples that it predicts."""
 
@@ -46,7 +45,7 @@ class Measurements:
         return self.features.sketch[: max(most_cells // self.matrix.shape[1], _LEAST_SKETCH)]
 
 
-@keyword_record
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Table(Measurements):
     samples: Samples
     label: str | None = None  # the annotation that holds the class, number or time

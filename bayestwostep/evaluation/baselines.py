@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,12 +21,11 @@ from bayestwostep.panels.prediction import Model, Prediction, priors_of
 from bayestwostep.panels.procedure import Procedure
 from bayestwostep.panels.ranking import DEFAULT_TOP
 from bayestwostep.panels.sizing import INNER_FOLDS, candidate_sizes
-from bayestwostep.records import record
 
 MOST_CELLS = 250_000_000  # 2 GB a copy, as scikit-learn needs doubles in memory
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class LinearModel:
     inputs: Inputs
     standardiser: Standardiser
@@ -45,7 +44,7 @@ class LinearModel:
         return Prediction((scores + self.shifts).argmax(axis=0), probabilities, priors=priors)
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class LinearBaseline:
     path: Path
     rival: Procedure  # whose transforms, limit on size and operating point it shares

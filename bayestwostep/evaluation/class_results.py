@@ -1,6 +1,6 @@
 """The evaluation of a procedure that predicts classes."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,14 +15,13 @@ from bayestwostep.evaluation.methods import OWN_METHOD
 from bayestwostep.evaluation.metrics import Key, balanced_accuracy, measure
 from bayestwostep.evaluation.results import Evaluation
 from bayestwostep.panels.prediction import Prediction
-from bayestwostep.records import keyword_record, record
 
 _ACCURACY, _BALANCED, _AUC = Key("accuracy"), Key("balanced_accuracy"), Key("auc")
 _COMPARED = _ACCURACY, _BALANCED, _AUC
 _ENOUGH_REWEIGHTED, _ENOUGH_OF_A_CLASS = 20_000, 500  # for a variance to within a few per cent
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Pooled:
     """The folds of one split together."""
 
@@ -43,7 +42,7 @@ class Pooled:
         )
 
 
-@keyword_record
+@dataclass(frozen=True, eq=False, kw_only=True)
 class ClassEvaluation(Evaluation):
     main_metric, ranking_metric = _BALANCED.metric, _AUC.metric
 

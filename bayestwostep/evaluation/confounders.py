@@ -1,7 +1,7 @@
 """Test whatever else is known of the samples against the class, and the panel against that."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,7 +18,6 @@ from bayestwostep.data.spelling import folded, is_number
 from bayestwostep.evaluation.metrics import curve_areas
 from bayestwostep.evaluation.results import Confounder, Evaluation
 from bayestwostep.guards.reads import FEWEST_FEATURES
-from bayestwostep.records import record
 
 _MISSING = "share of missing cells"
 ERROR_RATE = 0.05  # that any quantity is named by chance
@@ -29,7 +28,7 @@ _SAMPLES_PER_LEVEL = 8  # of a number: within wider levels it would still predic
 _LEAST_MEAN_REPEATS = 3  # of a column of words; rarer ones are remarks or IDs
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class _Quantity:
     name: str
     values: Floats  # (samples,) NaN where unknown

@@ -8,9 +8,8 @@ from functools import cache
 
 import numpy as np
 
-from bayestwostep.arrays import MISSING, Codes, Floats, Ints, small_buffers
+from bayestwostep.arrays import MISSING, Codes, Floats, Ints, small_buffers, spans_of
 from bayestwostep.counting.folds import FoldCounter
-from bayestwostep.data.matrix import spans_of
 from bayestwostep.panels import hnb
 from bayestwostep.panels.published import hnb_log_prior, uniform_prior
 

@@ -6,6 +6,7 @@ scales. Errors are of all a split's samples together.
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
 
@@ -22,14 +23,13 @@ from bayestwostep.evaluation.methods import OWN_METHOD
 from bayestwostep.evaluation.metrics import Key
 from bayestwostep.evaluation.results import Evaluation
 from bayestwostep.panels.forecasts import Forecast
-from bayestwostep.records import keyword_record, record
 
 _FEWEST_IN_A_FOLD = 8  # samples, on average; smaller folds have few pairs, and are pooled
 _HORIZON_DIGITS = 3
 _RANGES = {"spearman": (-1, 1), "r_squared": (-math.inf, 1), "mean_absolute_error": (0, math.inf)}
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Split:
     """The folds of one split together."""
 
@@ -50,7 +50,7 @@ class Split:
 _OfOrder: TypeAlias = Callable[[Ints, Floats, Ints | None], Figure]
 
 
-@keyword_record
+@dataclass(frozen=True, eq=False, kw_only=True)
 class GradedEvaluation(Evaluation):
     @property
     def outcome(self) -> Continuous | Survival:

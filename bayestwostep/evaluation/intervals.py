@@ -6,15 +6,14 @@ over the weightings gives an effective sample size, and that gives a Wilson inte
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from bayestwostep.arrays import Floats, Ints
+from bayestwostep.arrays import Floats, Ints, spans_of
 from bayestwostep.counting.concordance import Figure
-from bayestwostep.data.matrix import spans_of
 from bayestwostep.data.outcome import Outcome
 from bayestwostep.evaluation.metrics import Key
-from bayestwostep.records import record
 
 Z = 1.959964  # the normal quantile of 97.5%
 # Folds share training samples, so their errors are correlated; and even one test set does not show
@@ -28,7 +27,7 @@ _BATCH_WEIGHTS, _MOST_BATCHES = 1 << 21, 4  # large studies make do with fewer w
 _STREAM = 1 << 20  # keeps these random numbers apart from those of the folds
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Estimate:
     value: float
     low: float | None = None
@@ -70,7 +69,7 @@ def wilson(share: float, size: float) -> tuple[float, float]:
     return min(max(centre - half, 0), share), max(min(centre + half, 1), share)
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Intervals:
     """For one set of tested samples. A metric's `values` are (splits, weightings)."""
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,6 @@ from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.outcome import Classes, Outcome, Survival
 from bayestwostep.errors import require
 from bayestwostep.options.evaluation import Baseline
-from bayestwostep.records import record
 
 SVM_COSTS = (0.01, 1.0)  # a soft margin, and the library's default
 _HALVING_ABOVE = 4  # times the largest size; from there on, a fifth of the features go at a time
@@ -24,7 +24,7 @@ _LEAST_PENALTIES = 0.02, 0.1, 0.3, 0.6
 _INTERCEPT_SCALING = 10  # liblinear penalises the intercept, and this weakens that
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Coefficients:
     columns: Ints
     weights: Floats  # (classes, columns)

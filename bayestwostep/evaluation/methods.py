@@ -1,7 +1,7 @@
 """The procedure and its rivals, behind one interface."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from bayestwostep.arrays import Bools, Floats
@@ -14,7 +14,6 @@ from bayestwostep.panels.forecasts import Forecast
 from bayestwostep.panels.inputs import Inputs
 from bayestwostep.panels.prediction import Model, Prediction, priors_of
 from bayestwostep.panels.procedure import Procedure
-from bayestwostep.records import record
 
 OWN_METHOD, COVARIATES = "nb-hnb", "covariates"
 
@@ -26,7 +25,7 @@ class Method(Protocol):
         """The same model, and the best one of each size."""
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Tested:
     """What one method made of one test set."""
 
@@ -39,7 +38,7 @@ class Tested:
         return Tested(self.prediction.subset(chosen), self.markers, by_size)
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Fitted:
     """What one method made of one training set."""
 
@@ -66,7 +65,7 @@ class Fitted:
         return self.test(data.measurements_of(test))
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class CommonestClass:
     prevalence: Floats  # (classes,)
     inputs: Inputs = field(default_factory=Inputs)

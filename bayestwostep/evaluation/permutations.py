@@ -1,6 +1,6 @@
 """Shuffles of the outcome, for the permutation test."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,12 +12,11 @@ from bayestwostep.errors import some
 from bayestwostep.guards.batches import named_like_batches
 from bayestwostep.options.evaluation import Plan
 from bayestwostep.options.steps import means_none
-from bayestwostep.records import record
 
 STREAM = 1 << 21  # keeps these random numbers apart from those of the folds
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Shuffler:
     """Shuffles labels between the groups that have one label, and within those that have several.
 

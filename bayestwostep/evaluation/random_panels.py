@@ -2,20 +2,19 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
-from bayestwostep.arrays import Codes, Ints
+from bayestwostep.arrays import Codes, Ints, spans_of
 from bayestwostep.counting.folds import FoldCounter
 from bayestwostep.data.columns import Columns, columns_of
 from bayestwostep.data.dataset import Dataset
-from bayestwostep.data.matrix import spans_of
 from bayestwostep.errors import DataError, option
 from bayestwostep.evaluation.draws import count_correct
 from bayestwostep.panels.elimination import PAPER_FOLDS
 from bayestwostep.panels.folds import stratified_folds
 from bayestwostep.panels.procedure import Procedure
-from bayestwostep.records import record
 from bayestwostep.tasks.runner import Runner
 
 MOST_SAMPLES = 10_000  # the bitsets grow with their square
@@ -23,7 +22,7 @@ _TASK_DRAWS = 500
 _STREAMS = {"rest": 0, "top": 1}  # of random numbers
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class _Pools:
     counter: FoldCounter
     codes: Codes  # (features, samples), with the samples sorted by class

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -15,14 +16,13 @@ from bayestwostep.evaluation.methods import COVARIATES, OWN_METHOD, Tested
 from bayestwostep.evaluation.metrics import Key, stability
 from bayestwostep.evaluation.splits import Fold
 from bayestwostep.options.evaluation import Plan
-from bayestwostep.records import keyword_record, record
 
 _DECIMALS = 6
 _TIE = 1e-12
 _MOST_COHORTS = 50  # about a page of a forest plot
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class PermutationTest:
     observed: float
     null: Floats  # NaN where the permuted labels could not be evaluated
@@ -33,7 +33,7 @@ class PermutationTest:
         return (len(self.null) - worse + 1) / (len(self.null) + 1)
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Confounder:
     """Something other than the features that predicts the outcome."""
 
@@ -44,7 +44,7 @@ class Confounder:
     is_removed: bool = False  # from the features, before the panel saw them
 
 
-@keyword_record
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Evaluation(ABC):
     splitting: str  # in words
     data: Dataset  # that was tested

@@ -1,6 +1,7 @@
 """How samples are divided into training and test sets."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -12,13 +13,12 @@ from bayestwostep.data.outcome import Classes
 from bayestwostep.errors import DataError, option, some
 from bayestwostep.options.evaluation import Plan
 from bayestwostep.panels.folds import stratified_folds
-from bayestwostep.records import record
 
 DEFAULT_FOLDS = 5
 DEFAULT_REPEATS = 3  # enough to steady the estimate; more bring no new samples
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Fold:
     split: str  # the folds of one split test each sample at most once
     name: str
@@ -86,7 +86,7 @@ def leaked_share(folds: list[Fold], data: Dataset) -> float:
     return float(np.concatenate(list(leaked)).mean())
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class CrossValidation:
     count: int
     splits: int
@@ -101,7 +101,7 @@ class CrossValidation:
         return [Fold(str(split + 1), str(k + 1), fold_of == k) for k in np.unique(fold_of)]
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Holdout:
     share: float
     splits: int
@@ -134,7 +134,7 @@ def _spread_over_batches(units: Ints, count: int, data: Dataset) -> Ints:
     return by_batch[evenly_spaced]
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class FixedFolds:
     by_split: Sequence[list[Fold]]
 

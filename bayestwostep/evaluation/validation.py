@@ -1,6 +1,6 @@
 """Evaluate methods by fitting them afresh inside every training fold."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,11 +16,10 @@ from bayestwostep.evaluation.results import Evaluation, PermutationTest
 from bayestwostep.evaluation.splits import Splitter, all_folds, leaked_share, splitter_for
 from bayestwostep.options.evaluation import Plan
 from bayestwostep.panels.forecasts import refuse_late_horizon
-from bayestwostep.records import record
 from bayestwostep.tasks.runner import SERIAL, Runner
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Comparison:
     """Methods, and the data that they learn from."""
 
@@ -82,7 +81,7 @@ def _test_fold(comparison: Comparison, task: tuple[str, Bools]) -> Tested:
     return fitted.test_fold(comparison.data, test)
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class _Replay:
     """The procedure's first split, to be run again on a shuffled outcome."""
 

@@ -1,18 +1,19 @@
 """What an evaluation shows, in a sentence, and what speaks against it."""
 
+from dataclasses import dataclass
+
 from bayestwostep.data.outcome import Classes
 from bayestwostep.errors import option, some
 from bayestwostep.evaluation.methods import COVARIATES, OWN_METHOD
 from bayestwostep.evaluation.metrics import Key
 from bayestwostep.evaluation.results import Confounder, Evaluation
-from bayestwostep.records import record
 
 _SIGNIFICANT = 0.05
 _NOT_SHOWN = "These data do not show that"
 _HARMLESS_LEAK = 0.05  # of the samples, which moves an accuracy by 2.5 points at most
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Verdict:
     headline: str
     is_positive: bool

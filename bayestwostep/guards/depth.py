@@ -3,6 +3,8 @@
 Shares alone are not enough then: depth also decides how noisy they are, and which are zero.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from bayestwostep.arrays import Ints
@@ -11,7 +13,6 @@ from bayestwostep.counting.scales import rank_scores
 from bayestwostep.counting.significance import chi_square_quantile
 from bayestwostep.counting.strata import equal_levels
 from bayestwostep.data.dataset import Dataset
-from bayestwostep.records import record
 
 _DIFFERS = 0.05  # the p-value below which anything is done
 # Comparing within levels of depth costs the share of depth's variance that lies between classes.
@@ -21,7 +22,7 @@ _SAMPLES_PER_LEVEL, _MOST_LEVELS = 10, 10  # ten levels leave a twentieth of dep
 _SHALLOW_SHARE = 0.1  # of a class that may stay below the cap, so that no failed sample sets it
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class DepthRemedy:
     levels: Ints | None = None  # (samples,) to compare the classes within, as if they were batches
     cap: int | None = None  # to thin deeper samples to

@@ -6,6 +6,7 @@ for values that fit a fingerprint finds mostly false ones.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from hashlib import blake2b
 
 import numpy as np
@@ -15,7 +16,6 @@ from bayestwostep.data.features import Feature
 from bayestwostep.data.matching import match_features
 from bayestwostep.data.table import Measurements, Table
 from bayestwostep.errors import DataError, some
-from bayestwostep.records import record
 
 _HASH_BYTES = 5  # 10,000 training samples against 1,000 new ones match once in 100,000 studies
 _LEAST_BITS = 8 * _HASH_BYTES + 8  # of surprise in a sample's values
@@ -24,7 +24,7 @@ _DIGITS = 3  # which survive a change of format, and nearly always a rounding
 _MOST_FEATURES, _MOST_SAMPLES = 300, 10_000
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Fingerprints:
     features: tuple[Feature, ...]
     hashes: frozenset[str]

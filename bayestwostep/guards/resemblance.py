@@ -1,14 +1,14 @@
 """Which samples resemble each other, over the table's features and apart from their classes."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from bayestwostep.arrays import MISSING, Floats, Ints
+from bayestwostep.arrays import MISSING, Floats, Ints, spans_of
 from bayestwostep.counting.bins import assign_bins
 from bayestwostep.counting.cuts import quantile_cuts
 from bayestwostep.counting.strata import centred_within
 from bayestwostep.data.dataset import Dataset
-from bayestwostep.data.matrix import spans_of
-from bayestwostep.records import record
 
 MOST_REPLICATES = 12  # samples of one patient: more are a subtype or a population
 MOST_SAMPLES = 10_000  # that are all compared with each other, in a second or two
@@ -22,7 +22,7 @@ _CLEAR_GAP = 2  # times the spread of the further neighbours' distances
 _ERROR_RATE = 1e-3  # that a table of independent features has a pair so close by chance
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Neighbours:
     """By 1 - the correlation of binned values, centred within each class."""
 

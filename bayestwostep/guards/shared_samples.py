@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bayestwostep.arrays import Bools, Floats, Ints
+from bayestwostep.arrays import Bools, Floats, Ints, spans_of
 from bayestwostep.data.matching import match_features
-from bayestwostep.data.matrix import spans_of
 from bayestwostep.data.spelling import find, folded
 from bayestwostep.data.table import Table
 from bayestwostep.errors import DataError, some

@@ -1,17 +1,16 @@
 """What a cell holds: a number, a word or nothing."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bayestwostep.arrays import Ints, Numbers
+from bayestwostep.arrays import Ints, Numbers, as_floats
 from bayestwostep.data import names
-from bayestwostep.data.matrix import as_floats
 from bayestwostep.data.spelling import is_number
 from bayestwostep.data.storage import narrowed
 from bayestwostep.options.tables import DEFAULT_LABEL, ReadOptions
-from bayestwostep.records import record
 
 WordCodes = NDArray[np.unsignedinteger]  # an index into Cells.words; 0 for a number or nothing
 
@@ -19,7 +18,7 @@ MISSING_WORDS = ("", "NA", "N/A", "NaN", "NULL", "null", "?", "#N/A", "<NA>", ".
 _COLUMNS_SEARCHED_FOR_IDS = 30  # at each end; nobody puts an ID in the midst of the genes
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Roles:
     """What the reader's caller knows of the columns."""
 

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from bayestwostep.arrays import Bools, Floats, Ints, Numbers
+from bayestwostep.arrays import Bools, Floats, Ints, Numbers, as_floats
 from bayestwostep.data.features import Alleles
-from bayestwostep.data.matrix import Matrix, as_floats
+from bayestwostep.data.matrix import Matrix
 from bayestwostep.data.samples import numbered
 from bayestwostep.data.spelling import find, is_number, spelt
 from bayestwostep.data.storage import RowStore, narrowed

@@ -12,7 +12,6 @@ from bayestwostep.data.spelling import is_number
 from bayestwostep.errors import DataError, option
 from bayestwostep.io.dialects import OWN_HEADER, find_delimiter, tab_separated
 from bayestwostep.io.lines import Batch, from_line, peek
-from bayestwostep.records import record
 
 _MOST_TITLE_CELLS = 12  # a title may have commas in it, but not as many as a table
 _MOST_HEADER_ROWS = 12
@@ -119,7 +118,7 @@ def _least_width(below: list[list[str]], width: int) -> int:
     return max(max(numeric, default=0) + 1, min(short), width // 2)
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class _Shape:
     width: int
     margin: int  # empty columns on the left

@@ -7,13 +7,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from bayestwostep.arrays import MISSING, Bools, Codes, Floats
-from bayestwostep.data.matrix import Matrix, as_floats, as_slice
+from bayestwostep.arrays import MISSING, Bools, Codes, Floats, as_floats, as_slice
+from bayestwostep.data.matrix import Matrix
 from bayestwostep.data.spelling import folded, is_diploid_genotype, level_key, one_spelling, spelt
 from bayestwostep.errors import DataError, option, some
 from bayestwostep.io.cells import Cells, WordCodes
 from bayestwostep.options.steps import MOST_LEVELS
-from bayestwostep.records import record
 
 _MOST_NUMBERS_AMONG_WORDS = 12  # as in "1, 2 ... 12, more"
 _FEW_WORDS = 8  # so few are categories, even if they hardly repeat
@@ -32,7 +31,7 @@ class Kinds:
     free_text: dict[int, str] = field(default_factory=dict)  # too varied, with the reason
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class _Column:
     """The cells of one feature, each a word, a number or neither."""
 

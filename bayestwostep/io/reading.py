@@ -15,9 +15,9 @@ from bayestwostep.io.formats.delimited import read_delimited
 from bayestwostep.io.grid import Grid
 from bayestwostep.io.header import Rows, split_header
 from bayestwostep.io.lines import Batch, line_batches, numbered
-from bayestwostep.io.own_tables import open_own_table, own_cells
 from bayestwostep.io.sheet import Sheet
 from bayestwostep.io.source import Source, naming_errors, open_source
+from bayestwostep.io.stored.binned_tables import open_own_table, own_cells
 from bayestwostep.options.rules import InMemory, TableSource
 from bayestwostep.options.tables import ReadOptions
 

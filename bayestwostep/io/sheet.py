@@ -3,14 +3,13 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
 
 from bayestwostep.data import names
 from bayestwostep.data.spelling import find, made_distinct
 from bayestwostep.errors import DataError, option, some
-from bayestwostep.records import record
 
 _MOST_IDS_COMPARED = 100_000  # which is a tenth of a second's work
 _MOST_NAMES_PROBED = 2000  # for IDs within them, on an axis that may hold the features
@@ -25,7 +24,7 @@ class SheetMismatchError(DataError):
     """The sheet names none of the table's samples."""
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Join:
     column: str  # of the sheet
     rows: list[int | None]  # of the sheet, for each name in the table
@@ -36,7 +35,7 @@ class Join:
         return len(set(self.rows) - {None})
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Sheet:
     name: str
     columns: dict[str, list[str]]

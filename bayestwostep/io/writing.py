@@ -1,7 +1,7 @@
 """Binned tables as TSV or Parquet, in the orientation that was read."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,17 +11,16 @@ from bayestwostep.data.matrix import Matrix
 from bayestwostep.data.table import Table
 from bayestwostep.io.dialects import OWN_HEADER
 from bayestwostep.io.output import is_parquet, output_file, text_output
-from bayestwostep.io.own_tables import header_of
 from bayestwostep.io.results import quoted
+from bayestwostep.io.stored.binned_tables import header_of
 from bayestwostep.options.tables import OutputFormat
-from bayestwostep.records import record
 
 # Padded with zero bytes to one width, so that a whole block is spelt by one lookup.
 _SPELT = np.array([*(b"\t%d" % code for code in range(MISSING)), b"\tNA"], "S4").view(np.uint32)
 _TEXT_BLOCK_CELLS, _PARQUET_BLOCK_CELLS = 1 << 20, 1 << 24
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Laid:
     """A binned table the way round that it is written."""
 

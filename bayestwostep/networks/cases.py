@@ -1,7 +1,7 @@
 """The rows that a network is learnt from, in an order that does not depend on the file's."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,10 +10,9 @@ from bayestwostep.arrays import MISSING, Bools, Codes, Floats, Index, Ints
 from bayestwostep.counting.families import distinct_rows
 from bayestwostep.networks.graphs import set_of
 from bayestwostep.networks.variables import Observations
-from bayestwostep.records import record
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Cases:
     codes: Codes  # (variables, rows); of a measured variable, its bins
     levels: Sequence[int]

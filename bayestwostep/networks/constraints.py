@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 from bayestwostep.errors import DataError, option, some
 from bayestwostep.networks.graphs import Graph, arcs_of, find_cycle, graph_of, set_of
-from bayestwostep.records import record
 
 NamedArcs = Sequence[tuple[str, str]]
 
@@ -20,7 +19,7 @@ class Knowledge:
     is_complete: bool = False  # that there are no arcs but those required
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Constraints:
     """For each variable, the parents that it must have and those that it may have."""
 

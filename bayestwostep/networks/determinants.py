@@ -8,8 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from bayestwostep.arrays import Floats, Ints
-from bayestwostep.data.matrix import spans_of
+from bayestwostep.arrays import Floats, Ints, spans_of
 from bayestwostep.networks.cases import Cases
 from bayestwostep.networks.graphs import members
 

@@ -3,12 +3,12 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 import opt_einsum
 
 from bayestwostep.errors import DataError, option
 from bayestwostep.networks.graphs import members, set_of
-from bayestwostep.records import record
 
 MOST_CELLS = 1 << 26
 """The largest table that a query may build: half a gigabyte."""
@@ -16,7 +16,7 @@ MOST_CELLS = 1 << 26
 _GOOD_ENOUGH_CELLS = 1 << 18  # quicker to multiply than to plan again
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Schedule:
     """Each step takes factors from a list, by falling position, and appends their product."""
 

@@ -1,8 +1,9 @@
 """Markov equivalence: which arcs every equally good network shares (the CPDAG)."""
 
+from dataclasses import dataclass
+
 from bayestwostep.networks.constraints import Constraints
 from bayestwostep.networks.graphs import Graph, arcs_of, find_cycle, members, neighbours_of
-from bayestwostep.records import record
 
 
 def compelled_parents(graph: Graph, constraints: Constraints | None = None) -> list[int]:
@@ -84,7 +85,7 @@ def orient_edges(directed: Graph, undirected: Graph) -> list[int]:
     return graph
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Comparison:
     """A network against a reference. Precision and recall count edges, whatever their direction."""
 

@@ -4,6 +4,8 @@ Factors hold logarithms, so that no amount of evidence underflows. Each has a le
 rows (of length 1 if it is the same in all) and then one for each of its unobserved variables.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from bayestwostep.arrays import MISSING, Codes, Floats
@@ -11,7 +13,6 @@ from bayestwostep.counting.families import configuration_keys
 from bayestwostep.networks.elimination import Schedule, schedule_products
 from bayestwostep.networks.graphs import children_of, members, set_of, with_ancestors
 from bayestwostep.networks.model import Network
-from bayestwostep.records import record
 
 _BLOCK_CELLS = 1 << 20  # rows are taken in blocks whose tables stay about this small
 _SHARED_PLAN_CELLS = 1 << 15  # beyond this, rows with different gaps are better planned apart
@@ -20,7 +21,7 @@ Factor = tuple[int, Floats]
 """A scope, and logarithms over it."""
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class _Plan:
     """Which factors to make, and the order in which to multiply them."""
 

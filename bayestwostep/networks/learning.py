@@ -1,6 +1,6 @@
 """The one path from observations to a graph, which every bootstrap replicate follows too."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,7 +18,6 @@ from bayestwostep.networks.score import BIC, FamilyScore, Penalty
 from bayestwostep.networks.scoring import score_of, sparse_penalty
 from bayestwostep.networks.variables import Observations
 from bayestwostep.options.networks import Search, SearchOptions
-from bayestwostep.records import record
 from bayestwostep.tasks.runner import SERIAL, Runner
 
 _MOST_VARIABLES = {"exact": exact_search.MOST_VARIABLES, "mi-mdl": mi_mdl_search.MOST_VARIABLES}
@@ -31,7 +30,7 @@ _SURE_DIRECTION = 0.75  # at least half of the replicates then direct the edge t
 NO_KNOWLEDGE = Knowledge()
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Structure:
     """A learned graph, with the evidence for it."""
 
@@ -48,7 +47,7 @@ class Structure:
     confidence: Confidence | None
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class _Problem:
     """What a search needs, and all that is sent to a worker."""
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import astuple
+from dataclasses import astuple, dataclass
 
 import numpy as np
 
@@ -11,12 +11,11 @@ from bayestwostep.networks.cases import Cases
 from bayestwostep.networks.determinants import moments
 from bayestwostep.networks.graphs import members
 from bayestwostep.networks.variables import Variable
-from bayestwostep.records import record
 
 _LEAST_PROBABILITY = 1e-9  # of a bin, so that no measurement is impossible
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Regression:
     """Columns are as `Cases.columns` gives them, with the parents in rising order."""
 

@@ -15,7 +15,6 @@ from bayestwostep.arrays import Floats, Ints
 from bayestwostep.networks.constraints import Constraints
 from bayestwostep.networks.graphs import arcs_of, members, with_ancestors
 from bayestwostep.networks.score import FamilyScore, description_length
-from bayestwostep.records import record
 
 MOST_VARIABLES = 3000  # each of their 4.5 million pairs is visited in Python
 MOST_TIES = 4096
@@ -29,7 +28,7 @@ Structure = dict[int, int]
 """The parents of each variable in a component."""
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Decision:
     """What one pair did. The lengths follow CHOICES; inf where no survivor allows the choice."""
 
@@ -39,7 +38,7 @@ class Decision:
     survivors: int
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Survivors:
     """The tied networks. `capped` says that some were dropped for lack of room."""
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
@@ -13,14 +14,13 @@ from bayestwostep.networks.constraints import number_names, refuse_cycle
 from bayestwostep.networks.graphs import Graph, members, set_of
 from bayestwostep.networks.linear import Regression
 from bayestwostep.networks.variables import Variable
-from bayestwostep.records import record
 
 MOST_PROBABILITIES = 10_000_000  # 200 MB of JSON
 _ROUNDING = 0.02  # how far from 1 the sum of a row that was printed to two decimals may be
 _PRINTED_IN_FULL = 1e-6  # a row that sums to 1 this closely is used as written, as other tools do
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Network:
     """Each table has an axis for each parent, in rising order, and then one for the child."""
 

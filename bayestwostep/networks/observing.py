@@ -3,23 +3,21 @@
 import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
-from bayestwostep.arrays import MISSING, Bools, Codes, Floats, Numbers
+from bayestwostep.arrays import MISSING, Bools, Codes, Floats, Numbers, as_floats
 from bayestwostep.counting.cuts import quantile_cuts
 from bayestwostep.counting.scales import Scale, rank_scores
 from bayestwostep.data import vocabulary
 from bayestwostep.data.covariates import covariates_of, with_covariates_joined
-from bayestwostep.data.matrix import as_floats
 from bayestwostep.data.samples import numbered
 from bayestwostep.data.spelling import find, spelt
 from bayestwostep.data.table import Table
 from bayestwostep.errors import DataError, errors_at, option, some
 from bayestwostep.networks.variables import Observations, Variable, bins_of
-from bayestwostep.records import record
 
 MOST_VARIABLES = 10_000  # time grows with their square
 _MOST_CODES, _ROWS_PER_CODE = 32, 10  # whole numbers within these bounds may be categories
@@ -35,7 +33,7 @@ def supported_bins(rows: int) -> int:
     return 2 + bisect_right(_ROWS_FOR_ONE_MORE_BIN, rows)
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Reading:
     """How columns of numbers are to be taken."""
 
@@ -48,7 +46,7 @@ class Reading:
 BY_EVIDENCE = Reading()
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class _Column:
     name: str
     values: Numbers  # floats, or bytes with MISSING, which are quicker to count
@@ -70,7 +68,7 @@ class _Column:
         return bool(highest <= rare and next_highest <= 4 * rare)
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class _Observed:
     variable: Variable
     codes: Codes

@@ -4,6 +4,8 @@ The way up multiplies the network's factors into one, as a single query does. Th
 each product what the rest of the network says of it. Factors hold logarithms, as in `inference`.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from bayestwostep.arrays import MISSING, Codes, Floats
@@ -11,10 +13,9 @@ from bayestwostep.networks.elimination import Schedule, schedule_products
 from bayestwostep.networks.graphs import members, set_of
 from bayestwostep.networks.inference import Factor, family_factor, product_of, summed_to
 from bayestwostep.networks.model import Network
-from bayestwostep.records import record
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class _Step:
     inputs: list[int]  # places among all the factors
     output: int

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from bayestwostep.arrays import Floats, Ints
 from bayestwostep.networks.cases import Cases
 from bayestwostep.networks.mdl_score import MdlScore
 from bayestwostep.networks.mixed_score import MixedScore
 from bayestwostep.networks.score import FamilyScore, Neighbours, Penalty
-from bayestwostep.records import record
 
 # A parameter is estimated from only some of the rows, and most are small, so it takes far less to
 # describe than the BIC's (ln N) / 2. The form was set on standard networks, at 100 to 5,000 rows.
@@ -40,7 +40,7 @@ def score_of(cases: Cases, penalty: Penalty) -> FamilyScore:
     return InterventionScore(plain(cases), own)
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class InterventionScore:
     """A variable that experiments set has a score of its own, on the other rows."""
 

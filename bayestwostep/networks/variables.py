@@ -7,15 +7,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from bayestwostep.arrays import MISSING, Bools, Codes, Floats, Numbers
+from bayestwostep.arrays import MISSING, Bools, Codes, Floats, Numbers, as_floats, spans_of
 from bayestwostep.counting.bins import assign_bins
 from bayestwostep.counting.scales import Scale
 from bayestwostep.data.features import Alleles, Feature
 from bayestwostep.data.matching import match_features
-from bayestwostep.data.matrix import as_floats, spans_of
 from bayestwostep.data.spelling import find_level, is_number
 from bayestwostep.data.table import Table
-from bayestwostep.records import record
 
 _BLOCK_CELLS = 1 << 22  # held as floats at a time
 
@@ -42,7 +40,7 @@ class Variable:
         return find_level(text, self.states)
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Observations:
     """A table ready for learning. Variables are sorted by name, so column order cannot matter."""
 

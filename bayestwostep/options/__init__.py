@@ -1,1 +1,1 @@
-"""What a user may ask for, checked in one place for both doors. Nothing here loads numpy."""
+"""What a user may ask for, checked in one place for both frontends. Nothing here loads numpy."""

@@ -58,7 +58,7 @@ class Options:
 
     @classmethod
     def from_keywords(cls, given: Mapping[str, Any]) -> Self:
-        """Deal flat keywords, as both doors receive them, out to the nested sets."""
+        """Deal flat keywords, as both frontends receive them, out to the nested sets."""
         if unknown := sorted(given.keys() - cls.keywords()):
             raise TypeError(f"unknown option {unknown[0]!r}; there are {some(cls.keywords(), 99)}")
         values = {}

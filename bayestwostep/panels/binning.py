@@ -4,18 +4,26 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bayestwostep.arrays import EVERY, MISSING, Bools, Codes, Floats, Index, Ints, Numbers
+from bayestwostep.arrays import (
+    EVERY,
+    MISSING,
+    Bools,
+    Codes,
+    Floats,
+    Index,
+    Ints,
+    Numbers,
+    as_floats,
+)
 from bayestwostep.counting.bins import assign_bins, bin_counts, cell_keys, recoded
 from bayestwostep.counting.cuts import quantile_cuts, width_cuts
 from bayestwostep.counting.mdl_cuts import mdl_cuts
 from bayestwostep.data.dataset import Dataset
-from bayestwostep.data.matrix import as_floats
 from bayestwostep.data.outcome import Outcome
 from bayestwostep.options.steps import BinMethod
-from bayestwostep.records import record
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Bins:
     cuts: Floats  # (features, bins - 1), in the precision in which values are compared
     categorical: Bools  # (features,) whose values are bin numbers already
@@ -53,7 +61,7 @@ class Bins:
         return [float(str(cut)) for cut in finite]
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Binned:
     """Some features of a dataset, binned."""
 

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +12,6 @@ from bayestwostep.counting.strata import balancing_weights, chance_accuracy
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.outcome import Classes
 from bayestwostep.panels.prediction import calls_of
-from bayestwostep.records import record
 
 SLOPE_RANGE = 1e-3, 4.0  # from no information to the gap that ranks can hide
 _BISECTIONS = 9  # narrow that range to under 2%
@@ -65,7 +65,7 @@ class Judge(ABC):
         return float(np.linalg.norm(by_unit))
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class HeldOut(Judge):
     """Of classes."""
 

@@ -1,6 +1,7 @@
 """What the third step settles, and the inner cross-validation that both presets settle it by."""
 
 import math
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING
@@ -16,13 +17,12 @@ from bayestwostep.panels.calibration import HeldOut, Judge
 from bayestwostep.panels.forecasts import RiskScale, ValueScale
 from bayestwostep.panels.ranking import Candidates
 from bayestwostep.panels.thresholds import Threshold
-from bayestwostep.records import record
 
 if TYPE_CHECKING:
     from bayestwostep.panels.procedure import Learner
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Curve:
     """Inner cross-validation by panel size. It chose the size, so its best point is optimistic."""
 
@@ -30,7 +30,7 @@ class Curve:
     figures: dict[str, Floats]
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Choice:
     candidates: Candidates
     size: int  # in markers
@@ -43,7 +43,7 @@ class Choice:
     scale: ValueScale | RiskScale | None = None  # for a graded outcome
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class GradedHeldOut(Judge):
     """Scores are judged by their correlation r with the response, within batches."""
 
@@ -81,7 +81,7 @@ def judge_of(data: Dataset, tested: Ints) -> HeldOut | GradedHeldOut:
     return GradedHeldOut(data.outcome.subset(tested), data.units[tested], data.strata_of(tested))
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class InnerFolds:
     """Folds that share their cuts."""
 

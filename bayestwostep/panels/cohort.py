@@ -1,6 +1,6 @@
 """Apply a panel to a new cohort, and say what is doubtful about the result."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
@@ -16,7 +16,6 @@ from bayestwostep.panels.inputs import Inputs
 from bayestwostep.panels.panel import Panel
 from bayestwostep.panels.quality import Quality, is_shifted, qualities
 from bayestwostep.panels.rescaling import ASSUMPTION, refuse_small_cohorts
-from bayestwostep.records import record
 
 AnyTable = TypeVar("AnyTable", Table, Dataset)
 
@@ -31,7 +30,7 @@ _FAULTS: dict[Quality, str] = {
 }
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class CohortCalls:
     values: Floats  # (the panel's features, samples) as it read them
     qualities: list[Quality]

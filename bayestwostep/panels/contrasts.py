@@ -6,7 +6,7 @@ feature that is mostly at its floor, the normal scores of the rest. A feature wi
 categories has a contrast for each, against the others. A missing cell scores 0.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
 from statistics import NormalDist
 
@@ -19,7 +19,6 @@ from bayestwostep.counting.rough_scores import rough_scores
 from bayestwostep.counting.significance import chi_square_quantile
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.panels.binning import Binned
-from bayestwostep.records import record
 
 # For ranking, scores are whole multiples of this. Their sums are then exact in single
 # precision, so that no order depends on where a feature lies in the table.
@@ -30,7 +29,7 @@ _CATEGORY_GAP = 1.5  # about that between the normal scores of two bins
 _SECOND_ERROR_RATE = 0.01  # that any feature of a table gets its second contrast by chance
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Contrasts:
     owners: Ints  # (contrasts,) the feature's place in its `Binned`; never falling
     scores: Floats  # (contrasts, bins + 1), where the last is for a missing cell

@@ -4,6 +4,8 @@ The chi-squared tail is too kind to a feature that is zero in most samples, abov
 small. So a rate is the greater of Benjamini and Hochberg's and that seen with shuffled labels.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from bayestwostep.arrays import Floats, Ints
@@ -13,7 +15,6 @@ from bayestwostep.counting.strata import shuffled_within
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.panels.binning import Binning
 from bayestwostep.panels.contrasts import contrasts_of
-from bayestwostep.records import record
 from bayestwostep.tasks.runner import Runner
 
 SHUFFLES = 100  # which tell a rate to within 0.01 even for a lone marker
@@ -21,7 +22,7 @@ _STEPS_PER_UNIT = 100  # of the root of a statistic; one step changes a p-value 
 _TASK_CELLS = 1 << 22
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Discoveries:
     """The test of every contrast of a table."""
 

@@ -10,6 +10,7 @@ The first axis of most arrays is that of several training sets. On a small table
 on a call than on its arithmetic, so fitting them together is twice as fast.
 """
 
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -19,7 +20,6 @@ from bayestwostep.counting.responses import response_of
 from bayestwostep.counting.strata import class_averaging
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.outcome import Classes, Survival
-from bayestwostep.records import record
 
 # With this many samples, a correlation's standard error is 0.1, about the size of a typical one.
 HALF_SHRUNK_SAMPLES = 100
@@ -32,7 +32,7 @@ VARIANCE_FLOOR = 0.05
 _TINY = 1e-9  # stands for the weight of no sample
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Trainings:
     """Sets of training samples, with what each makes of the outcome. Outside a set all is 0."""
 
@@ -76,7 +76,7 @@ def sums(weights: Floats, cells: Floats) -> Floats:
     return flat.reshape(*weights.shape[:-1], -1)
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Moments:
     """A cell is centre + class mean + residual. A missing one is taken for the centre.
 
@@ -148,7 +148,7 @@ def _centred_sums(
     return centred
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Discriminant:
     centres: Floats  # (contrasts,)
     whitening: Floats  # L^-1

@@ -16,7 +16,6 @@ from bayestwostep.counting.survival import RiskSets, cox_gradient, step_at
 from bayestwostep.data.columns import Columns
 from bayestwostep.data.outcome import Continuous, Survival
 from bayestwostep.errors import DataError, option
-from bayestwostep.records import record
 
 COVERAGE = 0.9
 RISK_GROUPS = ("low", "middle", "high")
@@ -62,7 +61,7 @@ class RiskScale:
         }
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Forecast:
     scores: Floats  # (samples,) higher for a larger value, or a higher risk
     scale: ValueScale | RiskScale

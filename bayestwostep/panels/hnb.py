@@ -4,17 +4,16 @@ Each feature i has one hidden parent, a mixture of the others:
 P(a_i | parent, c) = sum_j W_ij P(a_i | a_j, c), with W_ij in proportion to I(A_i; A_j | C).
 """
 
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from bayestwostep.arrays import MISSING, Codes, Floats, Ints, Numbers
+from bayestwostep.arrays import MISSING, Codes, Floats, Ints, Numbers, spans_of
 from bayestwostep.counting.bins import class_counts
 from bayestwostep.counting.information import n_log_n
-from bayestwostep.data.matrix import spans_of
 from bayestwostep.data.outcome import Outcome
 from bayestwostep.errors import DataError, option
-from bayestwostep.records import record
 
 MOST_PAIR_CELLS = 100_000_000  # 0.8 GB a copy
 _INFORMATION_TOLERANCE = 1e-10  # less is rounding error
@@ -22,20 +21,20 @@ _ORPHAN_WEIGHT = 2.0**-80  # invisible beside any weight above that tolerance, a
 _COUNTED_CELLS = 1 << 22  # at a time, so that single precision counts exactly
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Counts:
     classes: Floats  # N(c): (classes,)
     single: Floats  # N(a_i, c): (classes, features, levels)
     pairs: Floats | None  # N(a_i, a_j, c): (classes, features, levels, features, levels); not NB
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Parents:
     probabilities: Floats  # P(a_i | a_j, c), shaped like Counts.pairs
     information: Floats  # I(A_i; A_j | C): (features, features), with a zero diagonal
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Tables:
     single: Floats  # P(a_i | c): (classes, features, levels)
     parents: Parents | None  # None for Naive Bayes

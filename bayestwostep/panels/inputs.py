@@ -1,6 +1,6 @@
 """The features that a model reads, and the fitted transforms that come before it."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,10 +11,9 @@ from bayestwostep.data.table import Measurements
 from bayestwostep.panels.housekeeping import Housekeeping
 from bayestwostep.panels.normalisation import Normalisation
 from bayestwostep.panels.rescaling import quantiles_within
-from bayestwostep.records import record
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Inputs:
     features: tuple[Feature, ...] = ()  # any covariates, and the markers
     normalisation: Normalisation | Housekeeping | None = None

@@ -1,5 +1,6 @@
 """A panel's markers as a table for a paper or a lab: what each does alone, and how sure that is."""
 
+from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
@@ -15,7 +16,6 @@ from bayestwostep.panels.binning import Binning
 from bayestwostep.panels.contrasts import is_mostly_at_floor, normal_scores
 from bayestwostep.panels.discovery import discoveries_in
 from bayestwostep.panels.selection import Selection
-from bayestwostep.records import record
 from bayestwostep.tasks.runner import SERIAL, Runner
 
 ERROR_RATE = 0.05  # the share of the intervals that may miss
@@ -23,7 +23,7 @@ _HEADER = "rank marker points_to auc q_value direction auc_low auc_high p_value"
 _GRADED_HEADER = "rank marker points_to {} q_value direction p_value"
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class _Reading:
     """One way to read a marker: as values that are high for the class that it points to."""
 
@@ -31,7 +31,7 @@ class _Reading:
     values: Floats  # (samples,)
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class _Effect:
     direction: str
     label: int

@@ -2,22 +2,21 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from bayestwostep.arrays import Codes, Floats, Index, Ints
+from bayestwostep.arrays import Codes, Floats, Index, Ints, spans_of
 from bayestwostep.counting import pairs as kernels
 from bayestwostep.counting.association import association
 from bayestwostep.counting.significance import chi_square_quantile, chi_square_tail
 from bayestwostep.counting.strata import class_spans, matched
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.features import Features
-from bayestwostep.data.matrix import spans_of
 from bayestwostep.errors import DataError, option
 from bayestwostep.panels.binning import Binning
 from bayestwostep.panels.contrasts import contrasts_of
 from bayestwostep.panels.levels import thirds_of
-from bayestwostep.records import record
 from bayestwostep.tasks.runner import Runner
 
 MOST_FEATURES = 200_000  # 20 billion pairs: about an hour of one core for 1,000 samples
@@ -29,7 +28,7 @@ _SCREEN_SLACK = 0.6  # of the threshold: the screen is only close to the test
 _MOST_KEPT = 1000  # pairs of each block, both before the test and after it
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Pair:
     first: int
     second: int
@@ -37,7 +36,7 @@ class Pair:
     evidence: float  # for each of its two features; see `_evidence`
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class _Search:
     codes: Codes  # (features, samples), with the features sorted by name and the samples by class
     labels: Ints

@@ -1,13 +1,12 @@
 """A fitted panel: its markers, their bins and its classifier."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
 
-from bayestwostep.arrays import Codes, Floats, Ints
-from bayestwostep.data.matrix import spans_of
+from bayestwostep.arrays import Codes, Floats, Ints, spans_of
 from bayestwostep.data.table import Measurements
 from bayestwostep.errors import DataError, option
 from bayestwostep.guards.fingerprints import Fingerprints
@@ -18,7 +17,6 @@ from bayestwostep.panels.forecasts import Forecast, RiskScale, ValueScale
 from bayestwostep.panels.inputs import Inputs
 from bayestwostep.panels.prediction import Prediction, calls_of, priors_of
 from bayestwostep.panels.thresholds import Threshold
-from bayestwostep.records import keyword_record
 
 _BLOCK_POINTS = 1 << 22  # held at a time
 
@@ -48,7 +46,7 @@ class Classifier(Protocol):
         """(classes, markers, samples), from codes (markers, samples). A missing cell has none."""
 
 
-@keyword_record
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Panel:
     """Its arrays have a row for each of the features of `inputs`."""
 

@@ -1,7 +1,7 @@
 """What every model gives for new samples, and the interface through which it does."""
 
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import dataclass, fields, replace
 from typing import Protocol
 
 import numpy as np
@@ -11,7 +11,6 @@ from bayestwostep.data.columns import Columns
 from bayestwostep.data.table import Measurements
 from bayestwostep.panels.forecasts import Forecast
 from bayestwostep.panels.inputs import Inputs
-from bayestwostep.records import record
 
 _TIE_DECIMALS = 9  # scores that differ by less tie, whatever the order of their sums
 
@@ -22,7 +21,7 @@ def calls_of(scores: Floats) -> Ints:
     return calls
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Prediction:
     """Of classes. Samples are the last axis."""
 

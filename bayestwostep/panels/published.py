@@ -6,15 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from bayestwostep.arrays import Bools, Codes, Floats, Ints
+from bayestwostep.arrays import Bools, Codes, Floats, Ints, spans_of
 from bayestwostep.counting.strata import matched
 from bayestwostep.data.dataset import Dataset
-from bayestwostep.data.matrix import spans_of
 from bayestwostep.data.outcome import Outcome
 from bayestwostep.panels import hnb
 from bayestwostep.panels.binning import Binned
 from bayestwostep.panels.choice import InnerFolds
-from bayestwostep.records import record
 
 _BLOCK_POINTS = 1 << 18  # terms of pairs at a time, which stay in the processor's cache
 
@@ -31,7 +29,7 @@ def uniform_prior(level_counts: Ints) -> Floats:
     return 1 / np.maximum(level_counts, 1)[:, None]
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class PublishedBayes:
     """Naive Bayes adds one to every count. HNB spreads one sample over each distribution."""
 

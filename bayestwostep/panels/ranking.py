@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayestwostep.arrays import EVERY, Bools, Floats, Index, Ints, small_buffers
+from bayestwostep.arrays import EVERY, Bools, Floats, Index, Ints, as_slice, small_buffers
 from bayestwostep.counting import strata
 from bayestwostep.counting.association import association
 from bayestwostep.counting.bins import class_counts
@@ -16,7 +16,6 @@ from bayestwostep.counting.rough_scores import rough_cuts
 from bayestwostep.counting.significance import chi_square_tail, q_values
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.features import Features
-from bayestwostep.data.matrix import as_slice
 from bayestwostep.errors import DataError, option
 from bayestwostep.options.steps import MOST_CANDIDATES, Score
 from bayestwostep.panels import scores
@@ -25,7 +24,6 @@ from bayestwostep.panels.contrasts import Contrasts, beyond, contrasts_of, rough
 from bayestwostep.panels.discriminant import Moments, Trainings
 from bayestwostep.panels.forward_selection import forward_orders
 from bayestwostep.panels.pairs import Pair, find_pairs, places_of, with_pairs
-from bayestwostep.records import record
 from bayestwostep.tasks.runner import SERIAL, Runner
 
 DEFAULT_TOP = 40  # about what the paper's cutoff kept
@@ -37,7 +35,7 @@ _TASK_CELLS = 1 << 23  # about a tenth of a second's work
 _TIE_DECIMALS = 12
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Candidates:
     order: Ints  # the features kept, best first
     q_values: Floats | None = None  # of each of them alone, if the score gives a test
@@ -45,7 +43,7 @@ class Candidates:
     included: int = 0  # the first of the order, which the user chose
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Ranking:
     candidates: Candidates
     scores: Floats  # (features,) each feature alone
@@ -155,7 +153,7 @@ def _shortlist(
     )
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class _Job:
     data: Dataset
     ranker: Ranker

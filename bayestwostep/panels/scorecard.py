@@ -19,14 +19,13 @@ from bayestwostep.panels.hnb import MOST_PAIR_CELLS
 from bayestwostep.panels.interactions import any_interact
 from bayestwostep.panels.levels import levels_of
 from bayestwostep.panels.published import PublishedBayes
-from bayestwostep.records import record
 
 SHARES = (0, 0.25, 0.5, 0.75, 1)  # of the hidden parents, among which the inner folds choose
 _SAMPLES_PER_CELL = 5  # in a class's table of two markers: the usual least for a count
 _MOST_LEVELS = 16  # the tables' time and size grow with their square
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class HiddenParents:
     share: float
     levels: Ints  # (markers, bins) the coarser level of each bin
@@ -38,7 +37,7 @@ class HiddenParents:
         return points
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Scorecard:
     bin_points: Floats  # (classes, markers, bins)
     intercepts: Floats  # (classes,)

@@ -1,14 +1,15 @@
 """A panel, with how it was chosen."""
 
+from dataclasses import dataclass
+
 from bayestwostep.arrays import Ints
 from bayestwostep.data.columns import Columns
 from bayestwostep.errors import option
 from bayestwostep.panels.choice import Choice
 from bayestwostep.panels.panel import Panel
-from bayestwostep.records import record
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Selection:
     panel: Panel
     choice: Choice

@@ -1,7 +1,7 @@
 """A table made ready for a procedure: its labelled samples, their design, and the dataset."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from bayestwostep.arrays import Ints
@@ -27,11 +27,10 @@ from bayestwostep.panels.rescaling import ASSUMPTION, refuse_small_cohorts
 from bayestwostep.panels.selection import Selection
 from bayestwostep.panels.subsampling import ENOUGH_SAMPLES, leaves_some_out
 from bayestwostep.panels.thresholds import OperatingPoint, Rate
-from bayestwostep.records import record
 from bayestwostep.tasks.runner import SERIAL, Runner
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Study:
     table: Table  # without the samples and columns that were left out
     unfitted: Dataset  # which folds can be cut from

@@ -4,6 +4,7 @@ It is Hidden Naive Bayes on levels that each bin counts towards in part, with a 
 for each marker and class.
 """
 
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -11,14 +12,13 @@ import numpy as np
 from bayestwostep.arrays import Bools, Codes, Floats, Ints
 from bayestwostep.counting.bins import cell_keys
 from bayestwostep.panels import hnb
-from bayestwostep.records import record
 
 # Both are part of the format.
 _PRIOR_SAMPLES = 100.0
 _LEAST_COUNT = 1e-6
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class WeightedBayes:
     memberships: Floats  # (markers, bins, levels)
     counts: hnb.Counts

@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -15,7 +16,6 @@ from bayestwostep.evaluation import curves
 from bayestwostep.evaluation.class_results import ClassEvaluation
 from bayestwostep.evaluation.graded_results import GradedEvaluation
 from bayestwostep.evaluation.results import Evaluation
-from bayestwostep.records import record
 from bayestwostep.reports import figures
 from bayestwostep.reports.canvas import rendered
 from bayestwostep.reports.marker_figures import graded_marker_figure, marker_figure
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 _MOST_MARKERS_DRAWN = 40  # about a page of them
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Exhibit:
     table: Columns
     draw: Callable[[Columns], "Figure"]

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from bayestwostep import __version__
 from bayestwostep.data.columns import Columns
@@ -12,15 +13,14 @@ from bayestwostep.evaluation.methods import OWN_METHOD
 from bayestwostep.evaluation.results import Evaluation
 from bayestwostep.evaluation.verdict import metric_name, verdict_of
 from bayestwostep.io.output import write_bytes
-from bayestwostep.io.recipes import Recipe
 from bayestwostep.io.results import write_results
+from bayestwostep.io.stored.recipes import Recipe
 from bayestwostep.panels.explaining import bin_names
 from bayestwostep.panels.marker_table import marker_table
 from bayestwostep.panels.panel import Panel
 from bayestwostep.panels.scorecard import Scorecard
 from bayestwostep.panels.selection import Selection
 from bayestwostep.panels.study import Study
-from bayestwostep.records import record
 from bayestwostep.reports.canvas import save_picture
 from bayestwostep.reports.exhibits import exhibits_of, marker_exhibit
 from bayestwostep.reports.participants import participant_table
@@ -29,7 +29,7 @@ from bayestwostep.tasks.runner import Runner
 _MOST_SCORECARD_CLASSES = 12  # that fit across a page
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Provenance:
     """How to run the evaluation again."""
 
@@ -47,7 +47,7 @@ class Provenance:
         return self.spelt(" ".join(mentions))
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Subject:
     """The panel that a report is about. A saved one has no study."""
 
@@ -64,7 +64,7 @@ class Subject:
         return Subject(selection.panel, cohort, study, selection, markers)
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class _PrintedCard:
     headings: list[str]
     intercepts: list[float]

@@ -3,10 +3,8 @@
 import warnings
 from collections.abc import Callable, Generator, Iterable
 from contextlib import AbstractContextManager, closing, nullcontext
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TypeVar
-
-from bayestwostep.records import record
 
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")
@@ -22,7 +20,7 @@ def no_progress(description: str, total: int) -> AbstractContextManager[Callable
     return nullcontext(lambda: None)
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Runner:
     """Where tasks run. Results come back in the order of the items, wherever that is."""
 

@@ -28,10 +28,9 @@ from bayestwostep.options.steps import SelectOptions
 from bayestwostep.panels.panel import Panel
 from bayestwostep.panels.study import Study
 from bayestwostep.panels.subsampling import enough_of
-from bayestwostep.records import record
 from bayestwostep.reports.canvas import FIGURE_FILES, require_plotting
 from bayestwostep.tasks.runner import Runner
-from bayestwostep.workflows.door import Door, guard_files
+from bayestwostep.workflows.frontend import Frontend, guard_files
 from bayestwostep.workflows.steps import Opened, StudyRequest, open_study
 
 _FOR_A_SAVED_MODEL = {"group", "batch", "rescale", "positive"}
@@ -71,7 +70,7 @@ class Request(StudyRequest):
         return *super().describing_columns, self.plan.permute_within, *self.plan.fold_by
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Evaluated:
     result: Evaluation
     opened: Opened | None = None  # the training data, unless the model was saved
@@ -79,13 +78,13 @@ class Evaluated:
     saved: Panel | None = None
 
 
-def run(request: Request, door: Door) -> Evaluated:
+def run(request: Request, frontend: Frontend) -> Evaluated:
     if request.draws:
         require_plotting()
     done = (
-        _of_procedure(request, door)
+        _of_procedure(request, frontend)
         if request.model is None
-        else _of_saved(request.model, request, door)
+        else _of_saved(request.model, request, frontend)
     )
     result, opened = done.result, done.opened
     metrics = result.metric_table()
@@ -93,8 +92,8 @@ def run(request: Request, door: Door) -> Evaluated:
         write_results(result.prediction_table(), request.predictions)
     write_results(result.stability_table(), request.stability)
     write_results(metrics, request.out.output, request.out.to)
-    door.notes(result.notes)
-    door.warn(*result.warnings, *verdict_of(result).doubts)
+    frontend.notes(result.notes)
+    frontend.warn(*result.warnings, *verdict_of(result).doubts)
     if request.draws:
         from bayestwostep.reports.report import Provenance, Subject, write_report
 
@@ -103,16 +102,18 @@ def run(request: Request, door: Door) -> Evaluated:
         else:
             assert done.saved is not None and done.cohort is not None
             subject = Subject(done.saved, done.cohort)
-        provenance = Provenance(door.invocation, opened.recipe if opened else None, door.spelt)
+        provenance = Provenance(
+            frontend.invocation, opened.recipe if opened else None, frontend.spelt
+        )
         write_report(subject, result, provenance, request.report, request.figures)
     return done
 
 
-def _of_saved(source: ModelSource, request: Request, door: Door) -> Evaluated:
-    from bayestwostep.io.models import load_panel
+def _of_saved(source: ModelSource, request: Request, frontend: Frontend) -> Evaluated:
+    from bayestwostep.io.stored.models import load_panel
     from bayestwostep.workflows.second_cohort import evaluate_saved
 
-    guard_files(door, request)
+    guard_files(frontend, request)
     panel, given = load_panel(source), request.given
     if request.steps.rescale:
         panel = panel.rescaling()
@@ -122,8 +123,8 @@ def _of_saved(source: ModelSource, request: Request, door: Door) -> Evaluated:
     return Evaluated(result, cohort=cohort, saved=panel)
 
 
-def _of_procedure(request: Request, door: Door) -> Evaluated:
-    opened = open_study(request, door)
+def _of_procedure(request: Request, frontend: Frontend) -> Evaluated:
+    opened = open_study(request, frontend)
     study, plan, cohort = opened.study, request.plan, None
     positive = plan.positive or study.asked.positive or opened.original.read.one_vs_rest
     comparison = Comparison(

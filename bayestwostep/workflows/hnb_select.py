@@ -3,16 +3,16 @@
 from dataclasses import dataclass, replace
 from typing import Annotated
 
-from bayestwostep.io.documents import write_document
-from bayestwostep.io.panel_files import panel_document
 from bayestwostep.io.results import write_results
+from bayestwostep.io.stored.documents import write_document
+from bayestwostep.io.stored.panels import panel_document
 from bayestwostep.options.rules import Output, TableFile
 from bayestwostep.options.steps import SelectOptions
 from bayestwostep.panels.marker_table import marker_table
 from bayestwostep.panels.pairs import describe_pairs
 from bayestwostep.panels.selection import Selection
 from bayestwostep.panels.substitutes import substitute_table
-from bayestwostep.workflows.door import Door
+from bayestwostep.workflows.frontend import Frontend
 from bayestwostep.workflows.steps import StepRequest, hand_on, open_study
 
 
@@ -25,8 +25,8 @@ class Request(StepRequest):
     substitutes: TableFile = None
 
 
-def run(request: Request, door: Door) -> Selection:
-    opened = open_study(request, door, "hnb-select")
+def run(request: Request, frontend: Frontend) -> Selection:
+    opened = open_study(request, frontend, "hnb-select")
     study = opened.study
     selection = study.select(opened.runner)
     selection = replace(selection, panel=study.to_save(selection.panel))
@@ -39,9 +39,9 @@ def run(request: Request, door: Door) -> Selection:
         substitutes = substitute_table(study.data, study.procedure.binning, selection.markers)
         write_results(substitutes, request.substitutes)
     if study.procedure.ranker.pairs:
-        door.notes(describe_pairs(selection.choice.candidates.pairs, study.data.features))
-    door.warn(*selection.warnings)
+        frontend.notes(describe_pairs(selection.choice.candidates.pairs, study.data.features))
+    frontend.warn(*selection.warnings)
     # A table needs a feature, even if the covariates need none.
     kept = selection.choice.candidates.order[: max(selection.choice.size, 1)]
-    hand_on(opened, "hnb-select", study.binned(kept), request.out, door)
+    hand_on(opened, "hnb-select", study.binned(kept), request.out, frontend)
     return selection

@@ -16,7 +16,7 @@ from bayestwostep.options.rules import Options, Text
 from bayestwostep.options.steps import SelectOptions, named_columns
 from bayestwostep.options.tables import InputOptions, OutputOptions
 from bayestwostep.panels.study import Study
-from bayestwostep.workflows.door import Door, guard_files
+from bayestwostep.workflows.frontend import Frontend, guard_files
 from bayestwostep.workflows.opening import read_input
 
 _NAMED = 8  # in a line
@@ -30,8 +30,8 @@ class Request(Options):
     batch: Text = None
 
 
-def run(request: Request, door: Door) -> Columns:
-    guard_files(door, request)
+def run(request: Request, frontend: Frontend) -> Columns:
+    guard_files(frontend, request)
     roles = Roles(annotations=named_columns(request.group, request.batch))
     table = read_input(request.given, roles).table
     lines = list(table.evidence.items())
@@ -40,7 +40,7 @@ def run(request: Request, door: Door) -> Columns:
         lines += _of_values(table)
     else:
         lines += _of_study(table, request)
-    found = columns_of("role reading", ((role, door.spelt(text)) for role, text in lines))
+    found = columns_of("role reading", ((role, frontend.spelt(text)) for role, text in lines))
     write_results(found, request.out.output, request.out.to)
     return found
 

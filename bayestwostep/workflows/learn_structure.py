@@ -7,9 +7,9 @@ from typing import Annotated
 from bayestwostep.data.columns import Columns, columns_of
 from bayestwostep.errors import UsageError, option
 from bayestwostep.io.knowledge import read_arcs, read_tiers
-from bayestwostep.io.network_files import save_network
 from bayestwostep.io.output import write_bytes
 from bayestwostep.io.results import write_results
+from bayestwostep.io.stored.networks import save_network
 from bayestwostep.networks import results, steps
 from bayestwostep.networks.constraints import Knowledge, number_arcs, number_names
 from bayestwostep.networks.equivalence import Comparison, compare_graphs
@@ -33,9 +33,8 @@ from bayestwostep.options.rules import (
 )
 from bayestwostep.options.running import ClusterOptions
 from bayestwostep.options.tables import InputOptions, OutputOptions
-from bayestwostep.records import record
 from bayestwostep.reports.network_picture import draw_network, picture_format
-from bayestwostep.workflows.door import Door, guard_files, runner_for, show_reading
+from bayestwostep.workflows.frontend import Frontend, guard_files, runner_for, show_reading
 from bayestwostep.workflows.network_inputs import NetworkTable, read_held_out, read_network_table
 
 _OF_A_SEARCH = {"search", "effort", "bootstrap", "require", "forbid"}
@@ -92,7 +91,7 @@ class Request(Options):
             raise UsageError(f"{option('model', self.model)}: the name must end in .json or .bif.")
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Learned:
     structure: Structure
     arcs: Columns
@@ -108,15 +107,15 @@ class Learned:
         return columns_of("metric value", found.items())
 
 
-def run(request: Request, door: Door) -> Learned:
+def run(request: Request, frontend: Frontend) -> Learned:
     """All that can be refused is refused before the search."""
     if request.plot:
         picture_format(request.plot)
-    guard_files(door, request)
+    guard_files(frontend, request)
     required, forbidden = read_arcs(request.structure or request.require), read_arcs(request.forbid)
     knowledge = Knowledge(required, forbidden, read_tiers(request.tiers), bool(request.structure))
     reference_arcs = read_arcs(request.reference)
-    found, observations = _observe(request, door)
+    found, observations = _observe(request, frontend)
     held_out = request.test and read_held_out(
         request.test, found, observations, request.interventions
     )
@@ -133,31 +132,31 @@ def run(request: Request, door: Door) -> Learned:
         knowledge,
         seed=request.running.seed or 0,
         record_decisions=request.steps is not None,
-        runner=runner_for(request.running, door),
+        runner=runner_for(request.running, frontend),
     )
     comparison = compare_graphs(structure.graph, reference) if request.reference else None
     network = likelihood = None
     if request.model or held_out:
         network = fit_network(structure, request.prior_rows or 1.0, with_bins=bool(request.model))
     if network and held_out:
-        door.warn(*held_out.warnings)
+        frontend.warn(*held_out.warnings)
         likelihood = log_likelihood(network, held_out)
     learned = Learned(structure, results.arc_table(structure), comparison, likelihood)
     _write(learned, network, found.table.label, request)
-    door.notes(results.notes_on(structure))
-    door.warn(*results.warnings_on(structure))
+    frontend.notes(results.notes_on(structure))
+    frontend.warn(*results.warnings_on(structure))
     if (
         request.ties
         and structure.survivors
         and structure.survivors.count > results.MOST_WRITTEN_TIES
     ):
-        door.warn(f"{request.ties} holds only the first {results.MOST_WRITTEN_TIES:,}.")
+        frontend.warn(f"{request.ties} holds only the first {results.MOST_WRITTEN_TIES:,}.")
     return learned
 
 
-def _observe(request: Request, door: Door) -> tuple[NetworkTable, Observations]:
+def _observe(request: Request, frontend: Frontend) -> tuple[NetworkTable, Observations]:
     found = read_network_table(request.given, request.covariates, request.interventions)
-    guard_files(door, request, found.files)
+    guard_files(frontend, request, found.files)
     table, recipe = found.table, found.recipe
     if request.model and (table.normalised or table.rescaled):
         raise UsageError(
@@ -170,9 +169,9 @@ def _observe(request: Request, door: Door) -> tuple[NetworkTable, Observations]:
         searching.bins, binned, binned or not searching.is_sparse, request.given.read.numeric
     )
     observations = observe_table(table, reading, request.interventions)
-    show_reading(door, table)
-    door.notes(observations.notes)
-    door.warn(*observations.warnings)
+    show_reading(frontend, table)
+    frontend.notes(observations.notes)
+    frontend.warn(*observations.warnings)
     if recipe and recipe.used_labels:
         observations = replace(
             observations, selected_by=table.label, source_features=found.source_features

@@ -1,6 +1,6 @@
 """From an input to the variables of a network."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,16 +11,15 @@ from bayestwostep.data.table import Table
 from bayestwostep.errors import DataError, option, some
 from bayestwostep.io.cells import Roles
 from bayestwostep.io.reading import read_features
-from bayestwostep.io.recipes import Recipe
+from bayestwostep.io.stored.recipes import Recipe
 from bayestwostep.networks.observing import set_rows, with_sheet_columns
 from bayestwostep.networks.variables import Observations, encode_table, features_of
 from bayestwostep.options.rules import TableSource
 from bayestwostep.options.tables import InputOptions, ReadOptions
-from bayestwostep.records import record
 from bayestwostep.workflows.opening import Original, follow_recipe, read_input
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class NetworkTable:
     table: Table
     read: ReadOptions

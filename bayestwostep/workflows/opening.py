@@ -5,23 +5,22 @@ from which every step is replayed.
 """
 
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from bayestwostep import __version__
 from bayestwostep.data.table import Table
 from bayestwostep.errors import DataError, UsageError, option, some
 from bayestwostep.io.cells import Cells, Roles
-from bayestwostep.io.digest import digest_of
-from bayestwostep.io.originals import lasting_path, locate
 from bayestwostep.io.reading import joined_table, read_sheet, read_table
-from bayestwostep.io.recipes import Recipe
 from bayestwostep.io.source import Source, open_source
+from bayestwostep.io.stored.digest import digest_of
+from bayestwostep.io.stored.originals import lasting_path, locate
+from bayestwostep.io.stored.recipes import Recipe
 from bayestwostep.options.rules import InMemory, TableSource
 from bayestwostep.options.tables import STANDARD_STREAM, InputOptions, ReadOptions
-from bayestwostep.records import keyword_record
 
 
-@keyword_record
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Original:
     table: Table
     read: ReadOptions

@@ -19,23 +19,23 @@ from bayestwostep.panels.cohort import read_cohort
 from bayestwostep.panels.explaining import point_table, score_columns
 from bayestwostep.panels.forecasts import Forecast, RiskScale, refuse_late_horizon
 from bayestwostep.panels.panel import Panel
-from bayestwostep.workflows.door import Door, show_reading
+from bayestwostep.workflows.frontend import Frontend, show_reading
 
 
 def predict_with_panel(
-    panel: Panel, given: InputOptions, use: PanelUse, allow_absent: bool, door: Door
+    panel: Panel, given: InputOptions, use: PanelUse, allow_absent: bool, frontend: Frontend
 ) -> tuple[Table, Columns]:
     panel = panel.rescaling() if use.rescale else panel
     _refuse_unfit_options(panel, use)
     table = _read(panel, given, use)
     calls = read_cohort(panel, table, allow_absent)
-    show_reading(door, table)
+    show_reading(frontend, table)
     if "ok" not in calls.qualities and not use.call_all:
         raise DataError(
             f"no sample of {table.name} can be called. {' '.join(calls.warnings)} "
             f"{option('call_all', True)} calls them anyway."
         )
-    door.warn(*calls.warnings)
+    frontend.warn(*calls.warnings)
     found = panel.from_values(calls.values)
     if isinstance(found, Forecast):
         columns = found.table(use.horizon)
@@ -48,7 +48,7 @@ def predict_with_panel(
         columns = found.table(panel.classes)
         if (found.calls != found.probabilities.argmax(axis=0)).any():
             rule = "follow the fixed threshold" if panel.threshold else "weigh classes equally"
-            door.notes([f"Calls {rule}, so the class that is called may not be the likeliest."])
+            frontend.notes([f"Calls {rule}, so the class that is called may not be the likeliest."])
     if use.explain:
         points = panel.points(calls.values)
         columns |= score_columns(panel, points)

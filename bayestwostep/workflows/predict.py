@@ -7,16 +7,15 @@ from bayestwostep.data.columns import Columns
 from bayestwostep.data.table import Table
 from bayestwostep.errors import UsageError, option, some
 from bayestwostep.io.cells import Roles
-from bayestwostep.io.models import load_model
 from bayestwostep.io.reading import read_features
 from bayestwostep.io.results import write_results
+from bayestwostep.io.stored.models import load_model
 from bayestwostep.networks.model import Network
 from bayestwostep.options.prediction import PanelUse
 from bayestwostep.options.rules import ModelSource, Options, Switch, Text, model_source
 from bayestwostep.options.running import RunOptions
 from bayestwostep.options.tables import InputOptions, OutputOptions, ReadOptions
-from bayestwostep.records import record
-from bayestwostep.workflows.door import Door, guard_files, show_reading
+from bayestwostep.workflows.frontend import Frontend, guard_files, show_reading
 
 if TYPE_CHECKING:
     from bayestwostep.panels.panel import Panel
@@ -49,30 +48,30 @@ class Request(Options):
                 raise UsageError(f"{option(name)} is for fitting a model, not for predicting.")
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Predicted:
     target: str
     columns: Columns
     is_row_by_row: bool  # whether the samples are all the rows of the input
 
 
-def run(request: Request, door: Door) -> Predicted:
-    guard_files(door, request)
+def run(request: Request, frontend: Frontend) -> Predicted:
+    guard_files(frontend, request)
     model = load_model(request.model)
     if isinstance(model, Network):
-        predicted = _with_network(model, request, door)
+        predicted = _with_network(model, request, frontend)
     else:
-        predicted = _with_panel(model, request, door)
+        predicted = _with_panel(model, request, frontend)
     write_results(predicted.columns, request.out.output, request.out.to)
     return predicted
 
 
-def _with_panel(panel: "Panel", request: Request, door: Door) -> Predicted:
+def _with_panel(panel: "Panel", request: Request, frontend: Frontend) -> Predicted:
     from bayestwostep.workflows.panel_predictions import predict_with_panel
 
     request.refuse(["target"], "is for a network. A panel predicts its own label")
     given = request.given
-    table, columns = predict_with_panel(panel, given, request.use, request.allow_absent, door)
+    table, columns = predict_with_panel(panel, given, request.use, request.allow_absent, frontend)
     return Predicted(
         panel.label,
         {"sample": list(table.samples.ids), **columns},
@@ -80,7 +79,7 @@ def _with_panel(panel: "Panel", request: Request, door: Door) -> Predicted:
     )
 
 
-def _with_network(network: Network, request: Request, door: Door) -> Predicted:
+def _with_network(network: Network, request: Request, frontend: Frontend) -> Predicted:
     from bayestwostep.networks.constraints import number_names
     from bayestwostep.networks.prediction import predict_node
     from bayestwostep.networks.variables import features_of
@@ -96,8 +95,8 @@ def _with_network(network: Network, request: Request, door: Door) -> Predicted:
     features = features_of(network.variables)
     table = read_features(given.input, given.read, Roles(has_outcome=False), features)
     columns, warnings = predict_node(network, target, table, request.allow_absent)
-    show_reading(door, table)
-    door.warn(*warnings)
+    show_reading(frontend, table)
+    frontend.warn(*warnings)
     return Predicted(
         name, {"sample": list(table.samples.ids), **columns}, _is_row_by_row(table, given.read)
     )

@@ -6,8 +6,8 @@ from typing import Annotated
 
 from bayestwostep.data.columns import Columns
 from bayestwostep.errors import UsageError, option
-from bayestwostep.io.models import load_network
 from bayestwostep.io.results import write_results
+from bayestwostep.io.stored.models import load_network
 from bayestwostep.networks.queries import Question, blanket_table
 from bayestwostep.options.rules import (
     ModelSource,
@@ -19,7 +19,7 @@ from bayestwostep.options.rules import (
     texts,
 )
 from bayestwostep.options.tables import OutputOptions
-from bayestwostep.workflows.door import Door, guard_files
+from bayestwostep.workflows.frontend import Frontend, guard_files
 
 
 def _statements(value: object) -> tuple[str, ...]:
@@ -54,8 +54,8 @@ class Request(Options):
             raise UsageError(f"{option(kinds[0])} and {option(kinds[1])} cannot go together.")
 
 
-def run(request: Request, door: Door) -> Columns:
-    guard_files(door, request)
+def run(request: Request, frontend: Frontend) -> Columns:
+    guard_files(frontend, request)
     network = load_network(request.model)
     if request.blanket:
         answer = blanket_table(network, request.target)
@@ -66,7 +66,7 @@ def run(request: Request, door: Door) -> Columns:
             answer = question.most_probable()
         else:
             answer = question.joint() if request.joint else question.marginals()
-        door.warn(*question.warnings)
+        frontend.warn(*question.warnings)
     write_results(answer, request.out.output, request.out.to)
     return answer
 

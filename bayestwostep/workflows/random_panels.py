@@ -10,7 +10,7 @@ from bayestwostep.options.rules import OutputFile, Text, WholeNumber
 from bayestwostep.options.running import ClusterOptions
 from bayestwostep.options.steps import RankOptions, SelectOptions
 from bayestwostep.reports.canvas import check_picture, save_picture
-from bayestwostep.workflows.door import Door
+from bayestwostep.workflows.frontend import Frontend
 from bayestwostep.workflows.steps import StudyRequest, open_study
 
 _NOT_IN_THE_PAPER = "outcome", "time", "covariates", "include"
@@ -33,10 +33,10 @@ class Request(StudyRequest):
         return replace(super().step_options, group=self.group)
 
 
-def run(request: Request, door: Door) -> Columns:
+def run(request: Request, frontend: Frontend) -> Columns:
     if request.plot:
         check_picture(request.plot)
-    opened = open_study(request, door)
+    opened = open_study(request, frontend)
     opened.original.read.refuse(_NOT_IN_THE_PAPER, "cannot go with random panels")
     opened.study.asked.refuse(_NOT_IN_THE_PAPER, "cannot go with random panels")
     data, procedure = opened.study.data, opened.study.procedure
@@ -44,7 +44,7 @@ def run(request: Request, door: Door) -> Columns:
     draws = {"top": request.draws, "rest": rest_draws}
     table = random_panels(data, procedure, request.size, draws, opened.seed or 0, opened.runner)
     write_results(table, request.out.output, request.out.to)
-    door.warn("The top pool was picked with all the labels, so its accuracy is optimistic.")
+    frontend.warn("The top pool was picked with all the labels, so its accuracy is optimistic.")
     if request.plot:
         from bayestwostep.reports.figures import random_panel_figure
 

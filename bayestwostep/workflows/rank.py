@@ -9,7 +9,7 @@ from bayestwostep.options.steps import RankOptions
 from bayestwostep.panels.pairs import describe_pairs
 from bayestwostep.panels.score_table import score_table
 from bayestwostep.panels.study import Study
-from bayestwostep.workflows.door import Door
+from bayestwostep.workflows.frontend import Frontend
 from bayestwostep.workflows.steps import StepRequest, hand_on, open_study
 
 
@@ -19,15 +19,15 @@ class Request(StepRequest):
     scores: TableFile = None
 
 
-def run(request: Request, door: Door) -> tuple[Study, Table]:
-    opened = open_study(request, door, "rank")
+def run(request: Request, frontend: Frontend) -> tuple[Study, Table]:
+    opened = open_study(request, frontend, "rank")
     data, procedure = opened.study.data, opened.study.procedure
     ranking = procedure.rank(data, opened.runner)
     procedure.ranker.refuse_unmet_cutoff(data, procedure.binning, ranking.order)
     if request.scores:
         write_results(score_table(data, procedure, ranking), request.scores)
     if procedure.ranker.pairs:
-        door.notes(describe_pairs(ranking.candidates.pairs, data.features))
+        frontend.notes(describe_pairs(ranking.candidates.pairs, data.features))
     binned = opened.study.binned(ranking.order)
-    hand_on(opened, "rank", binned, request.out, door)
+    hand_on(opened, "rank", binned, request.out, frontend)
     return opened.study, binned

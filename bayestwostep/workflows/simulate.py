@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from bayestwostep.data.columns import Columns
-from bayestwostep.io.models import load_network
 from bayestwostep.io.results import write_results
+from bayestwostep.io.stored.models import load_network
 from bayestwostep.networks.simulation import simulate
 from bayestwostep.options.rules import ModelSource, Options, WholeNumber, model_source
 from bayestwostep.options.tables import OutputOptions
-from bayestwostep.workflows.door import Door, guard_files
+from bayestwostep.workflows.frontend import Frontend, guard_files
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,8 +20,8 @@ class Request(Options):
     seed: Annotated[int, WholeNumber(0)] = 0
 
 
-def run(request: Request, door: Door) -> Columns:
-    guard_files(door, request)
+def run(request: Request, frontend: Frontend) -> Columns:
+    guard_files(frontend, request)
     drawn = simulate(load_network(request.model), request.rows, request.seed)
     write_results(drawn, request.out.output, request.out.to)
     return drawn

@@ -7,8 +7,8 @@ from bayestwostep import __version__
 from bayestwostep.data.table import Table
 from bayestwostep.errors import UsageError, option, some
 from bayestwostep.io.cells import Roles
-from bayestwostep.io.digest import digest_of
-from bayestwostep.io.recipes import INFERABLE, Recipe
+from bayestwostep.io.stored.digest import digest_of
+from bayestwostep.io.stored.recipes import INFERABLE, Recipe
 from bayestwostep.io.writing import write_table
 from bayestwostep.options.rules import InMemory, Options
 from bayestwostep.options.running import RunOptions
@@ -23,9 +23,8 @@ from bayestwostep.options.steps import (
 from bayestwostep.options.tables import BinnedOutputOptions, InputOptions, OutputOptions
 from bayestwostep.panels.procedure import Procedure
 from bayestwostep.panels.study import Study
-from bayestwostep.records import record
 from bayestwostep.tasks.runner import Runner
-from bayestwostep.workflows.door import Door, guard_files, runner_for, show_reading
+from bayestwostep.workflows.frontend import Frontend, guard_files, runner_for, show_reading
 from bayestwostep.workflows.opening import Original, follow_recipe, read_input
 
 
@@ -66,7 +65,7 @@ class StepRequest(StudyRequest):
             )
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Opened:
     study: Study
     original: Original
@@ -75,10 +74,10 @@ class Opened:
     runner: Runner
 
 
-def open_study(request: StudyRequest, door: Door, step: Step | None = None) -> Opened:
+def open_study(request: StudyRequest, frontend: Frontend, step: Step | None = None) -> Opened:
     """`step` is the one that is about to be applied, if any."""
     given, options, seed = request.given, request.step_options, request.running.seed
-    guard_files(door, request)
+    guard_files(frontend, request)
     columns = named_columns(*request.describing_columns)
     keep = isinstance(request, StepRequest) and request.writes_recipe
     original = read_input(given, Roles(annotations=columns), keep)
@@ -91,21 +90,21 @@ def open_study(request: StudyRequest, door: Door, step: Step | None = None) -> O
             )
         options, seed = recipe.options_with(options), recipe.seed if seed is None else seed
         original = follow_recipe(recipe, original, given)
-        guard_files(door, request, original.files)
-        door.warn(*original.warnings)
+        guard_files(frontend, request, original.files)
+        frontend.warn(*original.warnings)
 
     study = Study.of(original.table, original.read, options, needs_labels=step != "discretize")
-    runner = runner_for(request.running, door)
+    runner = runner_for(request.running, frontend)
     if recipe is None or given.read.samples is not None:  # or an earlier command has shown them
-        show_reading(door, study.table)
+        show_reading(frontend, study.table)
     if recipe is not None:
-        warn_if_outdated(recipe, handed, study, door, runner)
-    door.notes(study.announcements)
+        warn_if_outdated(recipe, handed, study, frontend, runner)
+    frontend.notes(study.announcements)
     return Opened(study, original, recipe, seed, runner)
 
 
 def warn_if_outdated(
-    recipe: Recipe, handed: Table, study: Study, door: Door, runner: Runner
+    recipe: Recipe, handed: Table, study: Study, frontend: Frontend, runner: Runner
 ) -> None:
     """Another release may have chosen other features by the same recipe."""
     if recipe.release == __version__ or not recipe.has_applied("rank"):
@@ -117,7 +116,7 @@ def warn_if_outdated(
         chosen = Procedure.from_options(recipe.options).rank(data, runner).order
     held, now = handed.features.names, data.features.names_of(chosen)
     if set(held) != set(now):
-        door.warn(
+        frontend.warn(
             f"{handed.name} was made by another release, and holds {len(held):,} features: "
             f"{some(held)}. Its recipe now chooses {len(now):,}: {some(now)}. Results are for the "
             "procedure as it is now; a model saved with the table still predicts as it did."
@@ -125,7 +124,7 @@ def warn_if_outdated(
 
 
 def hand_on(
-    opened: Opened, step: Step, binned: Table, out: BinnedOutputOptions, door: Door
+    opened: Opened, step: Step, binned: Table, out: BinnedOutputOptions, frontend: Frontend
 ) -> None:
     """Write a step's table, if it has somewhere to go."""
     if out.output is None:
@@ -150,7 +149,7 @@ def hand_on(
         )
         binned = replace(binned, recipe=recipe.to_json())
     elif step != "discretize" or study.procedure.binning.uses_labels:
-        door.warn(
+        frontend.warn(
             f"This table was made with all the labels, and {option('plain', True)} drops the "
             "recipe that says so. Any accuracy cross-validated from it is optimistic."
         )

@@ -8,7 +8,7 @@ from network_cases import random_network, sample
 
 from bayestwostep.errors import DataError
 from bayestwostep.io.formats.bif import bif_lines, parse_bif
-from bayestwostep.io.network_files import network_document, network_from_document
+from bayestwostep.io.stored.networks import network_document, network_from_document
 from bayestwostep.networks.fitting import fit_network
 from bayestwostep.networks.inference import posterior
 from bayestwostep.networks.learning import learn_structure

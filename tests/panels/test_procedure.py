@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from simulate import dataset
 
-from bayestwostep.io.panel_files import panel_document, panel_from_document
+from bayestwostep.io.stored.panels import panel_document, panel_from_document
 from bayestwostep.options.steps import SelectOptions
 from bayestwostep.panels.calibration import softmax
 from bayestwostep.panels.procedure import DEFAULT, PAPER, Procedure

@@ -7,8 +7,8 @@ from shell import FILES
 from simulate import metric
 
 from bayestwostep.data.dataset import Dataset
-from bayestwostep.io.panel_files import panel_document, panel_from_document
 from bayestwostep.io.reading import read_table
+from bayestwostep.io.stored.panels import panel_document, panel_from_document
 from bayestwostep.options.steps import SelectOptions
 from bayestwostep.panels.procedure import Procedure
 

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayestwostep.arrays import Ints, Numbers
-from bayestwostep.data.matrix import as_floats, as_slice, spans_of
+from bayestwostep.arrays import Ints, Numbers, as_floats, as_slice, spans_of
 from bayestwostep.data.spelling import spelt
 from bayestwostep.data.table import Table
 from bayestwostep.errors import DataError

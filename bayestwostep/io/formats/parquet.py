@@ -9,15 +9,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from bayestwostep.arrays import Numbers
+from bayestwostep.arrays import Numbers, spans_of
 from bayestwostep.data.features import MOST_FEATURES
-from bayestwostep.data.matrix import spans_of
 from bayestwostep.data.spelling import spelt
 from bayestwostep.errors import DataError, some
 from bayestwostep.io.arrow import to_numpy
 from bayestwostep.io.cells import Cells, WordCodes
 from bayestwostep.io.grid import ColumnCollector, Grid
-from bayestwostep.io.own_tables import own_cells
+from bayestwostep.io.stored.binned_tables import own_cells
 
 METADATA_KEY = b"bayestwostep"
 _GROUP_CELLS = 1 << 22

@@ -7,9 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from bayestwostep.arrays import MISSING
+from bayestwostep.arrays import MISSING, spans_of
 from bayestwostep.data.features import Alleles
-from bayestwostep.data.matrix import spans_of
 from bayestwostep.data.spelling import is_number
 from bayestwostep.data.storage import RowStore
 from bayestwostep.errors import DataError, require, some

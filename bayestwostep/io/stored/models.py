@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING
 
 from bayestwostep.errors import DataError, errors_at
-from bayestwostep.io import network_files
-from bayestwostep.io.documents import as_document, read_document
+from bayestwostep.io.stored import networks as network_files
+from bayestwostep.io.stored.documents import as_document, read_document
 from bayestwostep.networks.model import Network
 from bayestwostep.options.rules import ModelSource
 
@@ -20,7 +20,7 @@ def load_model(source: ModelSource) -> "Panel | Network":
         document = as_document(content)
         if document["format"] == network_files.FORMAT:
             return network_files.network_from_document(document)
-        from bayestwostep.io.panel_files import panel_from_document
+        from bayestwostep.io.stored.panels import panel_from_document
 
         return panel_from_document(document)
 

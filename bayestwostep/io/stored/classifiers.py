@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from bayestwostep.arrays import Floats
-from bayestwostep.io.documents import checked_array, expect
+from bayestwostep.io.stored.documents import checked_array, expect
 from bayestwostep.panels.binning import Bins
 from bayestwostep.panels.hnb import Counts
 from bayestwostep.panels.panel import Classifier

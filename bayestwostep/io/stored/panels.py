@@ -9,14 +9,14 @@ from bayestwostep.arrays import Floats
 from bayestwostep.data.features import Alleles, Feature, Kind
 from bayestwostep.errors import DataError, UsageError
 from bayestwostep.guards.fingerprints import Fingerprints
-from bayestwostep.io.calibration_files import (
+from bayestwostep.io.stored.calibrations import (
     calibration_to_json,
     scale_from_json,
     threshold_from_json,
 )
-from bayestwostep.io.classifier_files import classifier_from_json, classifier_to_json
-from bayestwostep.io.documents import checked_array, expect
-from bayestwostep.io.recipes import options_to_json
+from bayestwostep.io.stored.classifiers import classifier_from_json, classifier_to_json
+from bayestwostep.io.stored.documents import checked_array, expect
+from bayestwostep.io.stored.recipes import options_to_json
 from bayestwostep.options.steps import MOST_LEVELS, SelectOptions
 from bayestwostep.panels.binning import Bins
 from bayestwostep.panels.forecasts import RiskScale

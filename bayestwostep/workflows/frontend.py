@@ -5,9 +5,9 @@ from contextlib import AbstractContextManager
 from itertools import chain
 from typing import TYPE_CHECKING, Protocol
 
-from bayestwostep.io.originals import remove_expired_copies
 from bayestwostep.io.output import refuse_overwriting
 from bayestwostep.io.source import companions
+from bayestwostep.io.stored.originals import remove_expired_copies
 from bayestwostep.options.rules import Options
 from bayestwostep.options.running import ClusterOptions, RunOptions
 from bayestwostep.options.tables import STANDARD_STREAM
@@ -18,17 +18,17 @@ if TYPE_CHECKING:
     from bayestwostep.data.table import Table
 
 
-class Door(Protocol):
+class Frontend(Protocol):
     @property
     def invocation(self) -> str:
         """What the user typed, for a report."""
 
     @property
     def files_read(self) -> Sequence[str]:
-        """By the door itself, such as lists of names."""
+        """By the frontend itself, such as lists of names."""
 
     def spelt(self, message: str) -> str:
-        """The message with its options as they are typed at this door."""
+        """The message with its options as they are typed at this frontend."""
 
     def inform(self, line: str) -> None:
         """What is as expected, and worth a line only where there is a summary."""
@@ -44,25 +44,25 @@ class Door(Protocol):
     ) -> AbstractContextManager[Callable[[], None]]: ...
 
 
-def runner_for(options: RunOptions, door: Door) -> Runner:
+def runner_for(options: RunOptions, frontend: Frontend) -> Runner:
     scheduler = options.scheduler if isinstance(options, ClusterOptions) else None
-    return Runner(thread_count(options.threads), scheduler, door.progress, door.warn)
+    return Runner(thread_count(options.threads), scheduler, frontend.progress, frontend.warn)
 
 
-def guard_files(door: Door, request: Options, also_read: Iterable[str] = ()) -> None:
+def guard_files(frontend: Frontend, request: Options, also_read: Iterable[str] = ()) -> None:
     """Refuse any output that would replace an input or another output."""
-    paths = [*request.paths_read(), *door.files_read, *also_read]
+    paths = [*request.paths_read(), *frontend.files_read, *also_read]
     if STANDARD_STREAM in paths:
         paths.append("/dev/stdin")  # which may be redirected from a file
     refuse_overwriting([*paths, *chain(*map(companions, paths))], request.paths_written())
     remove_expired_copies()  # here because every command passes this way
 
 
-def show_reading(door: Door, table: "Table") -> None:
+def show_reading(frontend: Frontend, table: "Table") -> None:
     decided = [
         f"{role}: {table.evidence[role]}" for role in ("ids", "join") if role in table.evidence
     ]
     if decided:
-        door.inform(f"Read {table.name}; {'; '.join(decided)}.")
-    door.notes(table.notes)
-    door.warn(*table.warnings)
+        frontend.inform(f"Read {table.name}; {'; '.join(decided)}.")
+    frontend.notes(table.notes)
+    frontend.warn(*table.warnings)

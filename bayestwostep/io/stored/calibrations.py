@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from bayestwostep.counting.scales import Scale
-from bayestwostep.io.documents import checked_array, expect
+from bayestwostep.io.stored.documents import checked_array, expect
 from bayestwostep.options.steps import SelectOptions
 from bayestwostep.panels.forecasts import RISK_GROUPS, RiskScale, ValueScale
 from bayestwostep.panels.panel import Panel

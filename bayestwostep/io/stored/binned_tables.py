@@ -14,8 +14,8 @@ from bayestwostep.data.samples import RowNumbers, Samples
 from bayestwostep.data.table import Table
 from bayestwostep.errors import DataError
 from bayestwostep.io.cells import Cells, Roles
-from bayestwostep.io.digest import digest_of
 from bayestwostep.io.grid import Grid
+from bayestwostep.io.stored.digest import digest_of
 from bayestwostep.options.tables import ReadOptions
 
 VERSION = 1
