@@ -7,8 +7,8 @@ from collections import Counter
 import numpy as np
 
 from bayestwostep.counting.families import distinct_rows
+from bayestwostep.networks.families.multinomial import MdlScore
 from bayestwostep.networks.graphs import find_cycle, graph_of, members, set_of
-from bayestwostep.networks.mdl_score import MdlScore
 from bayestwostep.networks.model import Network
 from bayestwostep.networks.variables import Observations, Variable
 

@@ -162,8 +162,8 @@ def of_predictions(predicted: "Predicted", display: Display) -> None:
 
 
 def of_network(learned: "Learned", request: "Request", display: Display) -> None:
-    from bayestwostep.networks.results import isolated_names
-    from bayestwostep.networks.score import description_length
+    from bayestwostep.networks.families.score import description_length
+    from bayestwostep.reports.network_tables import isolated_names
 
     if display.quiet:
         return

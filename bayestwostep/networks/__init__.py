@@ -1,1 +1,1 @@
-"""Bayesian networks: scores, searches, graphs, parameters, inference and export."""
+"""Bayesian networks: from a table to variables, a graph, a fitted model and its answers."""

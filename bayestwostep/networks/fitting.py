@@ -5,14 +5,13 @@ import functools
 import numpy as np
 
 from bayestwostep.arrays import MISSING, Floats
-from bayestwostep.networks.cases import Cases
+from bayestwostep.networks.families.multinomial import family_counts, smooth_counts
+from bayestwostep.networks.families.regression import Regression, bin_probabilities
 from bayestwostep.networks.graphs import members
 from bayestwostep.networks.learning import Structure
-from bayestwostep.networks.linear import Regression, bin_probabilities
-from bayestwostep.networks.missing import fillings
 from bayestwostep.networks.model import Network, refuse_large_tables
-from bayestwostep.networks.parameters import family_counts, smooth_counts
-from bayestwostep.networks.variables import Observations, Variable
+from bayestwostep.networks.searches.structural_em import fillings
+from bayestwostep.networks.variables import Cases, Observations, Variable
 
 
 def fit_network(structure: Structure, prior_rows: float = 1.0, with_bins: bool = True) -> Network:

@@ -6,21 +6,25 @@ import numpy as np
 
 from bayestwostep.arrays import MISSING, Bools
 from bayestwostep.errors import DataError, option
-from bayestwostep.networks import exact_search, mi_mdl_search
-from bayestwostep.networks.bootstrap import Confidence, EdgeMarks, consensus_graph, resample
-from bayestwostep.networks.cases import Cases
 from bayestwostep.networks.constraints import Constraints, Knowledge, resolve_knowledge
 from bayestwostep.networks.equivalence import compelled_parents, edge_marks
+from bayestwostep.networks.families.score import BIC, FamilyScore, Penalty
+from bayestwostep.networks.families.selection import score_of, sparse_penalty
 from bayestwostep.networks.graphs import Graph, arcs_of, graph_of, set_of
-from bayestwostep.networks.missing import confirmed_arcs, fill_missing
-from bayestwostep.networks.order_search import search_orders
-from bayestwostep.networks.score import BIC, FamilyScore, Penalty
-from bayestwostep.networks.scoring import score_of, sparse_penalty
-from bayestwostep.networks.variables import Observations
+from bayestwostep.networks.searches import exact, mi_mdl
+from bayestwostep.networks.searches.bootstrap import (
+    Confidence,
+    EdgeMarks,
+    consensus_graph,
+    resample,
+)
+from bayestwostep.networks.searches.order import search_orders
+from bayestwostep.networks.searches.structural_em import confirmed_arcs, fill_missing
+from bayestwostep.networks.variables import Cases, Observations
 from bayestwostep.options.networks import Search, SearchOptions
 from bayestwostep.tasks.runner import SERIAL, Runner
 
-_MOST_VARIABLES = {"exact": exact_search.MOST_VARIABLES, "mi-mdl": mi_mdl_search.MOST_VARIABLES}
+_MOST_VARIABLES = {"exact": exact.MOST_VARIABLES, "mi-mdl": mi_mdl.MOST_VARIABLES}
 DEFAULT_THRESHOLD = 0.5  # a majority of the replicates
 _REPLICATE_SAVING = 25  # replicates start from the best network known, so need less effort
 # Under the sparse penalty, a longer search finds no more true arcs, unless the variables are
@@ -43,7 +47,7 @@ class Structure:
     compelled: Graph
     penalty: Penalty
     score: FamilyScore
-    survivors: mi_mdl_search.Survivors | None
+    survivors: mi_mdl.Survivors | None
     confidence: Confidence | None
 
 
@@ -153,7 +157,7 @@ def _compelled(graph: Graph, constraints: Constraints, confidence: Confidence | 
 
 def _solve(
     problem: _Problem, record_decisions: bool = False
-) -> tuple[Graph, FamilyScore, mi_mdl_search.Survivors | None]:
+) -> tuple[Graph, FamilyScore, mi_mdl.Survivors | None]:
     score = score_of(problem.cases, problem.penalty)
     constraints, survivors = problem.constraints, None
     if list(constraints.allowed) == list(constraints.required) and problem.search != "mi-mdl":
@@ -164,9 +168,9 @@ def _solve(
                 score, constraints, effort=problem.effort, seed=problem.seed, start=problem.start
             )
         case "exact":
-            graph = exact_search.search_exactly(score, constraints)
+            graph = exact.search_exactly(score, constraints)
         case "mi-mdl":
-            survivors = mi_mdl_search.search_mi_mdl(score, constraints, record=record_decisions)
+            survivors = mi_mdl.search_mi_mdl(score, constraints, record=record_decisions)
             graph = next(survivors.graphs())
     if problem.observed is not None:
         graph = confirmed_arcs(

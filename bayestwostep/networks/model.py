@@ -11,8 +11,8 @@ import numpy as np
 from bayestwostep.arrays import MISSING, Floats
 from bayestwostep.errors import DataError
 from bayestwostep.networks.constraints import number_names, refuse_cycle
+from bayestwostep.networks.families.regression import Regression
 from bayestwostep.networks.graphs import Graph, members, set_of
-from bayestwostep.networks.linear import Regression
 from bayestwostep.networks.variables import Variable
 
 MOST_PROBABILITIES = 10_000_000  # 200 MB of JSON

@@ -10,15 +10,13 @@ from bayestwostep.io.knowledge import read_arcs, read_tiers
 from bayestwostep.io.output import write_bytes
 from bayestwostep.io.results import write_results
 from bayestwostep.io.stored.networks import save_network
-from bayestwostep.networks import results, steps
 from bayestwostep.networks.constraints import Knowledge, number_arcs, number_names
+from bayestwostep.networks.encoding import Reading, observe_table
 from bayestwostep.networks.equivalence import Comparison, compare_graphs
+from bayestwostep.networks.families.score import description_length
 from bayestwostep.networks.fitting import fit_network, log_likelihood
 from bayestwostep.networks.learning import Structure, learn_structure
 from bayestwostep.networks.model import Network
-from bayestwostep.networks.observing import Reading, observe_table
-from bayestwostep.networks.score import description_length
-from bayestwostep.networks.steps import FILES as STEP_FILES
 from bayestwostep.networks.variables import Observations
 from bayestwostep.options.networks import SearchOptions
 from bayestwostep.options.rules import (
@@ -33,7 +31,9 @@ from bayestwostep.options.rules import (
 )
 from bayestwostep.options.running import ClusterOptions
 from bayestwostep.options.tables import InputOptions, OutputOptions
+from bayestwostep.reports import network_tables
 from bayestwostep.reports.network_picture import draw_network, picture_format
+from bayestwostep.reports.network_tables import FILES as STEP_FILES
 from bayestwostep.workflows.frontend import Frontend, guard_files, runner_for, show_reading
 from bayestwostep.workflows.network_inputs import NetworkTable, read_held_out, read_network_table
 
@@ -124,7 +124,7 @@ def run(request: Request, frontend: Frontend) -> Learned:
     if request.plot and not request.around:
         picture_format(request.plot, len(observations.variables))
     if request.steps:
-        steps.refuse_large_steps(observations)
+        network_tables.refuse_large_steps(observations)
 
     structure = learn_structure(
         observations,
@@ -141,16 +141,16 @@ def run(request: Request, frontend: Frontend) -> Learned:
     if network and held_out:
         frontend.warn(*held_out.warnings)
         likelihood = log_likelihood(network, held_out)
-    learned = Learned(structure, results.arc_table(structure), comparison, likelihood)
+    learned = Learned(structure, network_tables.arc_table(structure), comparison, likelihood)
     _write(learned, network, found.table.label, request)
-    frontend.notes(results.notes_on(structure))
-    frontend.warn(*results.warnings_on(structure))
+    frontend.notes(network_tables.notes_on(structure))
+    frontend.warn(*network_tables.warnings_on(structure))
     if (
         request.ties
         and structure.survivors
-        and structure.survivors.count > results.MOST_WRITTEN_TIES
+        and structure.survivors.count > network_tables.MOST_WRITTEN_TIES
     ):
-        frontend.warn(f"{request.ties} holds only the first {results.MOST_WRITTEN_TIES:,}.")
+        frontend.warn(f"{request.ties} holds only the first {network_tables.MOST_WRITTEN_TIES:,}.")
     return learned
 
 
@@ -184,7 +184,7 @@ def _write(learned: Learned, network: Network | None, label: str | None, request
     structure, names = learned.structure, learned.structure.observations.names
     pictures, tables = {}, {}
     if request.plot:
-        shown, arcs = results.neighbourhood(structure, learned.arcs, request.around)
+        shown, arcs = network_tables.neighbourhood(structure, learned.arcs, request.around)
         file_format = picture_format(request.plot, len(shown))
         pictures[request.plot] = draw_network(shown, arcs, file_format, request.around or [label])
     if request.graphml:
@@ -192,13 +192,13 @@ def _write(learned: Learned, network: Network | None, label: str | None, request
 
         pictures[request.graphml] = graphml(names, learned.arcs)
     if request.ties:
-        tables[request.ties] = results.tie_table(structure)
+        tables[request.ties] = network_tables.tie_table(structure)
     if request.strengths:
-        tables[request.strengths] = results.strength_table(structure)
+        tables[request.strengths] = network_tables.strength_table(structure)
     if request.comparison:
         tables[request.comparison] = learned.figures()
     if request.steps:
-        for name, table in steps.step_tables(structure).items():
+        for name, table in network_tables.step_tables(structure).items():
             tables[os.path.join(request.steps, name)] = table
         os.makedirs(request.steps, exist_ok=True)
 

@@ -12,7 +12,7 @@ from bayestwostep.errors import DataError, option, some
 from bayestwostep.io.cells import Roles
 from bayestwostep.io.reading import read_features
 from bayestwostep.io.stored.recipes import Recipe
-from bayestwostep.networks.observing import set_rows, with_sheet_columns
+from bayestwostep.networks.encoding import set_rows, with_sheet_columns
 from bayestwostep.networks.variables import Observations, encode_table, features_of
 from bayestwostep.options.rules import TableSource
 from bayestwostep.options.tables import InputOptions, ReadOptions

@@ -8,7 +8,7 @@ from bayestwostep.data.columns import Columns
 from bayestwostep.errors import UsageError, option
 from bayestwostep.io.results import write_results
 from bayestwostep.io.stored.models import load_network
-from bayestwostep.networks.queries import Question, blanket_table
+from bayestwostep.networks.inference.queries import Question, blanket_table
 from bayestwostep.options.rules import (
     ModelSource,
     Options,

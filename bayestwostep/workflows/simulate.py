@@ -6,7 +6,7 @@ from typing import Annotated
 from bayestwostep.data.columns import Columns
 from bayestwostep.io.results import write_results
 from bayestwostep.io.stored.models import load_network
-from bayestwostep.networks.simulation import simulate
+from bayestwostep.networks.inference.simulation import simulate
 from bayestwostep.options.rules import ModelSource, Options, WholeNumber, model_source
 from bayestwostep.options.tables import OutputOptions
 from bayestwostep.workflows.frontend import Frontend, guard_files

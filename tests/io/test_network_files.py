@@ -10,7 +10,7 @@ from bayestwostep.errors import DataError
 from bayestwostep.io.formats.bif import bif_lines, parse_bif
 from bayestwostep.io.stored.networks import network_document, network_from_document
 from bayestwostep.networks.fitting import fit_network
-from bayestwostep.networks.inference import posterior
+from bayestwostep.networks.inference.elimination import posterior
 from bayestwostep.networks.learning import learn_structure
 from bayestwostep.networks.model import Network
 from bayestwostep.networks.variables import Observations, Variable

@@ -6,12 +6,12 @@ from network_cases import all_dags, random_network, sample, score_of, slow_cost
 
 from bayestwostep.counting import families
 from bayestwostep.counting.information import mutual_information
-from bayestwostep.networks import mdl_score as score_module
 from bayestwostep.networks.constraints import Knowledge
 from bayestwostep.networks.equivalence import edge_marks
+from bayestwostep.networks.families import multinomial
+from bayestwostep.networks.families.score import description_length
 from bayestwostep.networks.graphs import set_of
 from bayestwostep.networks.learning import learn_structure
-from bayestwostep.networks.score import description_length
 from bayestwostep.networks.variables import Observations, Variable
 from bayestwostep.options.networks import SearchOptions
 
@@ -35,8 +35,8 @@ def test_weighted_counts_match_a_loop(seed, words_per_key, monkeypatch):
 @pytest.mark.parametrize("seed", range(6))
 def test_neighbour_costs_match_the_formula(seed, monkeypatch):
     if seed % 2:
-        monkeypatch.setattr(score_module, "_MATRIX_CELLS", 0)
-        monkeypatch.setattr(score_module, "_MOST_COUNTS", 50)
+        monkeypatch.setattr(multinomial, "_MATRIX_CELLS", 0)
+        monkeypatch.setattr(multinomial, "_MOST_COUNTS", 50)
     observations = sample(random_network(seed, 6, most_states=4), 200, seed)
     score, parents = score_of(observations), [1, 3, 4][: seed // 2 + 1]
     costs = score.neighbours(2, parents).costs

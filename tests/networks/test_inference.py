@@ -6,10 +6,10 @@ import pytest
 from network_cases import random_network, sample
 
 from bayestwostep.errors import DataError
-from bayestwostep.networks import elimination, inference
 from bayestwostep.networks.graphs import graph_of, markov_blanket, members
+from bayestwostep.networks.inference import elimination, schedule
+from bayestwostep.networks.inference.queries import Question
 from bayestwostep.networks.model import Network
-from bayestwostep.networks.queries import Question
 from bayestwostep.networks.variables import Variable
 
 
@@ -40,11 +40,11 @@ def test_posteriors_match_enumeration(seed, monkeypatch):
         tables = [table / table.sum(-1, keepdims=True) for table in tables]
         network = Network(network.variables, network.graph, tuple(tables))
     if seed % 3 == 2:  # rows are planned apart, and taken in small blocks
-        monkeypatch.setattr(inference, "_SHARED_PLAN_CELLS", 1)
-        monkeypatch.setattr(inference, "_BLOCK_CELLS", 100)
+        monkeypatch.setattr(elimination, "_SHARED_PLAN_CELLS", 1)
+        monkeypatch.setattr(elimination, "_BLOCK_CELLS", 100)
     for target in (0, 4):
         expected = [enumerated_posterior(network, target, row) for row in evidence.T]
-        found = inference.posterior(network, target, evidence)
+        found = elimination.posterior(network, target, evidence)
         np.testing.assert_allclose(found, expected, rtol=0, atol=1e-12)
 
 
@@ -52,17 +52,17 @@ def test_posteriors_match_enumeration(seed, monkeypatch):
 def test_both_orders_of_elimination_give_one_answer(seed, monkeypatch):
     network = random_network(seed, 40, 3)
     evidence = sample(network, 1, seed, missing=0.7).codes
-    expected = inference.posterior(network, 0, evidence)
-    monkeypatch.setattr(elimination, "_GOOD_ENOUGH_CELLS", 0)
-    monkeypatch.setattr(elimination.opt_einsum.paths, "greedy", lambda sets, *_: [range(len(sets))])
-    np.testing.assert_allclose(inference.posterior(network, 0, evidence), expected, atol=1e-12)
+    expected = elimination.posterior(network, 0, evidence)
+    monkeypatch.setattr(schedule, "_GOOD_ENOUGH_CELLS", 0)
+    monkeypatch.setattr(schedule.opt_einsum.paths, "greedy", lambda sets, *_: [range(len(sets))])
+    np.testing.assert_allclose(elimination.posterior(network, 0, evidence), expected, atol=1e-12)
 
 
 def test_overwhelming_evidence_on_both_sides_does_not_underflow():
     tables = (np.array([0.3, 0.7]), *[np.array([[0.999, 0.001], [0.001, 0.999]])] * 400)
     network = Network(binary(401), [0] + [1] * 400, tables)
     evidence = np.uint8([255] + [0] * 200 + [1] * 200)[:, None]
-    assert inference.posterior(network, 0, evidence)[0] == pytest.approx([0.3, 0.7])
+    assert elimination.posterior(network, 0, evidence)[0] == pytest.approx([0.3, 0.7])
 
 
 def test_a_query_too_large_for_memory_is_refused():

@@ -10,12 +10,12 @@ from network_cases import all_dags
 from bayestwostep import api
 from bayestwostep.io.cells import Roles
 from bayestwostep.io.reading import read_table
-from bayestwostep.networks.cases import Cases
+from bayestwostep.networks.encoding import observe_table
 from bayestwostep.networks.equivalence import edge_marks
+from bayestwostep.networks.families.score import BIC, Penalty, description_length
+from bayestwostep.networks.families.selection import score_of
 from bayestwostep.networks.graphs import set_of
-from bayestwostep.networks.observing import observe_table
-from bayestwostep.networks.score import BIC, Penalty, description_length
-from bayestwostep.networks.scoring import score_of
+from bayestwostep.networks.variables import Cases
 from bayestwostep.options.rules import InMemory
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayestwostep.errors.BayesTwoStepWarning")

@@ -5,14 +5,15 @@ import numpy as np
 import pytest
 from network_cases import all_dags, random_network, sample
 
-from bayestwostep.networks import learning, missing
-from bayestwostep.networks.bootstrap import Confidence, consensus_graph, resample
+from bayestwostep.networks import learning
 from bayestwostep.networks.constraints import Knowledge, no_constraints, resolve_knowledge
 from bayestwostep.networks.equivalence import compare_graphs, edge_marks
 from bayestwostep.networks.fitting import fit_network
 from bayestwostep.networks.graphs import arcs_of, find_cycle
 from bayestwostep.networks.learning import learn_structure
 from bayestwostep.networks.model import Network
+from bayestwostep.networks.searches import structural_em
+from bayestwostep.networks.searches.bootstrap import Confidence, consensus_graph, resample
 from bayestwostep.networks.variables import Observations, Variable
 from bayestwostep.options.networks import SearchOptions
 
@@ -31,7 +32,7 @@ def test_missing_cells_neither_break_a_chain_nor_bridge_it(search):
 
 
 def test_a_tall_table_with_missing_cells_is_filled_from_a_sample(monkeypatch):
-    monkeypatch.setattr(missing, "SAMPLE_ROWS", 1000)
+    monkeypatch.setattr(structural_em, "SAMPLE_ROWS", 1000)
     found = learn_structure(sample(chain(6), 8000, missing=0.3), SearchOptions())
     assert compare_graphs(found.graph, chain(6).graph).shd == 0
 

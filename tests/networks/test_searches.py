@@ -7,14 +7,14 @@ import pytest
 from network_cases import all_dags, random_network, sample, score_of, slow_cost
 
 from bayestwostep.errors import DataError
-from bayestwostep.networks import mi_mdl_search, order_search
-from bayestwostep.networks.candidates import Candidates
 from bayestwostep.networks.constraints import Knowledge, no_constraints, resolve_knowledge
-from bayestwostep.networks.exact_search import search_exactly
+from bayestwostep.networks.families.score import description_length
 from bayestwostep.networks.graphs import arcs_of, find_cycle, graph_of
 from bayestwostep.networks.learning import learn_structure
-from bayestwostep.networks.ordering import Ordering
-from bayestwostep.networks.score import description_length
+from bayestwostep.networks.searches import mi_mdl, order
+from bayestwostep.networks.searches.candidates import Candidates
+from bayestwostep.networks.searches.exact import search_exactly
+from bayestwostep.networks.searches.moves import Ordering
 from bayestwostep.networks.variables import Observations, Variable
 from bayestwostep.options.networks import SearchOptions
 
@@ -79,11 +79,11 @@ def test_parents_that_matter_only_together_are_found():
 
 
 def test_a_tall_table_is_finished_on_all_its_rows(monkeypatch):
-    monkeypatch.setattr(order_search, "SAMPLE_ROWS", 100)
+    monkeypatch.setattr(order, "SAMPLE_ROWS", 100)
     score = score_of(sample(random_network(3, 9), 20_000))
     free = no_constraints(score.levels)
     assert len(score.weights) > 200
-    found, best = order_search.search_orders(score, free), search_exactly(score, free)
+    found, best = order.search_orders(score, free), search_exactly(score, free)
     assert description_length(score, found) == description_length(score, best)
 
 
@@ -122,7 +122,7 @@ def test_mi_mdl_keeps_the_ties_of_the_published_pass(seed):
     expected, lengths = published_pass(observations)
     score, free = score_of(observations), no_constraints(observations.levels)
     for record in (False, True):
-        found = mi_mdl_search.search_mi_mdl(score, free, record=record)
+        found = mi_mdl.search_mi_mdl(score, free, record=record)
         assert sorted(found.graphs()) == expected and found.count == len(expected)
     assert np.allclose([step.lengths for step in found.decisions], lengths, rtol=0, atol=1e-6)
 
@@ -140,7 +140,7 @@ def test_separate_edges_tie_without_being_listed_and_a_cap_is_reported(monkeypat
     observations, options = Observations(variables, codes), SearchOptions(search="mi-mdl")
     survivors = learn_structure(observations, options, pairs).survivors
     assert survivors.count == 2**30 and not survivors.capped
-    monkeypatch.setattr(mi_mdl_search, "MOST_TIES", 1)
+    monkeypatch.setattr(mi_mdl, "MOST_TIES", 1)
     assert learn_structure(observations, options, pairs).survivors.capped
 
 

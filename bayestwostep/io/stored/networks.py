@@ -12,8 +12,8 @@ from bayestwostep.errors import DataError
 from bayestwostep.io.output import text_output
 from bayestwostep.io.source import naming_errors, open_source
 from bayestwostep.io.stored.documents import checked_array, expect, write_document
+from bayestwostep.networks.families.regression import Regression
 from bayestwostep.networks.graphs import members, set_of
-from bayestwostep.networks.linear import Regression
 from bayestwostep.networks.model import Network, build_network
 from bayestwostep.networks.variables import Variable
 

@@ -13,8 +13,8 @@ import numpy as np
 
 from bayestwostep.arrays import Floats, Ints
 from bayestwostep.networks.constraints import Constraints
+from bayestwostep.networks.families.score import FamilyScore, description_length
 from bayestwostep.networks.graphs import arcs_of, members, with_ancestors
-from bayestwostep.networks.score import FamilyScore, description_length
 
 MOST_VARIABLES = 3000  # each of their 4.5 million pairs is visited in Python
 MOST_TIES = 4096

@@ -4,10 +4,9 @@ import numpy as np
 
 from bayestwostep.arrays import Floats
 from bayestwostep.data import vocabulary
-from bayestwostep.networks.cases import Cases
 from bayestwostep.networks.graphs import members
 from bayestwostep.networks.learning import Structure
-from bayestwostep.networks.variables import Variable
+from bayestwostep.networks.variables import Cases, Variable
 
 _MOST_ROWS = 20_000  # which settle a sign that is worth showing
 # Of the arc's information, that a straight line must carry. It misses much of any link of counts.

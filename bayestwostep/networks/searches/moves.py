@@ -4,8 +4,8 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
-from bayestwostep.networks.candidates import Candidates
 from bayestwostep.networks.graphs import members, set_of, with_ancestors
+from bayestwostep.networks.searches.candidates import Candidates
 
 Snapshot = tuple[list[int], list[int], list[int], list[int], list[float]]
 

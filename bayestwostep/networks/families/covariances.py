@@ -9,8 +9,8 @@ from functools import lru_cache
 import numpy as np
 
 from bayestwostep.arrays import Floats, Ints, spans_of
-from bayestwostep.networks.cases import Cases
 from bayestwostep.networks.graphs import members
+from bayestwostep.networks.variables import Cases
 
 RIDGE = 1e-6  # added to each variance, so that a copy of a column is not explained infinitely well
 _BLOCK_CELLS = 1 << 22

@@ -7,7 +7,7 @@ import numpy as np
 
 from bayestwostep.arrays import Floats, Ints
 from bayestwostep.networks.constraints import Constraints
-from bayestwostep.networks.score import FamilyScore
+from bayestwostep.networks.families.score import FamilyScore
 
 MOST_VARIABLES = 20  # time and memory double with each
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from bayestwostep.arrays import Floats, Ints
-from bayestwostep.networks.cases import Cases
-from bayestwostep.networks.mdl_score import MdlScore
-from bayestwostep.networks.mixed_score import MixedScore
-from bayestwostep.networks.score import FamilyScore, Neighbours, Penalty
+from bayestwostep.networks.families.conditional_gaussian import MixedScore
+from bayestwostep.networks.families.multinomial import MdlScore
+from bayestwostep.networks.families.score import FamilyScore, Neighbours, Penalty
+from bayestwostep.networks.variables import Cases
 
 # A parameter is estimated from only some of the rows, and most are small, so it takes far less to
 # describe than the BIC's (ln N) / 2. The form was set on standard networks, at 100 to 5,000 rows.

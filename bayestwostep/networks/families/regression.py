@@ -7,10 +7,9 @@ from dataclasses import astuple, dataclass
 import numpy as np
 
 from bayestwostep.arrays import Floats
-from bayestwostep.networks.cases import Cases
-from bayestwostep.networks.determinants import moments
+from bayestwostep.networks.families.covariances import moments
 from bayestwostep.networks.graphs import members
-from bayestwostep.networks.variables import Variable
+from bayestwostep.networks.variables import Cases, Variable
 
 _LEAST_PROBABILITY = 1e-9  # of a bin, so that no measurement is impossible
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayestwostep.arrays import MISSING, Codes, Floats
-from bayestwostep.networks.elimination import Schedule, schedule_products
 from bayestwostep.networks.graphs import members, set_of
-from bayestwostep.networks.inference import Factor, family_factor, product_of, summed_to
+from bayestwostep.networks.inference.elimination import Factor, family_factor, product_of, summed_to
+from bayestwostep.networks.inference.schedule import Schedule, schedule_products
 from bayestwostep.networks.model import Network
 
 

@@ -18,9 +18,9 @@ from bayestwostep.networks.graphs import (
     set_of,
     with_ancestors,
 )
-from bayestwostep.networks.inference import posterior
+from bayestwostep.networks.inference.elimination import posterior
+from bayestwostep.networks.inference.propagation import Passes
 from bayestwostep.networks.model import Network
-from bayestwostep.networks.passes import Passes
 
 MOST_JOINT_STATES = 1_000_000
 _FEW_TARGETS = 3  # are quicker alone, as most of the network then drops out

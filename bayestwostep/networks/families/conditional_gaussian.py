@@ -13,11 +13,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from bayestwostep.arrays import Floats, Ints
-from bayestwostep.networks.cases import Cases
-from bayestwostep.networks.determinants import Determinants
+from bayestwostep.networks.families.covariances import Determinants
+from bayestwostep.networks.families.multinomial import MdlScore
+from bayestwostep.networks.families.score import Neighbours, Penalty
 from bayestwostep.networks.graphs import members, set_of
-from bayestwostep.networks.mdl_score import MdlScore
-from bayestwostep.networks.score import Neighbours, Penalty
+from bayestwostep.networks.variables import Cases
 
 # Each set's cost is rounded to this. It is far above the error of any way to compute it, so that
 # all agree, and sums are exact.

@@ -8,8 +8,8 @@ import numpy as np
 
 from bayestwostep.arrays import Ints
 from bayestwostep.networks.constraints import Constraints
+from bayestwostep.networks.families.score import FamilyScore, Neighbours
 from bayestwostep.networks.graphs import Graph, arcs_of, members
-from bayestwostep.networks.score import FamilyScore, Neighbours
 
 Family = tuple[float, int]
 """A cost and a set of parents."""

@@ -7,11 +7,11 @@ import math
 import random
 
 from bayestwostep.arrays import small_buffers
-from bayestwostep.networks.candidates import Candidates
 from bayestwostep.networks.constraints import Constraints
+from bayestwostep.networks.families.score import FamilyScore
 from bayestwostep.networks.graphs import Graph, members, topological_order
-from bayestwostep.networks.ordering import Ordering
-from bayestwostep.networks.score import FamilyScore
+from bayestwostep.networks.searches.candidates import Candidates
+from bayestwostep.networks.searches.moves import Ordering
 
 SAMPLE_ROWS = 20_000
 """A table with over twice this many distinct rows is explored on a sample of this size first."""

@@ -12,14 +12,14 @@ import numpy as np
 
 from bayestwostep.arrays import MISSING, Bools, Floats, Ints
 from bayestwostep.counting.families import table_keys
-from bayestwostep.networks.cases import Cases
 from bayestwostep.networks.constraints import no_constraints
+from bayestwostep.networks.families.multinomial import family_counts, smooth_counts
+from bayestwostep.networks.families.regression import Regression
+from bayestwostep.networks.families.score import Penalty
+from bayestwostep.networks.families.selection import score_of
 from bayestwostep.networks.graphs import Graph, children_of, members, topological_order
-from bayestwostep.networks.linear import Regression
-from bayestwostep.networks.order_search import SAMPLE_ROWS, search_orders
-from bayestwostep.networks.parameters import family_counts, smooth_counts
-from bayestwostep.networks.score import Penalty
-from bayestwostep.networks.scoring import score_of
+from bayestwostep.networks.searches.order import SAMPLE_ROWS, search_orders
+from bayestwostep.networks.variables import Cases
 
 # The sampler starts from each variable's own distribution, and needs a dozen sweeps to forget it.
 _ROUNDS, _SWEEPS_PER_ROUND = 8, 3

@@ -10,8 +10,8 @@ import numpy as np
 
 from bayestwostep.arrays import MISSING, Codes, Floats
 from bayestwostep.counting.families import configuration_keys
-from bayestwostep.networks.elimination import Schedule, schedule_products
 from bayestwostep.networks.graphs import children_of, members, set_of, with_ancestors
+from bayestwostep.networks.inference.schedule import Schedule, schedule_products
 from bayestwostep.networks.model import Network
 
 _BLOCK_CELLS = 1 << 20  # rows are taken in blocks whose tables stay about this small

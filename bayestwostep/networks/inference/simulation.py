@@ -4,10 +4,9 @@ import numpy as np
 
 from bayestwostep.data.columns import Columns
 from bayestwostep.errors import DataError, option
-from bayestwostep.networks.cases import Cases
 from bayestwostep.networks.graphs import members, topological_order
 from bayestwostep.networks.model import Network
-from bayestwostep.networks.variables import bins_of
+from bayestwostep.networks.variables import Cases, bins_of
 
 MOST_CELLS = 100_000_000  # about 1 GB, of categories
 

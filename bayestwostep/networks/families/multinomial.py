@@ -11,16 +11,18 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from bayestwostep.arrays import Bools, Codes, Floats, Ints
+from bayestwostep.arrays import Bools, Codes, Floats, Ints, Numbers
 from bayestwostep.counting.families import (
     Extensions,
     FamilyCounter,
     configuration_keys,
     renumber,
+    table_keys,
 )
 from bayestwostep.counting.information import n_log_n
+from bayestwostep.networks.families.score import BIC, Neighbours, Penalty
 from bayestwostep.networks.graphs import members
-from bayestwostep.networks.score import BIC, Neighbours, Penalty
+from bayestwostep.networks.variables import Cases
 
 _MOST_COUNTS = 1 << 20  # held at once
 _MATRIX_CELLS = 150  # up to here, one matrix product takes a table's margins quicker than sums do
@@ -236,3 +238,22 @@ def _margin_signs(shape: tuple[int, ...]) -> tuple[Floats, Floats]:
     lengths = np.outer(configurations, [states, 1]).ravel()
     signs = np.kron(np.eye(len(shape)), [-1.0, 1.0]).repeat(lengths, axis=1)
     return signs, configurations[:, None] * (states - 1.0)
+
+
+def family_counts(cases: Cases, child: int, parents: int) -> Floats:
+    """Over the complete rows in which the child was not set."""
+    family = [*members(parents), child]
+    shape = [cases.levels[member] for member in family]
+    keys = table_keys(cases.codes, cases.levels, family)
+    counts = np.bincount(keys, cases.natural_for(child).weights, math.prod(shape))
+    return counts.reshape(shape).astype(float)
+
+
+def smooth_counts(counts: Numbers, prior_rows: float = 1.0) -> Floats:
+    """P(k | s) = (N_sk + a / qr) / (N_s + a / q): `a` imaginary rows spread over the whole table.
+
+    This is bnlearn's `method = "bayes"` with `iss = a`. Equivalent graphs get one distribution.
+    """
+    smoothed = counts + prior_rows / counts.size
+    probabilities: Floats = smoothed / np.sum(smoothed, axis=-1, keepdims=True)
+    return probabilities

@@ -1,0 +1,1 @@
+"""What scores, fits and signs one node, given its parents."""

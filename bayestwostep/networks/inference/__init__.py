@@ -1,0 +1,1 @@
+"""What a fitted network answers: probabilities, predictions and simulated rows."""

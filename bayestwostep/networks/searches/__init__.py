@@ -1,0 +1,1 @@
+"""Searches for the graph of least cost, with missing cells and over bootstrap replicates too."""
