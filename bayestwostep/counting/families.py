@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayestwostep.arrays import MISSING, Bitsets, Codes, Floats, Ints
+from bayestwostep.arrays import Bitsets, Codes, Floats, Ints
 
 _BLOCK_WORDS = 1 << 16  # intermediate bitsets of this size stay in the processor's cache
 _WORDS_PER_KEY = 3  # one key through `bincount` takes about as long as this many bitset words
@@ -62,14 +62,13 @@ def configuration_keys(
     return renumber(keys, size) if size > rows else (keys, size)
 
 
-def joint_counts(codes: Codes, levels: Sequence[int], variables: Sequence[int]) -> Ints:
-    """The contingency table of `variables`, one axis each, over rows where all are observed."""
+def joint_counts(
+    codes: Codes, levels: Sequence[int], variables: Sequence[int], weights: Ints | None = None
+) -> Ints:
+    """The contingency table of `variables`, one axis each. Their codes must be complete."""
     shape = [levels[variable] for variable in variables]
-    keys = table_keys(codes, levels, variables)
-    highest = codes[list(variables)].max(axis=0)
-    if highest.max() == MISSING:
-        keys = keys[highest != MISSING]
-    return np.bincount(keys, minlength=math.prod(shape)).reshape(shape)
+    counts = np.bincount(table_keys(codes, levels, variables), weights, math.prod(shape))
+    return counts.astype(np.int64).reshape(shape)
 
 
 def distinct_rows(codes: Codes, levels: Sequence[int]) -> tuple[Codes, Ints]:

@@ -2,48 +2,39 @@
 
 import re
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
-from bayestwostep.arrays import MISSING, Bools, Codes, Floats, Numbers, as_floats
+from bayestwostep.arrays import MISSING, Bools, Codes, Floats, Numbers, as_floats, spans_of
 from bayestwostep.counting.cuts import quantile_cuts
 from bayestwostep.counting.scales import Scale, rank_scores
 from bayestwostep.data import vocabulary
 from bayestwostep.data.covariates import covariates_of, with_covariates_joined
+from bayestwostep.data.features import Feature
+from bayestwostep.data.matching import match_features
 from bayestwostep.data.samples import numbered
 from bayestwostep.data.spelling import find, spelt
 from bayestwostep.data.table import Table
 from bayestwostep.errors import DataError, errors_at, option, some
 from bayestwostep.networks.variables import Observations, Variable, bins_of
+from bayestwostep.options.networks import SearchOptions
 
 MOST_VARIABLES = 10_000  # time grows with their square
 _MOST_CODES, _ROWS_PER_CODE = 32, 10  # whole numbers within these bounds may be categories
-_MOST_NOMINAL_CODES = 12  # more whole numbers are amounts, unless everything is binned
+_MOST_NOMINAL_CODES = 12  # more whole numbers are continuous, unless everything is binned
 _FEWEST_COUNT_VALUES, _THIN_TAIL = 4, 0.02  # of the rows, at the highest value of a count
 _FEWEST_ROWS_FOR_ID = 20  # a shorter run of whole numbers may be a measurement
 _ROWS_FOR_ONE_MORE_BIN = (100, 5_000, 50_000)
-_BLOCK_CELLS = 1 << 22
+_BLOCK_CELLS = 1 << 22  # held as floats at a time
 
 
-def supported_bins(rows: int) -> int:
-    """From 2 to 5. Finer bins make arcs too dear; coarser ones let indirect links look direct."""
+def _supported_bins(rows: int) -> int:
+    """From 2 to 5. Finer bins make arcs costly; coarser ones let indirect links look direct."""
     return 2 + bisect_right(_ROWS_FOR_ONE_MORE_BIN, rows)
-
-
-@dataclass(frozen=True, eq=False)
-class Reading:
-    """How columns of numbers are to be taken."""
-
-    bins: int | None = None  # by default, as many as the rows support
-    binned: bool = False  # for learning too, and not only for queries
-    codes_are_categories: bool = False  # even where they look like counts
-    numeric: Collection[str] = ()
-
-
-BY_EVIDENCE = Reading()
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +50,7 @@ class _Column:
         return bool((np.isfinite(self.distinct) & (self.distinct == self.distinct.round())).all())
 
     @property
-    def looks_counted(self) -> bool:
+    def looks_like_counts(self) -> bool:
         """Counts thin out towards their highest value, and codes do not."""
         if len(self.distinct) < _FEWEST_COUNT_VALUES or self.distinct[0] < 0:
             return False
@@ -68,46 +59,43 @@ class _Column:
         return bool(highest <= rare and next_highest <= 4 * rare)
 
 
-@dataclass(frozen=True, eq=False)
-class _Observed:
-    variable: Variable
-    codes: Codes
-    scores: Floats | None = None
-
-
-def observe_table(
-    table: Table, reading: Reading = BY_EVIDENCE, interventions: str | None = None
+def observations_of(
+    table: Table,
+    options: SearchOptions,
+    numeric: Collection[str] = (),
+    interventions: str | None = None,
 ) -> Observations:
-    """Make each feature a variable."""
+    """Make each feature a variable. Those named `numeric` are neither categories nor IDs."""
     features, rows = table.features, len(table.samples)
     _refuse_many_variables(table)
     if rows < 2:
         raise DataError(f"{table.name} has one row; a network needs at least two.")
-    reading = replace(reading, bins=reading.bins or supported_bins(rows))
+    bins = options.bins or _supported_bins(rows)
+    is_binned = options.bins is not None or options.search == "mi-mdl"  # and not only for queries
     columns = list(_columns(table))
     empty = [column.name for column in columns if not len(column.distinct)]
-    row_numbers = [c.name for c in columns if c.name not in reading.numeric and _numbers_rows(c)]
+    row_numbers = [c.name for c in columns if c.name not in numeric and _is_row_number(c)]
     left_out = {*empty, *row_numbers}
     columns = sorted((c for c in columns if c.name not in left_out), key=lambda c: c.name)
     if not columns:
         raise DataError(f"{table.name} has no column to learn from: all are empty or IDs.")
 
-    coded = _coded_names(columns, reading, rows)
-    found = [
-        _categories(column) if column.levels or column.name in coded else _amounts(column, reading)
-        for column in columns
-    ]
-    variables = tuple(
-        replace(o.variable, alleles=features.alleles_of(o.variable.name)) for o in found
+    undeclared = [column for column in columns if column.name not in numeric]
+    coded = _coded_names(undeclared, bins, rows, is_binned or not options.is_sparse)
+    encoded, codes, scores = zip(
+        *(
+            _categorical(c) if c.levels or c.name in coded else _continuous(c, bins, is_binned)
+            for c in columns
+        )
     )
-    losses = {"Left out, as empty": empty, "Left out, as row numbers": row_numbers}
+    variables = tuple(replace(v, alleles=features.alleles_of(v.name)) for v in encoded)
     return Observations(
         variables,
-        np.array([observed.codes for observed in found]),
-        _notes(variables),
-        _listed(losses),
-        {v: observed.scores for v, observed in enumerate(found) if observed.scores is not None},
+        np.array(codes),
+        {number: own for number, own in enumerate(scores) if own is not None},
         {} if interventions is None else set_rows(table, interventions, variables),
+        notes=_notes(variables),
+        warnings=_listed({"Left out, as empty": empty, "Left out, as row numbers": row_numbers}),
     )
 
 
@@ -167,7 +155,7 @@ def _distinct(values: Numbers) -> Floats:
     return np.unique(as_floats(values[~np.isnan(values)]))
 
 
-def _numbers_rows(column: _Column) -> bool:
+def _is_row_number(column: _Column) -> bool:
     if column.levels or column.earlier_cuts is not None:
         return False
     rows = len(column.values)
@@ -175,22 +163,15 @@ def _numbers_rows(column: _Column) -> bool:
     return bool(is_a_run and np.ptp(column.distinct) + 1 == rows)
 
 
-def _coded_names(columns: list[_Column], reading: Reading, rows: int) -> set[str]:
+def _coded_names(columns: list[_Column], bins: int, rows: int, even_counts: bool) -> set[str]:
     """The columns of whole numbers that stand for categories."""
-    most = max(reading.bins or 0, min(_MOST_CODES, rows / _ROWS_PER_CODE))
-    whole = [
-        column
-        for column in columns
-        if not column.levels
-        and column.earlier_cuts is None
-        and column.name not in reading.numeric
-        and column.is_whole
-    ]
+    most = max(bins, min(_MOST_CODES, rows / _ROWS_PER_CODE))
+    whole = [c for c in columns if not c.levels and c.earlier_cuts is None and c.is_whole]
     few = [column for column in whole if len(column.distinct) <= most]
-    if reading.codes_are_categories:
+    if even_counts:
         return {column.name for column in few}
     varied = [column for column in whole if len(column.distinct) > 2]
-    counted = {column.name for column in varied if column.looks_counted}
+    counted = {column.name for column in varied if column.looks_like_counts}
     if len(counted) > max(len(varied) / 2, 1):  # then the sparser ones are counts too
         return {column.name for column in few if len(column.distinct) <= 2}
     return {
@@ -201,7 +182,7 @@ def _coded_names(columns: list[_Column], reading: Reading, rows: int) -> set[str
     }
 
 
-def _categories(column: _Column) -> _Observed:
+def _categorical(column: _Column) -> tuple[Variable, Codes, None]:
     values, distinct, levels = column.values, column.distinct, column.levels
     states = [levels[int(value)] if levels else spelt(value) for value in distinct.tolist()]
     then_missing = np.array([*range(len(distinct)), MISSING], np.uint8)  # both kinds sort last
@@ -210,28 +191,28 @@ def _categories(column: _Column) -> _Observed:
         codes = by_byte.take(values.view(np.uint8))
     else:
         codes = then_missing[np.searchsorted(distinct, values)]
-    return _Observed(Variable(column.name, tuple(states)), codes)
+    return Variable(column.name, tuple(states)), codes, None
 
 
-def _amounts(column: _Column, reading: Reading) -> _Observed:
-    """Bin numbers stay bins, and their neighbours get merged."""
+def _continuous(
+    column: _Column, bins: int, is_binned: bool
+) -> tuple[Variable, Codes, Floats | None]:
+    """With its bins and its normal scores. Bin numbers stay bins, and neighbours get merged."""
     floats, earlier_cuts = as_floats(column.values).astype(float), column.earlier_cuts
     finite = np.isfinite(floats)
     # Logarithms of zero may need a bin, and so a finite cut.
     floats[floats == -np.inf] = floats.min(where=finite, initial=0) - 1
     floats[floats == np.inf] = floats.max(where=finite, initial=0) + 1
-    (padded,) = quantile_cuts(floats[None], reading.bins or 2)
+    (padded,) = quantile_cuts(floats[None], bins)
     cuts = padded[np.isfinite(padded)].tolist()
     raw = cuts if earlier_cuts is None else [earlier_cuts[int(cut)] for cut in cuts]
     variable, codes = Variable(column.name, _bin_labels(raw), tuple(raw)), bins_of(floats, cuts)
-    if reading.binned or earlier_cuts is not None or not cuts:
-        return _Observed(variable, codes)
+    if is_binned or earlier_cuts is not None or not cuts:
+        return variable, codes, None
     present, scores = ~np.isnan(floats), np.full(len(floats), np.nan)
     own = rank_scores(floats[present])
     scores[present] = (own - own.mean()) / own.std()
-    return _Observed(
-        replace(variable, scale=Scale.through(floats[present], scores[present])), codes, scores
-    )
+    return replace(variable, scale=Scale.through(floats[present], scores[present])), codes, scores
 
 
 def _bin_labels(cuts: Sequence[float]) -> tuple[str, ...]:
@@ -259,3 +240,37 @@ def set_rows(table: Table, column: str, variables: Sequence[Variable]) -> dict[i
                     "were set, with commas, or leave the cell empty."
                 )
     return dict(sorted(was_set.items()))
+
+
+def features_of(variables: Sequence[Variable]) -> list[Feature]:
+    """The columns that a new table needs for these variables."""
+    stems = [re.sub(r"#\d+$", "", variable.name) for variable in variables]
+    names, copies = {variable.name for variable in variables}, Counter(stems)
+    return [
+        Feature(
+            variable.name,
+            kind="category" if variable.cuts is None else "numeric",
+            levels=variable.states if variable.cuts is None else (),
+            alleles=variable.alleles,
+            copies=copies[stem] if stem in names else 1,
+        )
+        for variable, stem in zip(variables, stems)
+    ]
+
+
+def encode_table(table: Table, variables: Sequence[Variable]) -> Observations:
+    """A new table in these variables' states and scores, with warnings about it."""
+    features, warnings, scores = features_of(variables), [], {}
+    codes = np.empty((len(variables), len(table.samples)), np.uint8)
+    for span in spans_of(len(variables), _BLOCK_CELLS // len(table.samples)):
+        matched = match_features(features[span], table)
+        warnings += matched.warnings
+        for number, values in enumerate(matched.values, span.start):
+            variable = variables[number]
+            if variable.cuts is None:
+                codes[number] = np.nan_to_num(values, nan=MISSING)
+            else:
+                codes[number] = bins_of(values, variable.cuts)
+            if variable.scale:
+                scores[number] = variable.scale.score_of(values)
+    return Observations(tuple(variables), codes, scores, warnings=tuple(dict.fromkeys(warnings)))

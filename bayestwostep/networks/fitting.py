@@ -11,7 +11,7 @@ from bayestwostep.networks.graphs import members
 from bayestwostep.networks.learning import Structure
 from bayestwostep.networks.model import Network, refuse_large_tables
 from bayestwostep.networks.searches.structural_em import fillings
-from bayestwostep.networks.variables import Cases, Observations, Variable
+from bayestwostep.networks.variables import Observations
 
 
 def fit_network(structure: Structure, prior_rows: float = 1.0, with_bins: bool = True) -> Network:
@@ -22,13 +22,13 @@ def fit_network(structure: Structure, prior_rows: float = 1.0, with_bins: bool =
     variables, graph = structure.observations.variables, structure.graph
     has_table = [with_bins or not variable.scale for variable in variables]
     refuse_large_tables(variables, [parents * has for parents, has in zip(graph, has_table)])
-    cases, draws = Cases.of(structure.observations), 0
-    counts = {child: np.zeros(1) for child in range(len(graph)) if child not in cases.scores}
+    data, draws = structure.observations.canonical(), 0
+    counts = {child: np.zeros(1) for child in range(len(graph)) if child not in data.scores}
     fits = []
-    for filled in fillings(cases, graph, structure.seed):
+    for filled in fillings(data, graph, structure.seed):
         draws += 1
         counts = {v: total + family_counts(filled, v, graph[v]) for v, total in counts.items()}
-        if cases.scores:
+        if data.scores:
             fits.append([Regression.fit(filled, *family) for family in enumerate(graph)])
     regressions = tuple(map(Regression.mean_of, zip(*fits)))
 
@@ -37,16 +37,14 @@ def fit_network(structure: Structure, prior_rows: float = 1.0, with_bins: bool =
             return smooth_counts(counts[child] / draws, prior_rows)
         if not with_bins:
             return np.empty(0)
-        return _binned_table(
-            structure.cases, variables[child], members(graph[child]), regressions[child]
-        )
+        return _binned_table(structure.filled, child, members(graph[child]), regressions[child])
 
     tables = tuple(map(table_of, range(len(graph))))
     return Network(variables, graph, tables, regressions, structure.compelled)
 
 
 def _binned_table(
-    cases: Cases, child: Variable, parents: list[int], regression: Regression
+    data: Observations, child: int, parents: list[int], regression: Regression
 ) -> Floats:
     """What the regression implies for bins, of which a table has far too many to count.
 
@@ -54,11 +52,11 @@ def _binned_table(
     """
     means, variances, start = [regression.intercepts[0]], [regression.noise[0, 0]], 0
     for parent in parents:
-        weights = regression.weights[0, start : start + cases.width(parent)]
+        weights = regression.weights[0, start : start + data.variables[parent].width]
         start += len(weights)
-        if parent in cases.scores:
-            codes, effects = cases.codes[parent], weights[0] * cases.scores[parent]
-            sizes = np.maximum(np.bincount(codes, minlength=cases.levels[parent]), 1)
+        if parent in data.scores:
+            codes, effects = data.codes[parent], weights[0] * data.scores[parent]
+            sizes = np.maximum(np.bincount(codes, minlength=data.levels[parent]), 1)
             means.append(np.bincount(codes, effects, len(sizes)) / sizes)
             variances.append(
                 np.bincount(codes, (effects - means[-1][codes]) ** 2, len(sizes)) / sizes
@@ -69,26 +67,25 @@ def _binned_table(
     mean, variance = (
         np.asarray(functools.reduce(np.add.outer, parts)) for parts in (means, variances)
     )
-    return bin_probabilities(child, mean, np.sqrt(variance))
+    return bin_probabilities(data.variables[child], mean, np.sqrt(variance))
 
 
-def log_likelihood(network: Network, seen: Observations) -> float:
+def log_likelihood(network: Network, data: Observations) -> float:
     """The mean over rows, in nats; of a measured variable, the density of its normal score.
 
     Each family is averaged over the rows that show all of it, and did not set its child.
     """
-    cases, total = Cases.in_file_order(seen), 0.0
+    total = 0.0
     for child, parents in enumerate(network.graph):
         family = [*members(parents), child]
-        is_shown = (cases.codes[family] != MISSING).all(axis=0) & (
-            cases.natural_for(child).weights > 0
-        )
+        is_shown = (data.codes[family] != MISSING).all(axis=0)
+        is_shown &= data.unless_set(child).weights > 0
         if not is_shown.any():
             return float("nan")
-        if child in cases.scores:
-            columns = cases.columns(family[:-1], is_shown)
-            terms = network.regressions[child].log_density(cases.scores[child][is_shown], columns)
+        if child in data.scores:
+            columns = data.design(family[:-1], is_shown)
+            terms = network.regressions[child].log_density(data.scores[child][is_shown], columns)
         else:
-            terms = np.log(network.tables[child][tuple(cases.codes[family][:, is_shown])])
+            terms = np.log(network.tables[child][tuple(data.codes[family][:, is_shown])])
         total += float(terms.mean())
     return total

@@ -20,7 +20,7 @@ from bayestwostep.networks.searches.bootstrap import (
 )
 from bayestwostep.networks.searches.order import search_orders
 from bayestwostep.networks.searches.structural_em import confirmed_arcs, fill_missing
-from bayestwostep.networks.variables import Cases, Observations
+from bayestwostep.networks.variables import Observations
 from bayestwostep.options.networks import Search, SearchOptions
 from bayestwostep.tasks.runner import SERIAL, Runner
 
@@ -39,7 +39,7 @@ class Structure:
     """A learned graph, with the evidence for it."""
 
     observations: Observations
-    cases: Cases  # with any missing cells filled
+    filled: Observations  # in canonical order, with any missing cells filled
     seed: int
     threshold: float
     constraints: Constraints
@@ -55,7 +55,7 @@ class Structure:
 class _Problem:
     """What a search needs, and all that is sent to a worker."""
 
-    cases: Cases
+    data: Observations
     observed: Bools | None  # None if no cell was filled
     constraints: Constraints
     penalty: Penalty
@@ -85,19 +85,19 @@ def learn_structure(
     # Features that the label chose were named among all of the table's.
     possible_arcs = size * (max(size, observations.source_features) - 1)
     penalty = sparse_penalty(rows, possible_arcs, 0) if options.is_sparse else BIC
-    cases, observed, start = Cases.of(observations), None, None
-    if cases.has_gaps:
-        observed = cases.codes != MISSING
-        cases, filler = fill_missing(cases, penalty, seed)
+    data, observed, start = observations.canonical(), None, None
+    if data.has_missing:
+        observed = data.codes != MISSING
+        data, filler = fill_missing(data, penalty, seed)
         start = filler if all(map(constraints.permits, range(size), filler)) else None
     effort = 1 if options.effort is None else options.effort
-    is_short = options.is_sparse and not (cases.scores and rows >= _MANY_ROWS)
+    is_short = options.is_sparse and not (data.scores and rows >= _MANY_ROWS)
     pricing_rounds = 0
     if options.is_sparse:
         pricing_rounds = 1 if is_short else 2
     own_effort = effort * (_SHORT_SEARCH if is_short else 1)
     problem = _Problem(
-        cases, observed, constraints, penalty, options.search, own_effort, seed, start
+        data, observed, constraints, penalty, options.search, own_effort, seed, start
     )
     for _ in range(pricing_rounds):  # a quick search counts the arcs, which sets their price
         graph, _, _ = _solve(replace(problem, search="order", effort=0))
@@ -114,7 +114,7 @@ def learn_structure(
     compelled = _compelled(graph, constraints, confidence)
     return Structure(
         observations,
-        cases,
+        data,
         seed,
         threshold,
         constraints,
@@ -158,7 +158,7 @@ def _compelled(graph: Graph, constraints: Constraints, confidence: Confidence | 
 def _solve(
     problem: _Problem, record_decisions: bool = False
 ) -> tuple[Graph, FamilyScore, mi_mdl.Survivors | None]:
-    score = score_of(problem.cases, problem.penalty)
+    score = score_of(problem.data, problem.penalty)
     constraints, survivors = problem.constraints, None
     if list(constraints.allowed) == list(constraints.required) and problem.search != "mi-mdl":
         return constraints.required, score, None
@@ -174,13 +174,13 @@ def _solve(
             graph = next(survivors.graphs())
     if problem.observed is not None:
         graph = confirmed_arcs(
-            graph, problem.cases, problem.observed, problem.penalty, constraints.required
+            graph, problem.data, problem.observed, problem.penalty, constraints.required
         )
     return graph, score, survivors
 
 
 def _replicate(problem: _Problem, number: int) -> EdgeMarks:
-    weights = resample(problem.cases.weights, problem.seed, number)
-    cases = replace(problem.cases, weights=weights)
-    graph, _, _ = _solve(replace(problem, cases=cases, seed=problem.seed + 1 + number))
+    weights = resample(problem.data.weights, problem.seed, number)
+    data = replace(problem.data, frequencies=weights)
+    graph, _, _ = _solve(replace(problem, data=data, seed=problem.seed + 1 + number))
     return edge_marks(graph, problem.constraints)

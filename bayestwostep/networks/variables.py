@@ -1,7 +1,5 @@
-"""A network's variables, and their states in the rows of a table."""
+"""A network's variables, and the rows that it is learnt from."""
 
-import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -17,18 +15,12 @@ from bayestwostep.arrays import (
     Ints,
     Numbers,
     as_floats,
-    spans_of,
 )
 from bayestwostep.counting.bins import assign_bins
 from bayestwostep.counting.families import distinct_rows
 from bayestwostep.counting.scales import Scale
-from bayestwostep.data.features import Alleles, Feature
-from bayestwostep.data.matching import match_features
+from bayestwostep.data.features import Alleles
 from bayestwostep.data.spelling import find_level, is_number
-from bayestwostep.data.table import Table
-from bayestwostep.networks.graphs import set_of
-
-_BLOCK_CELLS = 1 << 22  # held as floats at a time
 
 
 @dataclass(frozen=True)
@@ -55,14 +47,15 @@ class Variable:
 
 @dataclass(frozen=True, eq=False)
 class Observations:
-    """A table ready for learning. Variables are sorted by name, so column order cannot matter."""
+    """Weighted rows. Variables are sorted by name, so column order cannot matter."""
 
     variables: tuple[Variable, ...]
-    codes: Codes  # (variables, rows)
+    codes: Codes  # (variables, rows); of a measured variable, its bins
+    scores: dict[int, Floats] = field(default_factory=dict)  # (rows,) normal scores, if measured
+    was_set: dict[int, Bools] = field(default_factory=dict)  # (rows,) by an intervention
+    frequencies: Ints | None = None  # (rows,) how often each counts; by default, once
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
-    scores: dict[int, Floats] = field(default_factory=dict)  # (rows,) of each measured variable
-    was_set: dict[int, Bools] = field(default_factory=dict)  # (rows,) by an experiment
     source_features: int = 0  # that the variables were chosen among, by the label
     selected_by: str | None = None  # the label, if it chose the other variables or their bins
 
@@ -70,119 +63,71 @@ class Observations:
     def names(self) -> list[str]:
         return [variable.name for variable in self.variables]
 
-    @property
+    @cached_property
     def levels(self) -> list[int]:
         return [len(variable.states) for variable in self.variables]
 
+    @cached_property
+    def weights(self) -> Ints:
+        if self.frequencies is None:
+            return np.ones(self.codes.shape[1], np.int64)
+        return self.frequencies
 
-def features_of(variables: Sequence[Variable]) -> list[Feature]:
-    """The columns that a new table needs for these variables."""
-    stems = [re.sub(r"#\d+$", "", variable.name) for variable in variables]
-    names, copies = {variable.name for variable in variables}, Counter(stems)
-    return [
-        Feature(
-            variable.name,
-            kind="category" if variable.cuts is None else "numeric",
-            levels=variable.states if variable.cuts is None else (),
-            alleles=variable.alleles,
-            copies=copies[stem] if stem in names else 1,
-        )
-        for variable, stem in zip(variables, stems)
-    ]
+    @property
+    def rows(self) -> int:
+        """Each counted by its weight."""
+        return int(self.weights.sum())
 
+    @property
+    def has_missing(self) -> bool:
+        return bool(self.codes.max() == MISSING)
 
-def encode_table(table: Table, variables: Sequence[Variable]) -> Observations:
-    """A new table in these variables' states and scores, with warnings about it."""
-    features, warnings, scores = features_of(variables), [], {}
-    codes = np.empty((len(variables), len(table.samples)), np.uint8)
-    for span in spans_of(len(variables), _BLOCK_CELLS // len(table.samples)):
-        matched = match_features(features[span], table)
-        warnings += matched.warnings
-        for number, values in enumerate(matched.values, span.start):
-            variable = variables[number]
-            if variable.cuts is None:
-                codes[number] = np.nan_to_num(values, nan=MISSING)
-            else:
-                codes[number] = bins_of(values, variable.cuts)
-            if variable.scale:
-                scores[number] = variable.scale.score_of(values)
-    return Observations(tuple(variables), codes, (), tuple(dict.fromkeys(warnings)), scores)
+    def canonical(self) -> "Observations":
+        """In an order that does not depend on the file's.
 
-
-def bins_of(values: Numbers, cuts: Sequence[float]) -> Codes:
-    return assign_bins(as_floats(values)[None], np.array([cuts], float)).ravel()
-
-
-@dataclass(frozen=True, eq=False)
-class Cases:
-    codes: Codes  # (variables, rows); of a measured variable, its bins
-    levels: Sequence[int]
-    weights: Ints  # (rows,) how often each counts
-    scores: dict[int, Floats]  # (rows,) the normal scores of each measured variable; NaN if missing
-    was_set: dict[int, Bools]  # (rows,) for each variable that an experiment set in some
-
-    @staticmethod
-    def in_file_order(seen: Observations) -> "Cases":
-        weights = np.ones(seen.codes.shape[1], np.int64)
-        return Cases(seen.codes, seen.levels, weights, seen.scores, seen.was_set)
-
-    @staticmethod
-    def of(observations: Observations) -> "Cases":
-        """Equal rows of a complete table of categories are merged."""
-        codes, levels, was_set = observations.codes, observations.levels, observations.was_set
-        if observations.scores:
-            cases = Cases.in_file_order(observations)
-            return cases.with_rows(cases._canonical_order())
+        Equal rows of a complete table of categories are merged.
+        """
+        if self.scores:
+            return self.with_rows(self._hashed_order())
+        codes, levels, was_set = self.codes, self.levels, self.was_set
         with_flags = np.vstack([codes, *was_set.values()]) if was_set else codes
         distinct, weights = distinct_rows(with_flags, [*levels, *[2] * len(was_set)])
         if distinct.max() == MISSING:  # equal rows may be filled differently
             distinct, weights = distinct.repeat(weights, axis=1), np.ones(weights.sum(), np.int64)
         flags = dict(zip(was_set, distinct[len(levels) :].astype(bool)))
-        return Cases(distinct[: len(levels)], levels, weights, {}, flags)
+        return replace(self, codes=distinct[: len(levels)], was_set=flags, frequencies=weights)
 
-    def _canonical_order(self) -> Ints:
-        """By a fixed random mix of each row's cells, in which only equal rows tie."""
+    def _hashed_order(self) -> Ints:
+        """By a fixed random projection of each row's cells, in which only equal rows tie."""
         columns = [*self.codes, *map(np.nan_to_num, self.scores.values()), *self.was_set.values()]
         mixed = np.zeros(len(self.weights))
         for weight, column in zip(np.random.default_rng(0).random(len(columns)), columns):
             mixed += weight * column
         return np.argsort(mixed, kind="stable")
 
-    @cached_property
-    def measured(self) -> int:
-        """The set of the variables that are scored without bins."""
-        return set_of(self.scores)
-
-    @property
-    def has_gaps(self) -> bool:
-        return bool(self.codes.max() == MISSING)
-
-    def with_rows(self, rows: Index) -> "Cases":
-        return Cases(
-            np.ascontiguousarray(self.codes[:, rows]),
-            self.levels,
-            self.weights[rows],
-            {variable: scores[rows] for variable, scores in self.scores.items()},
-            {variable: flags[rows] for variable, flags in self.was_set.items()},
+    def with_rows(self, rows: Index) -> "Observations":
+        return replace(
+            self,
+            codes=np.ascontiguousarray(self.codes[:, rows]),
+            scores={variable: scores[rows] for variable, scores in self.scores.items()},
+            was_set={variable: flags[rows] for variable, flags in self.was_set.items()},
+            frequencies=self.weights[rows],
         )
 
-    def with_variables(self, variables: Sequence[int]) -> "Cases":
+    def with_variables(self, numbers: list[int]) -> "Observations":
         """They are numbered anew, in this order, and none counts as set."""
-        scores = {new: self.scores[old] for new, old in enumerate(variables) if old in self.scores}
-        levels = [self.levels[variable] for variable in variables]
-        return Cases(self.codes[list(variables)], levels, self.weights, scores, {})
+        scores = {new: self.scores[old] for new, old in enumerate(numbers) if old in self.scores}
+        variables = tuple(self.variables[number] for number in numbers)
+        return Observations(variables, self.codes[numbers], scores, frequencies=self.weights)
 
-    def natural_for(self, child: int) -> "Cases":
-        """Without the rows in which the child was set, which say nothing of its causes."""
+    def unless_set(self, child: int) -> "Observations":
+        """Rows in which the child was set say nothing of its causes, so they get no weight."""
         if child not in self.was_set:
             return self
-        return replace(self, weights=self.weights * ~self.was_set[child])
+        return replace(self, frequencies=self.weights * ~self.was_set[child])
 
-    def width(self, variable: int) -> int:
-        return 1 if variable in self.scores else self.levels[variable] - 1
-
-    def columns(self, variables: Sequence[int], rows: Index = slice(None)) -> Floats:
-        """The variables as numbers: a normal score, or an indicator for each state but the first.
+    def design(self, variables: Sequence[int], rows: Index = slice(None)) -> Floats:
+        """A design matrix: a normal score, or an indicator for each state but the first.
 
         It is (columns, rows), with NaN for a missing cell.
         """
@@ -195,3 +140,7 @@ class Cases:
                 indicators = codes == np.arange(1, self.levels[variable])[:, None]
                 parts.append(np.where(codes == MISSING, np.nan, indicators))
         return np.concatenate(parts)
+
+
+def bins_of(values: Numbers, cuts: Sequence[float]) -> Codes:
+    return assign_bins(as_floats(values)[None], np.array([cuts], float)).ravel()

@@ -25,7 +25,7 @@ _ROWS_PER_VARIABLE = 5  # with fewer, the BIC gives noise about an arc for every
 def arc_table(structure: Structure) -> Columns:
     """One row per arc. `mdl_gain` is how much the MDL would rise without it."""
     names, graph, score = structure.observations.names, structure.graph, structure.score
-    signs = arc_signs(structure)
+    signs = arc_signs(structure.filled, graph, score)
     rows = (
         (
             names[parent],
@@ -91,16 +91,16 @@ def isolated_names(structure: Structure) -> list[str]:
 
 
 def notes_on(structure: Structure) -> list[str]:
-    seen, notes = structure.observations, []
-    if seen.codes.max() == MISSING:
+    data, notes = structure.observations, []
+    if data.has_missing:
         notes.append(
-            f"{(seen.codes == MISSING).mean():.2%} of the cells are missing. They were filled by "
+            f"{(data.codes == MISSING).mean():.2%} of the cells are missing. They were filled by "
             "structural EM, and each arc was then confirmed on observed cells."
         )
-    if seen.source_features and structure.penalty.arc:
+    if data.source_features and structure.penalty.arc:
         withheld = " The strength of its own arcs is withheld." if structure.confidence else ""
         notes.append(
-            f"{seen.selected_by!r} chose these features among {seen.source_features:,}, so each "
+            f"{data.selected_by!r} chose these features among {data.source_features:,}, so each "
             f"arc pays for that search too.{withheld}"
         )
     return notes
@@ -135,7 +135,7 @@ def warnings_on(structure: Structure) -> list[str]:
 def _why_no_arcs(structure: Structure) -> str:
     score, names = structure.score, structure.observations.names
     allowed = structure.constraints.allowed
-    if sum(levels > 1 for levels in structure.cases.levels) < 2:
+    if sum(levels > 1 for levels in structure.filled.levels) < 2:
         return "fewer than two variables vary."
     if not any(allowed) or not structure.constraints.max_parents:
         return "the prior knowledge permits none."
@@ -176,21 +176,20 @@ def step_tables(structure: Structure) -> dict[str, Columns]:
 
     They count filled cells too, and measured variables by their bins.
     """
-    cases = structure.cases
-    seen = Observations(structure.observations.variables, cases.codes.repeat(cases.weights, axis=1))
-    information = MdlScore(cases.codes, cases.levels, cases.weights).mutual_information()
+    data = structure.filled
+    information = MdlScore(data.codes, data.levels, data.weights).mutual_information()
     pairs = np.transpose(pairs_by_information(information)).tolist()
-    tables = [*_single_tables(seen), *_pair_tables(seen, pairs)]
+    tables = [*_single_tables(data), *_pair_tables(data, pairs)]
     if structure.survivors is not None:
-        tables.append(_decision_table(structure.survivors.decisions, seen.names))
+        tables.append(_decision_table(structure.survivors.decisions, data.names))
     return dict(zip(FILES, tables, strict=False))
 
 
-def _single_tables(seen: Observations) -> tuple[Columns, Columns]:
+def _single_tables(data: Observations) -> tuple[Columns, Columns]:
     marginals, entropies = [], []
-    levels, rows = seen.levels, seen.codes.shape[1]
-    for number, variable in enumerate(seen.variables):
-        counts = joint_counts(seen.codes, levels, [number])
+    rows = data.rows
+    for number, variable in enumerate(data.variables):
+        counts = joint_counts(data.codes, data.levels, [number], data.weights)
         entropies.append((variable.name, len(counts), max(0.0, float(entropy(counts)))))
         for state, count in zip(variable.states, counts.tolist(), strict=True):
             marginals.append((variable.name, state, count, count / rows))
@@ -200,12 +199,12 @@ def _single_tables(seen: Observations) -> tuple[Columns, Columns]:
     )
 
 
-def _pair_tables(seen: Observations, pairs: list[list[int]]) -> tuple[Columns, Columns]:
+def _pair_tables(data: Observations, pairs: list[list[int]]) -> tuple[Columns, Columns]:
     cells, measures = [], []
-    levels, rows = seen.levels, seen.codes.shape[1]
+    rows = data.rows
     for rank, pair in enumerate(pairs, 1):
-        first, second = (seen.variables[end] for end in pair)
-        counts = joint_counts(seen.codes, levels, pair)
+        first, second = (data.variables[end] for end in pair)
+        counts = joint_counts(data.codes, data.levels, pair, data.weights)
         joint_entropy, information = entropy(counts.ravel()), mutual_information(counts)
         measures.append((rank, first.name, second.name, float(joint_entropy), float(information)))
         for states, count in zip(product(first.states, second.states), counts.ravel().tolist()):

@@ -11,7 +11,7 @@ from bayestwostep.io.output import write_bytes
 from bayestwostep.io.results import write_results
 from bayestwostep.io.stored.networks import save_network
 from bayestwostep.networks.constraints import Knowledge, number_arcs, number_names
-from bayestwostep.networks.encoding import Reading, observe_table
+from bayestwostep.networks.encoding import observations_of
 from bayestwostep.networks.equivalence import Comparison, compare_graphs
 from bayestwostep.networks.families.score import description_length
 from bayestwostep.networks.fitting import fit_network, log_likelihood
@@ -98,7 +98,7 @@ class Learned:
     comparison: Comparison | None
     held_out: float | None  # the log-likelihood of a row
 
-    def figures(self) -> Columns:
+    def metrics(self) -> Columns:
         found: dict[str, object] = asdict(self.comparison) if self.comparison else {}
         found.pop("by_skeleton", None)
         found["mdl"] = description_length(self.structure.score, self.structure.graph)
@@ -115,7 +115,7 @@ def run(request: Request, frontend: Frontend) -> Learned:
     required, forbidden = read_arcs(request.structure or request.require), read_arcs(request.forbid)
     knowledge = Knowledge(required, forbidden, read_tiers(request.tiers), bool(request.structure))
     reference_arcs = read_arcs(request.reference)
-    found, observations = _observe(request, frontend)
+    found, observations = _read_observations(request, frontend)
     held_out = request.test and read_held_out(
         request.test, found, observations, request.interventions
     )
@@ -154,7 +154,7 @@ def run(request: Request, frontend: Frontend) -> Learned:
     return learned
 
 
-def _observe(request: Request, frontend: Frontend) -> tuple[NetworkTable, Observations]:
+def _read_observations(request: Request, frontend: Frontend) -> tuple[NetworkTable, Observations]:
     found = read_network_table(request.given, request.covariates, request.interventions)
     guard_files(frontend, request, found.files)
     table, recipe = found.table, found.recipe
@@ -163,12 +163,8 @@ def _observe(request: Request, frontend: Frontend) -> tuple[NetworkTable, Observ
             f"{option('model')} cannot follow {option('per_sample')}: its cuts would not apply "
             f"to raw values. Normalise the table first, or give {option('per_sample', 'none')}."
         )
-    searching = request.searching
-    binned = searching.bins is not None or searching.search == "mi-mdl"
-    reading = Reading(
-        searching.bins, binned, binned or not searching.is_sparse, request.given.read.numeric
-    )
-    observations = observe_table(table, reading, request.interventions)
+    numeric = request.given.read.numeric
+    observations = observations_of(table, request.searching, numeric, request.interventions)
     show_reading(frontend, table)
     frontend.notes(observations.notes)
     frontend.warn(*observations.warnings)
@@ -196,7 +192,7 @@ def _write(learned: Learned, network: Network | None, label: str | None, request
     if request.strengths:
         tables[request.strengths] = network_tables.strength_table(structure)
     if request.comparison:
-        tables[request.comparison] = learned.figures()
+        tables[request.comparison] = learned.metrics()
     if request.steps:
         for name, table in network_tables.step_tables(structure).items():
             tables[os.path.join(request.steps, name)] = table

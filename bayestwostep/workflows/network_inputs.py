@@ -12,8 +12,8 @@ from bayestwostep.errors import DataError, option, some
 from bayestwostep.io.cells import Roles
 from bayestwostep.io.reading import read_features
 from bayestwostep.io.stored.recipes import Recipe
-from bayestwostep.networks.encoding import set_rows, with_sheet_columns
-from bayestwostep.networks.variables import Observations, encode_table, features_of
+from bayestwostep.networks.encoding import encode_table, features_of, set_rows, with_sheet_columns
+from bayestwostep.networks.variables import Observations
 from bayestwostep.options.rules import TableSource
 from bayestwostep.options.tables import InputOptions, ReadOptions
 from bayestwostep.workflows.opening import Original, follow_recipe, read_input

@@ -81,8 +81,8 @@ def _with_panel(panel: "Panel", request: Request, frontend: Frontend) -> Predict
 
 def _with_network(network: Network, request: Request, frontend: Frontend) -> Predicted:
     from bayestwostep.networks.constraints import number_names
+    from bayestwostep.networks.encoding import features_of
     from bayestwostep.networks.inference.prediction import predict_node
-    from bayestwostep.networks.variables import features_of
 
     request.use.refuse(
         [name for name in PanelUse.keywords() if name != "call_all"], "is for a panel"

@@ -10,12 +10,12 @@ from network_cases import all_dags
 from bayestwostep import api
 from bayestwostep.io.cells import Roles
 from bayestwostep.io.reading import read_table
-from bayestwostep.networks.encoding import observe_table
+from bayestwostep.networks.encoding import observations_of
 from bayestwostep.networks.equivalence import edge_marks
 from bayestwostep.networks.families.score import BIC, Penalty, description_length
 from bayestwostep.networks.families.selection import score_of
 from bayestwostep.networks.graphs import set_of
-from bayestwostep.networks.variables import Cases
+from bayestwostep.options.networks import SearchOptions
 from bayestwostep.options.rules import InMemory
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayestwostep.errors.BayesTwoStepWarning")
@@ -40,23 +40,24 @@ def edges(arcs):
     return {tuple(sorted(ends)) for ends in zip(arcs["from"], arcs["to"])}
 
 
-def cases_of(frame):
-    return Cases.of(observe_table(read_table(InMemory(frame), roles=Roles(has_outcome=False))))
+def encoded(frame):
+    table = read_table(InMemory(frame), roles=Roles(has_outcome=False))
+    return observations_of(table, SearchOptions()).canonical()
 
 
 def test_a_measured_family_costs_minus_the_bic_of_its_regression(rng):
-    cases = cases_of(mixed(80, rng))
+    data = encoded(mixed(80, rng))
     parents = rng.choice([1, 2, 3, 5, 6], rng.integers(0, 4), replace=False).tolist()
-    design = np.vstack([np.ones(80), cases.columns(sorted(parents))]).T
-    residuals = cases.scores[0] - design @ np.linalg.lstsq(design, cases.scores[0])[0]
+    design = np.vstack([np.ones(80), data.design(sorted(parents))]).T
+    residuals = data.scores[0] - design @ np.linalg.lstsq(design, data.scores[0])[0]
     misfit = 40 * math.log(2 * math.pi * math.e * residuals.var())
     expected = misfit + math.log(80) / 2 * (design.shape[1] + 1)
-    assert score_of(cases, BIC).cost(0, set_of(parents)) == pytest.approx(expected, abs=2e-3)
+    assert score_of(data, BIC).cost(0, set_of(parents)) == pytest.approx(expected, abs=2e-3)
 
 
 @pytest.mark.parametrize("child", [0, 5])
 def test_every_way_to_a_cost_agrees_exactly(child):
-    score = score_of(cases_of(mixed(120)), Penalty(0.5, 3))
+    score = score_of(encoded(mixed(120)), Penalty(0.5, 3))
     of_subsets = score.subset_costs(lambda v: np.array([s for s in range(128) if not s >> v & 1]))
     for parents in ([], [1], [2, 6], [1, 3, 6]):
         costs = score.neighbours(child, parents).costs
@@ -71,7 +72,7 @@ def test_every_way_to_a_cost_agrees_exactly(child):
 
 def test_equivalent_mixed_graphs_tie_exactly():
     frame = mixed()[["a", "b", "genotype", "response"]]
-    score, lengths = score_of(cases_of(frame), Penalty(0.5, 3)), {}
+    score, lengths = score_of(encoded(frame), Penalty(0.5, 3)), {}
     for graph in all_dags(4):
         length = description_length(score, graph)
         assert lengths.setdefault(frozenset(edge_marks(graph).items()), length) == length
@@ -142,16 +143,16 @@ def test_simulated_rows_give_the_network_back(tmp_path):
 
 
 def test_held_out_rows_prefer_the_true_structure(tmp_path):
-    def figures(arcs):
+    def metrics(arcs):
         structure = pd.DataFrame(arcs, columns=["from", "to"])
-        path = tmp_path / "figures.tsv"
+        path = tmp_path / "metrics.tsv"
         kept = api.learn_structure(
             mixed(), structure=structure, test=mixed(seed=1), comparison=path
         )
         assert edges(kept) == edges(structure)
         return pd.read_csv(path, sep="\t", index_col="metric")["value"]
 
-    true, useless = figures([("a", "b"), ("a", "c"), ("d", "c")]), figures([("lone", "a")])
+    true, useless = metrics([("a", "b"), ("a", "c"), ("d", "c")]), metrics([("lone", "a")])
     assert true["mdl"] < useless["mdl"]
     # Each arc is worth half the log of the variance that it takes away: 0.44 and 0.61.
     gain = true["held_out_log_likelihood"] - useless["held_out_log_likelihood"]

@@ -17,7 +17,7 @@ from bayestwostep.networks.families.covariances import Determinants
 from bayestwostep.networks.families.multinomial import MdlScore
 from bayestwostep.networks.families.score import Neighbours, Penalty
 from bayestwostep.networks.graphs import members, set_of
-from bayestwostep.networks.variables import Cases
+from bayestwostep.networks.variables import Observations
 
 # Each set's cost is rounded to this. It is far above the error of any way to compute it, so that
 # all agree, and sums are exact.
@@ -36,17 +36,17 @@ class MixedScore:
     tolerance = _GRID / 2
     scanned_rows = 0  # the correlations hold all that is needed
 
-    def __init__(self, cases: Cases, penalty: Penalty, all_rows: int = 0) -> None:
-        self.size, self.rows = len(cases.levels), int(cases.weights.sum())
-        self._measured = cases.measured
-        self._determinants = Determinants(cases)
-        self._is_measured = np.array([v in cases.scores for v in range(self.size)] + [False])
+    def __init__(self, data: Observations, penalty: Penalty, all_rows: int = 0) -> None:
+        self.size, self.rows = len(data.levels), data.rows
+        self._measured = set_of(data.scores)
+        self._determinants = Determinants(data)
+        self._is_measured = np.array([v in data.scores for v in range(self.size)] + [False])
         self._widths = np.append(self._determinants.widths, 0)
         # To the tables, a measured variable is a constant.
-        states = np.where(self._is_measured[:-1], 1, cases.levels)
-        codes = np.where(self._is_measured[:-1, None], 0, cases.codes)
+        states = np.where(self._is_measured[:-1], 1, data.levels)
+        codes = np.where(self._is_measured[:-1, None], 0, data.codes)
         self._tables = MdlScore(
-            codes, states.tolist(), cases.weights, Penalty(penalty.share), all_rows
+            codes, states.tolist(), data.weights, Penalty(penalty.share), all_rows
         )
         self._parameter_cost = float(_on_grid(np.array(penalty.share * math.log(self.rows) / 2)))
         self._own_misfit = float(_on_grid(np.array(self.rows / 2 * math.log(2 * math.pi * math.e))))

@@ -10,20 +10,20 @@ import numpy as np
 
 from bayestwostep.arrays import Floats, Ints, spans_of
 from bayestwostep.networks.graphs import members
-from bayestwostep.networks.variables import Cases
+from bayestwostep.networks.variables import Observations
 
 RIDGE = 1e-6  # added to each variance, so that a copy of a column is not explained infinitely well
 _BLOCK_CELLS = 1 << 22
 _CACHED_CELLS = 1 << 23
 
 
-def moments(cases: Cases, variables: list[int]) -> tuple[Floats, Floats]:
+def moments(data: Observations, variables: list[int]) -> tuple[Floats, Floats]:
     """The means and the covariance of these variables' columns, over complete weighted rows."""
-    width, total = sum(map(cases.width, variables)), max(int(cases.weights.sum()), 1)
+    width, total = sum(data.variables[v].width for v in variables), max(data.rows, 1)
     sums, products = np.zeros(width), np.zeros((width, width))
-    for span in spans_of(len(cases.weights), max(_BLOCK_CELLS // max(width, 1), width)):
-        roots = np.sqrt(cases.weights[span])
-        weighted = cases.columns(variables, span) * roots
+    for span in spans_of(len(data.weights), max(_BLOCK_CELLS // max(width, 1), width)):
+        roots = np.sqrt(data.weights[span])
+        weighted = data.design(variables, span) * roots
         sums += weighted @ roots
         products += weighted @ weighted.T
     products /= total
@@ -33,10 +33,10 @@ def moments(cases: Cases, variables: list[int]) -> tuple[Floats, Floats]:
 
 
 class Determinants:
-    def __init__(self, cases: Cases) -> None:
-        variables = list(range(len(cases.levels)))
-        _, self._covariance = moments(cases, variables)
-        self.widths = np.array(list(map(cases.width, variables)))
+    def __init__(self, data: Observations) -> None:
+        variables = list(range(len(data.levels)))
+        _, self._covariance = moments(data, variables)
+        self.widths = np.array([variable.width for variable in data.variables])
         starts = self.widths.cumsum() - self.widths
         self._columns = [range(start, start + w) for start, w in zip(starts, self.widths)]
         self._by_width: list[tuple[Ints, Ints, Floats]] = []  # variables, columns, covariances

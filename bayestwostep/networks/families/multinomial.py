@@ -16,13 +16,13 @@ from bayestwostep.counting.families import (
     Extensions,
     FamilyCounter,
     configuration_keys,
+    joint_counts,
     renumber,
-    table_keys,
 )
 from bayestwostep.counting.information import n_log_n
 from bayestwostep.networks.families.score import BIC, Neighbours, Penalty
 from bayestwostep.networks.graphs import members
-from bayestwostep.networks.variables import Cases
+from bayestwostep.networks.variables import Observations
 
 _MOST_COUNTS = 1 << 20  # held at once
 _MATRIX_CELLS = 150  # up to here, one matrix product takes a table's margins quicker than sums do
@@ -240,13 +240,10 @@ def _margin_signs(shape: tuple[int, ...]) -> tuple[Floats, Floats]:
     return signs, configurations[:, None] * (states - 1.0)
 
 
-def family_counts(cases: Cases, child: int, parents: int) -> Floats:
-    """Over the complete rows in which the child was not set."""
+def family_counts(data: Observations, child: int, parents: int) -> Ints:
+    """Over the rows in which the child was not set: an axis per parent, rising, then the child."""
     family = [*members(parents), child]
-    shape = [cases.levels[member] for member in family]
-    keys = table_keys(cases.codes, cases.levels, family)
-    counts = np.bincount(keys, cases.natural_for(child).weights, math.prod(shape))
-    return counts.reshape(shape).astype(float)
+    return joint_counts(data.codes, data.levels, family, data.unless_set(child).weights)
 
 
 def smooth_counts(counts: Numbers, prior_rows: float = 1.0) -> Floats:

@@ -9,27 +9,27 @@ import numpy as np
 from bayestwostep.arrays import Floats
 from bayestwostep.networks.families.covariances import moments
 from bayestwostep.networks.graphs import members
-from bayestwostep.networks.variables import Cases, Variable
+from bayestwostep.networks.variables import Observations, Variable
 
 _LEAST_PROBABILITY = 1e-9  # of a bin, so that no measurement is impossible
 
 
 @dataclass(frozen=True, eq=False)
 class Regression:
-    """Columns are as `Cases.columns` gives them, with the parents in rising order."""
+    """Columns are as `Observations.design` gives them, with the parents in rising order."""
 
     intercepts: Floats  # (own columns,)
     weights: Floats  # (own columns, parents' columns)
     noise: Floats  # (own columns, own columns) its covariance
 
     @staticmethod
-    def fit(cases: Cases, child: int, parents: int) -> "Regression":
+    def fit(data: Observations, child: int, parents: int) -> "Regression":
         """To complete rows. The noise allows for the degrees of freedom that the fit takes."""
-        cases, width = cases.natural_for(child), cases.width(child)
-        means, covariance = moments(cases, [child, *members(parents)])
+        data, width = data.unless_set(child), data.variables[child].width
+        means, covariance = moments(data, [child, *members(parents)])
         own, crossed = covariance[:width, :width], covariance[:width, width:]
         weights = np.linalg.solve(covariance[width:, width:], crossed.T).T
-        rows = max(int(cases.weights.sum()), 1)
+        rows = max(data.rows, 1)
         noise = (own - weights @ crossed.T) * rows / max(rows - 1 - weights.shape[1], 1)
         return Regression(means[:width] - weights @ means[width:], weights, noise)
 

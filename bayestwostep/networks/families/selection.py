@@ -8,7 +8,7 @@ from bayestwostep.arrays import Floats, Ints
 from bayestwostep.networks.families.conditional_gaussian import MixedScore
 from bayestwostep.networks.families.multinomial import MdlScore
 from bayestwostep.networks.families.score import FamilyScore, Neighbours, Penalty
-from bayestwostep.networks.variables import Cases
+from bayestwostep.networks.variables import Observations
 
 # A parameter is estimated from only some of the rows, and most are small, so it takes far less to
 # describe than the BIC's (ln N) / 2. The form was set on standard networks, at 100 to 5,000 rows.
@@ -25,19 +25,19 @@ def sparse_penalty(rows: int, possible_arcs: int, arcs: int) -> Penalty:
     return Penalty(max(parameter, _LEAST_PARAMETER_COST) / of_bic, naming + _ARC_SHARE * of_bic)
 
 
-def score_of(cases: Cases, penalty: Penalty) -> FamilyScore:
-    all_rows = int(cases.weights.sum())
+def score_of(data: Observations, penalty: Penalty) -> FamilyScore:
+    all_rows = int(data.weights.sum())
 
-    def plain(rows: Cases) -> FamilyScore:
+    def plain(rows: Observations) -> FamilyScore:
         if rows.scores:
             return MixedScore(rows, penalty, all_rows)
         return MdlScore(rows.codes, rows.levels, rows.weights, penalty, all_rows)
 
-    if not cases.was_set:
-        return plain(cases)
-    natural = {child: cases.natural_for(child) for child in cases.was_set}
+    if not data.was_set:
+        return plain(data)
+    natural = {child: data.unless_set(child) for child in data.was_set}
     own = {child: plain(rows) for child, rows in natural.items() if rows.weights.any()}
-    return InterventionScore(plain(cases), own)
+    return InterventionScore(plain(data), own)
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,40 +4,35 @@ import numpy as np
 
 from bayestwostep.arrays import Floats
 from bayestwostep.data import vocabulary
-from bayestwostep.networks.graphs import members
-from bayestwostep.networks.learning import Structure
-from bayestwostep.networks.variables import Cases, Variable
+from bayestwostep.networks.families.score import FamilyScore
+from bayestwostep.networks.graphs import Graph, members
+from bayestwostep.networks.variables import Observations
 
 _MOST_ROWS = 20_000  # which settle a sign that is worth showing
 # Of the arc's information, that a straight line must carry. It misses much of any link of counts.
 _LEAST_LINEAR_SHARE = 1 / 3
 
 
-def _as_number(cases: Cases, number: int, variable: Variable) -> Floats | None:
-    if number in cases.scores:
-        return cases.scores[number]
-    is_binned = variable.cuts is not None
-    order = (
-        range(len(variable.states)) if is_binned else vocabulary.in_rising_order(variable.states)
-    )
-    return None if order is None else np.array(order, float)[cases.codes[number]]
+def _as_number(data: Observations, number: int) -> Floats | None:
+    if number in data.scores:
+        return data.scores[number]
+    states, is_binned = data.variables[number].states, data.variables[number].cuts is not None
+    order = range(len(states)) if is_binned else vocabulary.in_rising_order(states)
+    return None if order is None else np.array(order, float)[data.codes[number]]
 
 
-def arc_signs(structure: Structure) -> dict[tuple[int, int], str]:
+def arc_signs(data: Observations, graph: Graph, score: FamilyScore) -> dict[tuple[int, int], str]:
     """`+` or `-`, for the arcs between ordered variables that are mostly a trend."""
-    variables, score, signs = structure.observations.variables, structure.score, {}
-    cases = structure.cases.with_rows(
-        slice(None, None, 1 + len(structure.cases.weights) // _MOST_ROWS)
-    )
-    numbers = [_as_number(cases, *numbered) for numbered in enumerate(variables)]
-    for child, parents in enumerate(structure.graph):
+    data = data.with_rows(slice(None, None, 1 + len(data.weights) // _MOST_ROWS))
+    numbers, signs = [_as_number(data, variable) for variable in range(len(graph))], {}
+    for child, parents in enumerate(graph):
         for parent in members(parents):
             cause, effect = numbers[parent], numbers[child]
             if cause is None or effect is None:
                 continue
             others = parents ^ 1 << parent
             correlation = _partial_correlation(
-                cause, effect, cases.natural_for(child), members(others)
+                cause, effect, data.unless_set(child), members(others)
             )
             information = (score.misfit(child, others) - score.misfit(child, parents)) / score.rows
             linear = -np.log1p(-min(correlation**2, 1 - 1e-9)) / 2
@@ -46,9 +41,11 @@ def arc_signs(structure: Structure) -> dict[tuple[int, int], str]:
     return signs
 
 
-def _partial_correlation(first: Floats, second: Floats, cases: Cases, given: list[int]) -> float:
-    roots = np.sqrt(cases.weights)
-    design = np.vstack([roots, cases.columns(given) * roots])
+def _partial_correlation(
+    first: Floats, second: Floats, data: Observations, given: list[int]
+) -> float:
+    roots = np.sqrt(data.weights)
+    design = np.vstack([roots, data.design(given) * roots])
     pair = np.stack([first, second]) * roots
     fitted = np.linalg.lstsq(design @ design.T, design @ pair.T, rcond=None)[0]
     residuals = pair - fitted.T @ design

@@ -9,11 +9,12 @@ from bayestwostep.data.columns import Columns
 from bayestwostep.data.matching import check_cohort
 from bayestwostep.data.table import Table
 from bayestwostep.errors import some
+from bayestwostep.networks.encoding import encode_table, features_of
 from bayestwostep.networks.families.regression import bin_probabilities
 from bayestwostep.networks.graphs import markov_blanket, members
 from bayestwostep.networks.inference.elimination import posterior
 from bayestwostep.networks.model import Network
-from bayestwostep.networks.variables import Cases, Observations, encode_table, features_of
+from bayestwostep.networks.variables import Observations
 
 
 def predict_node(
@@ -27,12 +28,12 @@ def predict_node(
         warnings.append(f"{variable.name!r} has no arcs, so every row gets its prior.")
     if variable.name in table.features.positions:
         table = table.without_features([table.features.positions[variable.name]])
-    seen = encode_table(table, network.variables)
-    warnings += seen.warnings
+    data = encode_table(table, network.variables)
+    warnings += data.warnings
     if variable.scale:
-        return predict_measured(network, target, seen), warnings
+        return predict_measured(network, target, data), warnings
 
-    probabilities = posterior(network, target, seen.codes)
+    probabilities = posterior(network, target, data.codes)
     calls: list[str | None] = [variable.states[state] for state in probabilities.argmax(axis=1)]
     if impossible := np.flatnonzero(np.isnan(probabilities[:, 0])).tolist():
         rows = some(table.samples.ids[row] for row in impossible)
@@ -48,11 +49,11 @@ def predict_node(
 COVERAGE = 0.9
 
 
-def predict_measured(network: Network, target: int, seen: Observations) -> Columns:
-    """The median, each bin's probability, and an interval. The target must be missing in `seen`."""
+def predict_measured(network: Network, target: int, data: Observations) -> Columns:
+    """The median, each bin's probability, and an interval. The target must be missing in `data`."""
     variable = network.variables[target]
     assert variable.scale
-    means, deviations = _conditional_scores(network, target, seen)
+    means, deviations = _conditional_scores(network, target, data)
     reach = NormalDist().inv_cdf((1 + COVERAGE) / 2) * deviations
     median, low, high = (
         variable.scale.value_of(means + side).tolist() for side in (0, -reach, reach)
@@ -66,10 +67,10 @@ def predict_measured(network: Network, target: int, seen: Observations) -> Colum
     }
 
 
-def _conditional_scores(network: Network, target: int, seen: Observations) -> tuple[Floats, Floats]:
+def _conditional_scores(network: Network, target: int, data: Observations) -> tuple[Floats, Floats]:
     precision, potential, owners = _information_form(network)
-    columns = Cases.in_file_order(seen).columns(range(len(network.graph)))
-    patterns, pattern_of = np.unique(seen.codes == MISSING, axis=1, return_inverse=True)
+    columns = data.design(range(len(network.graph)))
+    patterns, pattern_of = np.unique(data.codes == MISSING, axis=1, return_inverse=True)
     means, deviations = np.empty((2, columns.shape[1]))
     for pattern, is_missing in enumerate(patterns.T):
         rows, hidden = np.flatnonzero(pattern_of.ravel() == pattern), is_missing[owners]

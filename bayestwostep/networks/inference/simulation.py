@@ -6,7 +6,7 @@ from bayestwostep.data.columns import Columns
 from bayestwostep.errors import DataError, option
 from bayestwostep.networks.graphs import members, topological_order
 from bayestwostep.networks.model import Network
-from bayestwostep.networks.variables import Cases, bins_of
+from bayestwostep.networks.variables import Observations, bins_of
 
 MOST_CELLS = 100_000_000  # about 1 GB, of categories
 
@@ -19,14 +19,14 @@ def simulate(network: Network, rows: int, seed: int) -> Columns:
             f"that is more than {MOST_CELLS:,} cells, which is the limit. Ask for fewer "
             f"{option('rows')}."
         )
-    rng, levels = np.random.default_rng(seed), [len(variable.states) for variable in variables]
-    drawn = Cases(np.zeros((len(variables), rows), np.uint8), levels, np.ones(rows, int), {}, {})
+    rng = np.random.default_rng(seed)
+    drawn = Observations(variables, np.zeros((len(variables), rows), np.uint8))
     columns: Columns = {name: [] for name in network.names}
     for child in topological_order(network.graph):
         variable, parents = variables[child], members(network.graph[child])
         if variable.scale and variable.cuts:
             regression = network.regressions[child]
-            (means,) = regression.mean(drawn.columns(parents))
+            (means,) = regression.mean(drawn.design(parents))
             drawn.scores[child] = rng.normal(means, np.sqrt(regression.noise.item()))
             values = variable.scale.value_of(drawn.scores[child])
             drawn.codes[child] = bins_of(values, variable.cuts)

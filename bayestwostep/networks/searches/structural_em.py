@@ -19,7 +19,7 @@ from bayestwostep.networks.families.score import Penalty
 from bayestwostep.networks.families.selection import score_of
 from bayestwostep.networks.graphs import Graph, children_of, members, topological_order
 from bayestwostep.networks.searches.order import SAMPLE_ROWS, search_orders
-from bayestwostep.networks.variables import Cases
+from bayestwostep.networks.variables import Observations
 
 # The sampler starts from each variable's own distribution, and needs a dozen sweeps to forget it.
 _ROUNDS, _SWEEPS_PER_ROUND = 8, 3
@@ -30,16 +30,16 @@ _LEAST_PENALTY_SHARE = 0.4  # with less, arcs of noise would fill the cells
 class Imputation:
     """A filled copy of a table, whose missing cells a Gibbs sampler redraws."""
 
-    def __init__(self, cases: Cases, seed: int) -> None:
-        scores = {variable: own.copy() for variable, own in cases.scores.items()}
-        self.cases = replace(cases, codes=cases.codes.copy(), scores=scores)
+    def __init__(self, data: Observations, seed: int) -> None:
+        scores = {variable: own.copy() for variable, own in data.scores.items()}
+        self.data = replace(data, codes=data.codes.copy(), scores=scores)
         self._random = np.random.default_rng(seed)
-        self._gaps = [np.flatnonzero(column == MISSING).astype(np.int32) for column in cases.codes]
-        self._bin_tops = {variable: _bin_tops(cases, variable) for variable in scores}
+        self._gaps = [np.flatnonzero(column == MISSING).astype(np.int32) for column in data.codes]
+        self._bin_tops = {variable: _bin_tops(data, variable) for variable in scores}
         self._graph: Graph = []
         self._log_tables: dict[int, Floats] = {}
         self._regressions: dict[int, Regression] = {}
-        for variable, (codes, gaps) in enumerate(zip(self.cases.codes, self._gaps, strict=True)):
+        for variable, (codes, gaps) in enumerate(zip(self.data.codes, self._gaps, strict=True)):
             observed = np.flatnonzero(codes != MISSING)
             if not len(observed):
                 codes[gaps] = 0
@@ -51,29 +51,29 @@ class Imputation:
 
     def sweep(self, graph: Graph) -> None:
         """Fit each family to the present cells, and redraw each missing one given its blanket."""
-        cases, self._graph = self.cases, graph
+        data, self._graph = self.data, graph
         for child, parents in enumerate(graph):
-            if child in cases.scores:
-                self._regressions[child] = Regression.fit(cases, child, parents)
+            if child in data.scores:
+                self._regressions[child] = Regression.fit(data, child, parents)
             else:
                 # One imaginary row per configuration lets the sampler cross near-certain tables.
-                counts = family_counts(cases, child, parents)
+                counts = family_counts(data, child, parents)
                 table = smooth_counts(counts, counts.size / counts.shape[-1])
                 self._log_tables[child] = np.log(table, dtype=np.float32)
         children = children_of(graph)
         for variable in topological_order(graph):
             if len(self._gaps[variable]):
-                redraw = self._redraw_scores if variable in cases.scores else self._redraw_states
+                redraw = self._redraw_scores if variable in data.scores else self._redraw_states
                 redraw(variable, members(children[variable] | 1 << variable))
 
     def _table_evidence(self, variable: int, families: list[int]) -> Floats:
         """The log probability of each of its states in categorical families: (states, gaps)."""
-        cases, gaps = self.cases, self._gaps[variable]
-        evidence = np.zeros((cases.levels[variable], len(gaps)), np.float32)
-        for child in (child for child in families if child not in cases.scores):
+        data, gaps = self.data, self._gaps[variable]
+        evidence = np.zeros((data.levels[variable], len(gaps)), np.float32)
+        for child in (child for child in families if child not in data.scores):
             family = [*members(self._graph[child]), child]
             others = [member for member in family if member != variable]
-            keys = table_keys(cases.codes, cases.levels, others, gaps)
+            keys = table_keys(data.codes, data.levels, others, gaps)
             table = np.moveaxis(self._log_tables[child], family.index(variable), 0)
             evidence += table.reshape(len(evidence), -1).take(keys, axis=1) * self._counts(
                 child, gaps
@@ -82,20 +82,20 @@ class Imputation:
 
     def _counts(self, child: int, rows: Ints) -> Bools | bool:
         """Whether the child followed its parents in these rows."""
-        was_set = self.cases.was_set.get(child)
+        was_set = self.data.was_set.get(child)
         return True if was_set is None else ~was_set[rows]
 
     def _residuals(self, child: int, rows: Ints) -> Floats:
         """In standard deviations of its noise."""
         regression = self._regressions[child]
-        (means,) = regression.mean(self.cases.columns(members(self._graph[child]), rows))
-        residuals: Floats = (self.cases.scores[child][rows] - means) * self._counts(child, rows)
+        (means,) = regression.mean(self.data.design(members(self._graph[child]), rows))
+        residuals: Floats = (self.data.scores[child][rows] - means) * self._counts(child, rows)
         return residuals / math.sqrt(regression.noise.item())
 
     def _redraw_states(self, variable: int, families: list[int]) -> None:
-        codes, gaps = self.cases.codes[variable], self._gaps[variable]
+        codes, gaps = self.data.codes[variable], self._gaps[variable]
         evidence = self._table_evidence(variable, families)
-        if measured := [child for child in families if child in self.cases.scores]:
+        if measured := [child for child in families if child in self.data.scores]:
             for state, own in enumerate(evidence):
                 codes[gaps] = state
                 own -= sum(self._residuals(child, gaps) ** 2 for child in measured) / 2
@@ -106,11 +106,11 @@ class Imputation:
     def _redraw_scores(self, variable: int, families: list[int]) -> None:
         """The measured families make a normal proposal, which the categorical ones may refuse."""
         scores, codes, gaps = (
-            self.cases.scores[variable],
-            self.cases.codes[variable],
+            self.data.scores[variable],
+            self.data.codes[variable],
             self._gaps[variable],
         )
-        measured, before = [c for c in families if c in self.cases.scores], scores[gaps]
+        measured, before = [c for c in families if c in self.data.scores], scores[gaps]
 
         def residuals_at(score: float) -> Floats:
             scores[gaps] = score
@@ -129,53 +129,53 @@ class Imputation:
         codes[gaps] = np.where(accepted, bins, codes[gaps])
 
 
-def _bin_tops(cases: Cases, variable: int) -> Floats:
+def _bin_tops(data: Observations, variable: int) -> Floats:
     """The highest score of each of its bins but the last."""
-    scores, codes = cases.scores[variable], cases.codes[variable]
+    scores, codes = data.scores[variable], data.codes[variable]
     tops = (
         scores.max(where=codes <= code, initial=-np.inf)
-        for code in range(cases.levels[variable] - 1)
+        for code in range(data.levels[variable] - 1)
     )
     return np.fromiter(tops, float)
 
 
-def fill_missing(cases: Cases, penalty: Penalty, seed: int) -> tuple[Cases, Graph]:
+def fill_missing(data: Observations, penalty: Penalty, seed: int) -> tuple[Observations, Graph]:
     """A filled table, and the network that filled it, found by alternating the two."""
-    rows = len(cases.weights)
+    rows = len(data.weights)
     if rows > 2 * SAMPLE_ROWS:
         sample = np.random.default_rng(seed).choice(rows, SAMPLE_ROWS, replace=False)
-        graph = fill_missing(cases.with_rows(sample), penalty, seed)[1]
-        return next(fillings(cases, graph, seed)), graph
+        graph = fill_missing(data.with_rows(sample), penalty, seed)[1]
+        return next(fillings(data, graph, seed)), graph
 
-    imputation, observed = Imputation(cases, seed), cases.codes != MISSING
+    imputation, observed = Imputation(data, seed), data.codes != MISSING
     # Until an arc is in the network, filled cells dilute its gain; so the bar for trying is lower.
     share = max(float(observed.mean()) ** 2, _LEAST_PENALTY_SHARE)
     lenient = Penalty(penalty.share * share, penalty.arc * share)
-    constraints = no_constraints(cases.levels)
+    constraints = no_constraints(data.levels)
     graph = constraints.required
     for _ in range(_ROUNDS):
-        score = score_of(imputation.cases, lenient)
+        score = score_of(imputation.data, lenient)
         graph = search_orders(score, constraints, effort=0, seed=seed, start=graph)
-        graph = confirmed_arcs(graph, imputation.cases, observed, penalty, constraints.required)
+        graph = confirmed_arcs(graph, imputation.data, observed, penalty, constraints.required)
         for _ in range(_SWEEPS_PER_ROUND):
             imputation.sweep(graph)
-    return imputation.cases, graph
+    return imputation.data, graph
 
 
-def fillings(cases: Cases, graph: Graph, seed: int) -> Iterator[Cases]:
+def fillings(data: Observations, graph: Graph, seed: int) -> Iterator[Observations]:
     """Draws of the missing cells from this network. Each overwrites the one before."""
-    if not cases.has_gaps:
-        yield cases
+    if not data.has_missing:
+        yield data
         return
-    imputation = Imputation(cases, seed)
+    imputation = Imputation(data, seed)
     for sweep in range(1, _SETTLING_SWEEPS + _AVERAGED_SWEEPS):
         imputation.sweep(graph)
         if sweep >= _SETTLING_SWEEPS:
-            yield imputation.cases
+            yield imputation.data
 
 
 def confirmed_arcs(
-    graph: Graph, filled: Cases, observed: Bools, penalty: Penalty, required: Graph
+    graph: Graph, filled: Observations, observed: Bools, penalty: Penalty, required: Graph
 ) -> list[int]:
     """Drop, weakest first, arcs that do not lower the MDL of the rows that show their whole family.
 
@@ -193,10 +193,10 @@ def confirmed_arcs(
 
 
 def _observed_gains(
-    filled: Cases, observed: Bools, penalty: Penalty, family: list[int]
+    filled: Observations, observed: Bools, penalty: Penalty, family: list[int]
 ) -> dict[int, float]:
     """Of each parent. The child comes first."""
-    own = filled.natural_for(family[0]).with_variables(family)
+    own = filled.unless_set(family[0]).with_variables(family)
     rows = np.flatnonzero(observed[family].all(axis=0) & (own.weights > 0))
     if len(rows) <= len(family) + 2:  # no evidence, so the parent that is observed least has to go
         return {parent: -float((~observed[parent]).sum()) for parent in family[1:]}
