@@ -7,7 +7,7 @@ from collections import Counter
 import numpy as np
 
 from bayestwostep.counting.families import distinct_rows
-from bayestwostep.networks.families.multinomial import MdlScore
+from bayestwostep.networks.families.multinomial import MultinomialScore
 from bayestwostep.networks.graphs import find_cycle, graph_of, members, set_of
 from bayestwostep.networks.model import Network
 from bayestwostep.networks.variables import Observations, Variable
@@ -45,17 +45,17 @@ def sample(network, rows, seed=0, missing=0.0):
 
 def score_of(observations):
     codes, weights = distinct_rows(observations.codes, observations.levels)
-    return MdlScore(codes, observations.levels, weights)
+    return MultinomialScore(codes, observations.levels, weights)
 
 
 def slow_cost(observations, child, parents):
     rows, given = observations.codes.T.tolist(), members(parents)
     joint = Counter((tuple(row[p] for p in given), row[child]) for row in rows)
     margin = Counter(tuple(row[p] for p in given) for row in rows)
-    misfit = -sum(n * math.log(n / margin[state]) for (state, _), n in joint.items())
+    log_loss = -sum(n * math.log(n / margin[state]) for (state, _), n in joint.items())
     levels = observations.levels
     parameters = math.prod(levels[p] for p in given) * (levels[child] - 1)
-    return misfit + math.log(len(rows)) / 2 * parameters
+    return log_loss + math.log(len(rows)) / 2 * parameters
 
 
 def all_dags(size):

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from bayestwostep.networks.constraints import Constraints
 from bayestwostep.networks.graphs import Graph, arcs_of, find_cycle, members, neighbours_of
 
+EdgeMarks = dict[tuple[int, int], int]
+
 
 def compelled_parents(graph: Graph, constraints: Constraints | None = None) -> list[int]:
     """The subgraph of arcs whose direction is fixed, by the data or by prior knowledge.
@@ -46,7 +48,7 @@ def compelled_parents(graph: Graph, constraints: Constraints | None = None) -> l
         undecided = remaining
 
 
-def edge_marks(graph: Graph, constraints: Constraints | None = None) -> dict[tuple[int, int], int]:
+def edge_marks(graph: Graph, constraints: Constraints | None = None) -> EdgeMarks:
     """The CPDAG: for each adjacent pair (a, b) with a < b, 1 for a -> b, -1 for b -> a, else 0."""
     compelled = compelled_parents(graph, constraints)
     marks = {}
@@ -114,5 +116,5 @@ def compare_graphs(graph: Graph, reference: Graph) -> Comparison:
     )
 
 
-def _skeleton(graph: Graph) -> dict[tuple[int, int], int]:
+def _skeleton(graph: Graph) -> EdgeMarks:
     return {(min(arc), max(arc)): 0 for arc in arcs_of(graph) if arc[0] != arc[1]}

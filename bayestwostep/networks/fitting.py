@@ -10,12 +10,12 @@ from bayestwostep.networks.families.regression import Regression, bin_probabilit
 from bayestwostep.networks.graphs import members
 from bayestwostep.networks.learning import Structure
 from bayestwostep.networks.model import Network, refuse_large_tables
-from bayestwostep.networks.searches.structural_em import fillings
+from bayestwostep.networks.searches.structural_em import imputations
 from bayestwostep.networks.variables import Observations
 
 
 def fit_network(structure: Structure, prior_rows: float = 1.0, with_bins: bool = True) -> Network:
-    """With missing cells, the parameters are the mean of those of several fillings.
+    """With missing cells, the parameters are the mean of those of several imputations.
 
     Without `with_bins`, measured variables get no tables, which only queries need.
     """
@@ -25,7 +25,7 @@ def fit_network(structure: Structure, prior_rows: float = 1.0, with_bins: bool =
     data, draws = structure.observations.canonical(), 0
     counts = {child: np.zeros(1) for child in range(len(graph)) if child not in data.scores}
     fits = []
-    for filled in fillings(data, graph, structure.seed):
+    for filled in imputations(data, graph, structure.seed):
         draws += 1
         counts = {v: total + family_counts(filled, v, graph[v]) for v, total in counts.items()}
         if data.scores:

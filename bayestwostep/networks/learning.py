@@ -7,17 +7,12 @@ import numpy as np
 from bayestwostep.arrays import MISSING, Bools
 from bayestwostep.errors import DataError, option
 from bayestwostep.networks.constraints import Constraints, Knowledge, resolve_knowledge
-from bayestwostep.networks.equivalence import compelled_parents, edge_marks
+from bayestwostep.networks.equivalence import EdgeMarks, compelled_parents, edge_marks
+from bayestwostep.networks.families.choice import score_of, sparse_penalty
 from bayestwostep.networks.families.score import BIC, FamilyScore, Penalty
-from bayestwostep.networks.families.selection import score_of, sparse_penalty
 from bayestwostep.networks.graphs import Graph, arcs_of, graph_of, set_of
 from bayestwostep.networks.searches import exact, mi_mdl
-from bayestwostep.networks.searches.bootstrap import (
-    Confidence,
-    EdgeMarks,
-    consensus_graph,
-    resample,
-)
+from bayestwostep.networks.searches.bootstrap import Confidence, consensus_graph, resample
 from bayestwostep.networks.searches.order import search_orders
 from bayestwostep.networks.searches.structural_em import confirmed_arcs, fill_missing
 from bayestwostep.networks.variables import Observations
@@ -88,18 +83,17 @@ def learn_structure(
     data, observed, start = observations.canonical(), None, None
     if data.has_missing:
         observed = data.codes != MISSING
-        data, filler = fill_missing(data, penalty, seed)
-        start = filler if all(map(constraints.permits, range(size), filler)) else None
+        data, graph = fill_missing(data, penalty, seed)
+        start = graph if all(map(constraints.permits, range(size), graph)) else None
     effort = 1 if options.effort is None else options.effort
     is_short = options.is_sparse and not (data.scores and rows >= _MANY_ROWS)
-    pricing_rounds = 0
-    if options.is_sparse:
-        pricing_rounds = 1 if is_short else 2
     own_effort = effort * (_SHORT_SEARCH if is_short else 1)
     problem = _Problem(
         data, observed, constraints, penalty, options.search, own_effort, seed, start
     )
-    for _ in range(pricing_rounds):  # a quick search counts the arcs, which sets their price
+    # The sparse penalty depends on the number of arcs, which a quick search estimates.
+    pilot_searches = (1 if is_short else 2) if options.is_sparse else 0
+    for _ in range(pilot_searches):
         graph, _, _ = _solve(replace(problem, search="order", effort=0))
         penalty = sparse_penalty(rows, possible_arcs, len(arcs_of(graph)))
         problem = replace(problem, penalty=penalty, start=graph)

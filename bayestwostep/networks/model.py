@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -33,6 +34,15 @@ class Network:
     @property
     def names(self) -> list[str]:
         return [variable.name for variable in self.variables]
+
+    @cached_property
+    def levels(self) -> list[int]:
+        return [len(variable.states) for variable in self.variables]
+
+    @cached_property
+    def log_tables(self) -> list[Floats]:
+        with np.errstate(divide="ignore"):
+            return [np.log(table) for table in self.tables]
 
 
 def refuse_large_tables(variables: Sequence[Variable], graph: Graph) -> None:

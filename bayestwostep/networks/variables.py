@@ -6,16 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bayestwostep.arrays import (
-    MISSING,
-    Bools,
-    Codes,
-    Floats,
-    Index,
-    Ints,
-    Numbers,
-    as_floats,
-)
+from bayestwostep.arrays import MISSING, Bools, Codes, Floats, Index, Ints, Numbers, as_floats
 from bayestwostep.counting.bins import assign_bins
 from bayestwostep.counting.families import distinct_rows
 from bayestwostep.counting.scales import Scale

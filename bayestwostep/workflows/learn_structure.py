@@ -32,8 +32,9 @@ from bayestwostep.options.rules import (
 from bayestwostep.options.running import ClusterOptions
 from bayestwostep.options.tables import InputOptions, OutputOptions
 from bayestwostep.reports import network_tables
+from bayestwostep.reports.network_notes import notes_on, warnings_on
 from bayestwostep.reports.network_picture import draw_network, picture_format
-from bayestwostep.reports.network_tables import FILES as STEP_FILES
+from bayestwostep.reports.network_tables import MOST_WRITTEN_TIES, STEP_FILES
 from bayestwostep.workflows.frontend import Frontend, guard_files, runner_for, show_reading
 from bayestwostep.workflows.network_inputs import NetworkTable, read_held_out, read_network_table
 
@@ -143,14 +144,10 @@ def run(request: Request, frontend: Frontend) -> Learned:
         likelihood = log_likelihood(network, held_out)
     learned = Learned(structure, network_tables.arc_table(structure), comparison, likelihood)
     _write(learned, network, found.table.label, request)
-    frontend.notes(network_tables.notes_on(structure))
-    frontend.warn(*network_tables.warnings_on(structure))
-    if (
-        request.ties
-        and structure.survivors
-        and structure.survivors.count > network_tables.MOST_WRITTEN_TIES
-    ):
-        frontend.warn(f"{request.ties} holds only the first {network_tables.MOST_WRITTEN_TIES:,}.")
+    frontend.notes(notes_on(structure))
+    frontend.warn(*warnings_on(structure))
+    if request.ties and structure.survivors and structure.survivors.count > MOST_WRITTEN_TIES:
+        frontend.warn(f"{request.ties} holds only the first {MOST_WRITTEN_TIES:,}.")
     return learned
 
 

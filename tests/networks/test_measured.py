@@ -12,8 +12,8 @@ from bayestwostep.io.cells import Roles
 from bayestwostep.io.reading import read_table
 from bayestwostep.networks.encoding import observations_of
 from bayestwostep.networks.equivalence import edge_marks
+from bayestwostep.networks.families.choice import score_of
 from bayestwostep.networks.families.score import BIC, Penalty, description_length
-from bayestwostep.networks.families.selection import score_of
 from bayestwostep.networks.graphs import set_of
 from bayestwostep.options.networks import SearchOptions
 from bayestwostep.options.rules import InMemory
@@ -50,8 +50,8 @@ def test_a_measured_family_costs_minus_the_bic_of_its_regression(rng):
     parents = rng.choice([1, 2, 3, 5, 6], rng.integers(0, 4), replace=False).tolist()
     design = np.vstack([np.ones(80), data.design(sorted(parents))]).T
     residuals = data.scores[0] - design @ np.linalg.lstsq(design, data.scores[0])[0]
-    misfit = 40 * math.log(2 * math.pi * math.e * residuals.var())
-    expected = misfit + math.log(80) / 2 * (design.shape[1] + 1)
+    log_loss = 40 * math.log(2 * math.pi * math.e * residuals.var())
+    expected = log_loss + math.log(80) / 2 * (design.shape[1] + 1)
     assert score_of(data, BIC).cost(0, set_of(parents)) == pytest.approx(expected, abs=2e-3)
 
 

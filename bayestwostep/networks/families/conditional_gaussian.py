@@ -14,8 +14,8 @@ import numpy as np
 
 from bayestwostep.arrays import Floats, Ints
 from bayestwostep.networks.families.covariances import Determinants
-from bayestwostep.networks.families.multinomial import MdlScore
-from bayestwostep.networks.families.score import Neighbours, Penalty
+from bayestwostep.networks.families.multinomial import MultinomialScore
+from bayestwostep.networks.families.score import FamilyScore, Neighbours, Penalty
 from bayestwostep.networks.graphs import members, set_of
 from bayestwostep.networks.variables import Observations
 
@@ -32,11 +32,10 @@ def _on_grid(nats: Floats) -> Floats:
     return rounded
 
 
-class MixedScore:
+class ConditionalGaussianScore(FamilyScore):
     tolerance = _GRID / 2
-    scanned_rows = 0  # the correlations hold all that is needed
 
-    def __init__(self, data: Observations, penalty: Penalty, all_rows: int = 0) -> None:
+    def __init__(self, data: Observations, penalty: Penalty, all_rows: int) -> None:
         self.size, self.rows = len(data.levels), data.rows
         self._measured = set_of(data.scores)
         self._determinants = Determinants(data)
@@ -45,11 +44,11 @@ class MixedScore:
         # To the tables, a measured variable is a constant.
         states = np.where(self._is_measured[:-1], 1, data.levels)
         codes = np.where(self._is_measured[:-1, None], 0, data.codes)
-        self._tables = MdlScore(
+        self._tables = MultinomialScore(
             codes, states.tolist(), data.weights, Penalty(penalty.share), all_rows
         )
         self._parameter_cost = float(_on_grid(np.array(penalty.share * math.log(self.rows) / 2)))
-        self._own_misfit = float(_on_grid(np.array(self.rows / 2 * math.log(2 * math.pi * math.e))))
+        self._own_loss = float(_on_grid(np.array(self.rows / 2 * math.log(2 * math.pi * math.e))))
         # Chance explains more of a child, the fewer degrees of freedom its parents have left.
         freedom = np.maximum(self.rows - 3 - np.arange(self.size + 1), 1)
         self._naming_costs = np.append(0, _on_grid(penalty.arc * self.rows / freedom).cumsum())
@@ -57,7 +56,7 @@ class MixedScore:
     def _nats(self, log_determinants: Floats) -> Floats:
         return _on_grid(self.rows / 2 * log_determinants)
 
-    def _linear_misfit(self, child: int, parents: int) -> float:
+    def _linear_loss(self, child: int, parents: int) -> float:
         sets = np.array(
             [self._determinants.of(parents | 1 << child), self._determinants.of(parents)]
         )
@@ -71,14 +70,13 @@ class MixedScore:
         weights: Ints = self._is_measured * self._widths[child]
         return weights
 
-    def misfit(self, child: int, parents: int) -> float:
-        linear = self._linear_misfit(child, parents)
+    def log_loss(self, child: int, parents: int) -> float:
+        linear = self._linear_loss(child, parents)
         if self._is_measured[child]:
-            return linear + self._own_misfit
+            return linear + self._own_loss
         categories = parents & ~self._measured
-        return (
-            linear - self._linear_misfit(child, categories) + self._tables.misfit(child, categories)
-        )
+        linear -= self._linear_loss(child, categories)
+        return linear + self._tables.log_loss(child, categories)
 
     def cost(self, child: int, parents: int) -> float:
         weights = int(self._weights_of(child)[members(parents)].sum())
@@ -87,35 +85,32 @@ class MixedScore:
             penalty += self._parameter_cost * _OWN_PARAMETERS
         else:
             penalty += self._tables.penalty(child, parents & ~self._measured)
-        return self.misfit(child, parents) + penalty
+        return self.log_loss(child, parents) + penalty
 
     def can_grow(self, child: int, parents: int) -> bool:
         columns = self._widths[members(parents)].sum()
         has_room = bool(_ROWS_PER_COLUMN * columns < self.rows)
         return has_room and (self._is_measured[child] or self._tables.can_grow(child, parents))
 
-    def is_dear(self, child: int, parents: Sequence[int]) -> bool:
-        return False
-
-    def _linear_misfits(self, child: int, bases: list[int]) -> Floats:
+    def _linear_losses(self, child: int, bases: list[int]) -> Floats:
         """With each variable added to each set of parents: (bases, variables + 1)."""
         with_each = self._determinants.with_each
         sets = np.array([[with_each(base | 1 << child), with_each(base)] for base in bases])
         nats = self._nats(sets)
-        misfits: Floats = nats[:, 0] - nats[:, 1]
-        return misfits
+        losses: Floats = nats[:, 0] - nats[:, 1]
+        return losses
 
     def neighbours(
         self, child: int, parents: Sequence[int], additions: Ints | None = None
     ) -> Neighbours:
         everyone = set_of(parents)
         bases = [everyone, *(everyone ^ 1 << parent for parent in parents)]
-        costs = self._linear_misfits(child, bases)
+        costs = self._linear_losses(child, bases)
         work = 2 * len(bases) * (_SET_WORK + _WORK_PER_VARIABLE * self.size)
         if self._is_measured[child]:
-            costs += self._own_misfit + self._parameter_cost * _OWN_PARAMETERS
+            costs += self._own_loss + self._parameter_cost * _OWN_PARAMETERS
         else:
-            of_categories = self._linear_misfits(child, [base & ~self._measured for base in bases])
+            of_categories = self._linear_losses(child, [base & ~self._measured for base in bases])
             costs -= np.where(self._is_measured, of_categories[:, -1:], of_categories)
             of_tables = self._tables.neighbours(child, parents)
             costs, work = costs + of_tables.costs, 2 * work + of_tables.work
@@ -133,11 +128,9 @@ class MixedScore:
         nats = self._nats(self._determinants.of_all_subsets())
 
         def of_categories(child: int) -> Ints:
-            return (
-                np.unique(permitted(child) & ~self._measured)
-                if not self._is_measured[child]
-                else np.zeros(1, int)
-            )
+            if self._is_measured[child]:
+                return np.zeros(1, int)
+            return np.unique(permitted(child) & ~self._measured)
 
         table_costs = self._tables.subset_costs(of_categories)
 
@@ -149,7 +142,7 @@ class MixedScore:
             own = nats[parents | bit] - nats[parents] + self._parameter_cost * weights
             own += self._naming_costs[np.bitwise_count(parents)]
             if self._is_measured[child]:
-                own += self._own_misfit + self._parameter_cost * _OWN_PARAMETERS
+                own += self._own_loss + self._parameter_cost * _OWN_PARAMETERS
             else:
                 categories = parents & ~self._measured
                 own += table_costs(child)[categories] - nats[categories | bit] + nats[categories]
@@ -160,17 +153,6 @@ class MixedScore:
             return costs
 
         return costs_of
-
-    def mutual_information(self) -> Floats:
-        information = np.empty((self.size, self.size))
-        for child in range(self.size):
-            (misfits,) = self._linear_misfits(child, [0])
-            information[child] = (misfits[-1] - misfits[:-1]) / self.rows
-        both_categories = np.outer(~self._is_measured[:-1], ~self._is_measured[:-1])
-        return np.where(both_categories, self._tables.mutual_information(), information)
-
-    def subsample(self, rows: int, seed: int) -> "MixedScore":
-        return self
 
 
 def _sums_over(sets: Ints, of_each: Ints) -> Ints:

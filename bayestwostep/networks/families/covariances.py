@@ -1,7 +1,7 @@
 """Log determinants of the covariances of sets of variables, which give Gaussian likelihoods.
 
-For columns Y and X, the least misfit of a linear model of Y on X is (N / 2) ln det Cov(Y | X), and
-that determinant is det Cov(X, Y) / det Cov(X). A category has a column for each state but one.
+For columns Y and X, the least log loss of a linear model of Y on X is (N / 2) ln det Cov(Y | X),
+and that determinant is det Cov(X, Y) / det Cov(X). A category has a column for each state but one.
 """
 
 from functools import lru_cache

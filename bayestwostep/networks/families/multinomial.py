@@ -1,4 +1,4 @@
-"""The description length of a network of categories, in nats.
+"""Categorical families: their probability tables, and their description length in nats.
 
 MDL = sum_j [ -sum_{s,k} N_jsk ln(N_jsk / N_js) + (ln N / 2) q_j (r_j - 1) ], where variable j has
 r_j states k and its parents have q_j configurations s. The term of one j is its family's *cost*.
@@ -20,7 +20,7 @@ from bayestwostep.counting.families import (
     renumber,
 )
 from bayestwostep.counting.information import n_log_n
-from bayestwostep.networks.families.score import BIC, Neighbours, Penalty
+from bayestwostep.networks.families.score import BIC, FamilyScore, Neighbours, Penalty
 from bayestwostep.networks.graphs import members
 from bayestwostep.networks.variables import Observations
 
@@ -33,7 +33,7 @@ _ROUNDED_TERMS = 4096  # more than the cells by which two tied families differ
 _LEAST_TOLERANCE = 1e-7
 
 
-class MdlScore:
+class MultinomialScore(FamilyScore):
     """Family costs on complete, weighted rows.
 
     Every term is rounded to one binary grid, fine enough to be invisible and coarse enough that
@@ -54,17 +54,17 @@ class MdlScore:
         self.rows, self.scanned_rows = int(weights.sum()), len(weights)
         all_rows = all_rows or self.rows
         largest_sum = 8 * all_rows * (math.log(all_rows) + self.size)  # with room to spare
-        self.grid = 2.0 ** (math.ceil(math.log2(largest_sum)) - _DOUBLE_BITS)
-        self.tolerance = max(_LEAST_TOLERANCE, _ROUNDED_TERMS * self.grid)
-        self._n_log_n = np.round(n_log_n(np.arange(self.rows + 1)) / self.grid) * self.grid
-        self.parameter_cost = self.on_grid(penalty.share * math.log(self.rows) / 2)
-        self._penalty, self._arc_cost = penalty, self.on_grid(penalty.arc)
+        self._grid = 2.0 ** (math.ceil(math.log2(largest_sum)) - _DOUBLE_BITS)
+        self.tolerance = max(_LEAST_TOLERANCE, _ROUNDED_TERMS * self._grid)
+        self._n_log_n = np.round(n_log_n(np.arange(self.rows + 1)) / self._grid) * self._grid
+        self.parameter_cost = self._on_grid(penalty.share * math.log(self.rows) / 2)
+        self._penalty, self._arc_cost = penalty, self._on_grid(penalty.arc)
         self._sums: dict[int, float] = {}
         self._real_weights = weights.astype(np.float64)
         self._levels_then_one = np.array([*levels, 1], np.float64)
 
-    def on_grid(self, nats: float) -> float:
-        return round(nats / self.grid) * self.grid
+    def _on_grid(self, nats: float) -> float:
+        return round(nats / self._grid) * self._grid
 
     @functools.cached_property
     def counter(self) -> FamilyCounter:
@@ -79,23 +79,23 @@ class MdlScore:
         configurations = math.prod(float(self.levels[parent]) for parent in members(parents))
         return self.parameter_cost * configurations * (self.levels[child] - 1)
 
-    def sum_n_log_n(self, keys: Ints, size: int) -> float:
+    def _sum_n_log_n(self, keys: Ints, size: int) -> float:
         """sum_s N_s ln N_s, where N_s is the weight of the rows whose key is s."""
         counts = np.bincount(keys, self._real_weights, size)
         return float(self._n_log_n.take(counts.astype(np.intp)).sum())
 
-    def misfit(self, child: int, parents: int) -> float:
+    def log_loss(self, child: int, parents: int) -> float:
         """N H(child | parents), from the configurations that occur."""
         return self._sum_over(parents) - self._sum_over(parents | 1 << child)
 
     def cost(self, child: int, parents: int) -> float:
         """One family's term of the description length."""
-        return self.misfit(child, parents) + self.penalty(child, parents)
+        return self.log_loss(child, parents) + self.penalty(child, parents)
 
     def _sum_over(self, variables: int) -> float:
         if variables not in self._sums:
             keys, size = configuration_keys(self.codes, self.levels, members(variables))
-            self._sums[variables] = self.sum_n_log_n(keys, size)
+            self._sums[variables] = self._sum_n_log_n(keys, size)
         return self._sums[variables]
 
     def can_grow(self, child: int, parents: int) -> bool:
@@ -103,24 +103,22 @@ class MdlScore:
 
         It would at least double the table, and can save at most N ln r.
         """
-        return self._table_cost(child, parents) + self._arc_cost < self.rows * math.log(
-            self.levels[child]
-        )
+        most_saved = self.rows * math.log(self.levels[child])
+        return self._table_cost(child, parents) + self._arc_cost < most_saved
 
     def mutual_information(self) -> Floats:
         """I(a; b) = H(b) - H(b | a) for every pair: (variables, variables)."""
         information = np.empty((self.size, self.size))
         for child in range(self.size):
             costs = self.neighbours(child, []).costs[0]
-            misfits = costs - self.penalty(child, 0) * self._levels_then_one
-            information[child] = (misfits[-1] - misfits[:-1] + self._arc_cost) / self.rows
+            log_losses = costs - self.penalty(child, 0) * self._levels_then_one
+            information[child] = (log_losses[-1] - log_losses[:-1] + self._arc_cost) / self.rows
         return information
 
-    def subsample(self, rows: int, seed: int) -> "MdlScore":
+    def subsample(self, rows: int, seed: int) -> "MultinomialScore":
         weights = np.random.default_rng(seed).binomial(self.weights, rows / self.rows)
-        return MdlScore(
-            self.codes[:, weights > 0], self.levels, weights[weights > 0], self._penalty
-        )
+        drawn = weights > 0
+        return MultinomialScore(self.codes[:, drawn], self.levels, weights[drawn], self._penalty)
 
     def subset_costs(self, permitted: Callable[[int], Ints]) -> Callable[[int], Floats]:
         configurations = np.ones(1)
@@ -159,7 +157,7 @@ class MdlScore:
 
         def visit(subset: int, keys: Ints, size: int) -> None:
             if needed[subset]:
-                sums[subset] = self.sum_n_log_n(keys, size)
+                sums[subset] = self._sum_n_log_n(keys, size)
             later = range(subset.bit_length(), self.size)
             onward = [variable for variable in later if on_the_way[subset | 1 << variable]]
             if onward and size > self.scanned_rows / 4:  # or the next tables would be mostly empty
@@ -174,7 +172,7 @@ class MdlScore:
     def _cells(self, child: int, parents: Sequence[int]) -> int:
         return math.prod(self.levels[variable] for variable in (*parents, child))
 
-    def is_dear(self, child: int, parents: Sequence[int]) -> bool:
+    def is_expensive(self, child: int, parents: Sequence[int]) -> bool:
         return self.counter.work(self._cells(child, parents), self.counter.everything) > _CALL_WORK
 
     def neighbours(
@@ -231,7 +229,7 @@ def _margin_matrix(shape: tuple[int, ...]) -> Floats:
 
 @functools.lru_cache(maxsize=1024)
 def _margin_signs(shape: tuple[int, ...]) -> tuple[Floats, Floats]:
-    """The sign of each stacked margin in each family's misfit, and each family's q (r - 1)."""
+    """The sign of each stacked margin in each family's log loss, and each family's q (r - 1)."""
     *parent_levels, states = shape
     whole = math.prod(parent_levels)
     configurations = np.array([whole, *(whole // levels for levels in parent_levels)])

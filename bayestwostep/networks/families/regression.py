@@ -54,6 +54,7 @@ def bin_probabilities(variable: Variable, means: Floats, deviations: Floats) -> 
     assert variable.scale and variable.cuts
     cuts = variable.scale.score_of(np.array(variable.cuts))
     distances = (means[..., None] - cuts) / deviations[..., None] / math.sqrt(2)
+    # SciPy's erfc differs in the last bit, which would change saved models.
     below = np.vectorize(math.erfc)(distances) / 2
     shares: Floats = np.maximum(np.diff(below, prepend=0, append=1), _LEAST_PROBABILITY)
     shares /= np.sum(shares, axis=-1, keepdims=True)

@@ -1,8 +1,9 @@
 """All that a search may know of the data: the cost of giving a variable a set of parents."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from bayestwostep.arrays import Floats, Ints
 from bayestwostep.networks.graphs import Graph
@@ -31,42 +32,37 @@ class Neighbours(NamedTuple):
     work: int  # that scoring them took, in operations on one machine word
 
 
-class FamilyScore(Protocol):
+class FamilyScore(ABC):
     """A network costs the sum of its families' costs, in nats. Sums of costs must be exact."""
 
-    @property
-    def size(self) -> int:
-        """The number of variables."""
+    size: int  # the number of variables
+    rows: int  # the number of observations
+    tolerance: float  # costs that differ by less are equal but for rounding
+    scanned_rows: int = 0  # that scoring a family goes through; a search subsamples if many
 
-    @property
-    def rows(self) -> int:
-        """The number of observations."""
-
-    @property
-    def scanned_rows(self) -> int:
-        """The rows that scoring a family has to go through."""
-
-    @property
-    def tolerance(self) -> float:
-        """Costs that differ by less are equal but for rounding."""
-
-    def misfit(self, child: int, parents: int) -> float:
+    @abstractmethod
+    def log_loss(self, child: int, parents: int) -> float:
         """Minus the log likelihood of the child, given its parents."""
 
+    @abstractmethod
     def cost(self, child: int, parents: int) -> float:
-        """The misfit and the penalty."""
+        """The log loss and the penalty."""
 
+    @abstractmethod
     def can_grow(self, child: int, parents: int) -> bool:
         """Whether one more parent could ever pay for itself."""
 
-    def is_dear(self, child: int, parents: Sequence[int]) -> bool:
+    def is_expensive(self, child: int, parents: Sequence[int]) -> bool:
         """Whether `neighbours` would be much quicker with fewer additions than all."""
+        return False
 
+    @abstractmethod
     def neighbours(
         self, child: int, parents: Sequence[int], additions: Ints | None = None
     ) -> Neighbours:
         """By default every variable is tried as an addition."""
 
+    @abstractmethod
     def subset_costs(self, permitted: Callable[[int], Ints]) -> Callable[[int], Floats]:
         """For each child, the cost of every set of parents, indexed by its bits.
 
@@ -75,10 +71,12 @@ class FamilyScore(Protocol):
         """
 
     def mutual_information(self) -> Floats:
-        """Of every pair: (variables, variables)."""
+        """Of every pair: (variables, variables). Only mi-mdl asks, and it bins everything."""
+        raise NotImplementedError
 
     def subsample(self, rows: int, seed: int) -> "FamilyScore":
-        """The same score on about so many random rows."""
+        """The same score on about so many random rows, if that is quicker."""
+        return self
 
 
 def description_length(score: FamilyScore, graph: Graph) -> float:

@@ -31,21 +31,17 @@ def arc_signs(data: Observations, graph: Graph, score: FamilyScore) -> dict[tupl
             if cause is None or effect is None:
                 continue
             others = parents ^ 1 << parent
-            correlation = _partial_correlation(
-                cause, effect, data.unless_set(child), members(others)
-            )
-            information = (score.misfit(child, others) - score.misfit(child, parents)) / score.rows
+            correlation = _partial_correlation(cause, effect, data.unless_set(child), others)
+            gain = score.log_loss(child, others) - score.log_loss(child, parents)
             linear = -np.log1p(-min(correlation**2, 1 - 1e-9)) / 2
-            if correlation and linear >= _LEAST_LINEAR_SHARE * information:
+            if correlation and linear >= _LEAST_LINEAR_SHARE * (gain / score.rows):
                 signs[parent, child] = "+" if correlation > 0 else "-"
     return signs
 
 
-def _partial_correlation(
-    first: Floats, second: Floats, data: Observations, given: list[int]
-) -> float:
+def _partial_correlation(first: Floats, second: Floats, data: Observations, given: int) -> float:
     roots = np.sqrt(data.weights)
-    design = np.vstack([roots, data.design(given) * roots])
+    design = np.vstack([roots, data.design(members(given)) * roots])
     pair = np.stack([first, second]) * roots
     fitted = np.linalg.lstsq(design @ design.T, design @ pair.T, rcond=None)[0]
     residuals = pair - fitted.T @ design

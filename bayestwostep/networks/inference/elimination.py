@@ -1,4 +1,4 @@
-"""Exact posterior probabilities, for many rows of evidence at once.
+"""Exact posterior probabilities by variable elimination, for many rows of evidence at once.
 
 Factors hold logarithms, so that no amount of evidence underflows. Each has a leading axis for the
 rows (of length 1 if it is the same in all) and then one for each of its unobserved variables.
@@ -27,9 +27,8 @@ class _Plan:
 
     families: list[int]
     hidden: int  # the variables that some row lacks
-    partly_seen: list[int]
-    scopes: list[int]  # of the families, and then of the partly seen variables
-    schedule: Schedule
+    partly_observed: list[int]
+    schedule: Schedule  # for the families, and then the partly observed variables
 
 
 def posterior(network: Network, target: int, evidence: Codes) -> Floats:
@@ -39,11 +38,9 @@ def posterior(network: Network, target: int, evidence: Codes) -> Floats:
     """
     evidence = evidence.copy()
     evidence[target] = MISSING
-    with np.errstate(divide="ignore"):
-        logarithms = [np.log(table) for table in network.tables]
     gaps = (evidence == MISSING).view(np.uint8)
     patterns, _ = configuration_keys(gaps, [2] * len(gaps), range(len(gaps)))
-    result = np.empty((evidence.shape[1], len(network.variables[target].states)))
+    result = np.empty((evidence.shape[1], network.levels[target]))
     planner = _Planner(network, target)
     batches = [np.argsort(patterns, kind="stable")]
     while batches:
@@ -55,9 +52,9 @@ def posterior(network: Network, target: int, evidence: Codes) -> Floats:
             batches += np.split(rows, changes)
             continue
         plan.schedule.refuse_if_large()
-        step = max(1, _BLOCK_CELLS // max(cells, len(plan.scopes)))
+        step = max(1, _BLOCK_CELLS // max(cells, len(plan.families) + len(plan.partly_observed)))
         for block in np.split(rows, range(step, len(rows), step)):
-            result[block] = _run(network, logarithms, plan, evidence[:, block])
+            result[block] = _eliminate(network, plan, evidence[:, block])
     return result
 
 
@@ -65,26 +62,26 @@ class _Planner:
     def __init__(self, network: Network, target: int) -> None:
         self._graph, self._target = network.graph, target
         self._children = children_of(network.graph)
-        self._levels = [len(variable.states) for variable in network.variables]
+        self._levels = network.levels
         self._with_zero = set_of(v for v, table in enumerate(network.tables) if not table.all())
 
     def plan(self, gaps: Codes) -> _Plan:
         hidden = set_of(np.flatnonzero(gaps.any(axis=1)).tolist())
-        seen = set_of(np.flatnonzero(~gaps.all(axis=1)).tolist())
-        families = members(self._relevant_families(hidden, seen))
+        observed = set_of(np.flatnonzero(~gaps.all(axis=1)).tolist())
+        families = members(self._relevant_families(hidden, observed))
         scopes = [(self._graph[child] | 1 << child) & hidden for child in families]
-        partly_seen = sorted({v for scope in scopes for v in members(scope & seen)})
-        scopes += [1 << variable for variable in partly_seen]
+        partly_observed = sorted({v for scope in scopes for v in members(scope & observed)})
+        scopes += [1 << variable for variable in partly_observed]
         schedule = schedule_products(scopes, self._target, self._levels)
-        return _Plan(families, hidden, partly_seen, scopes, schedule)
+        return _Plan(families, hidden, partly_observed, schedule)
 
-    def _relevant_families(self, hidden: int, seen: int) -> int:
+    def _relevant_families(self, hidden: int, observed: int) -> int:
         """The families that can affect the answer, or make the evidence impossible.
 
         Those of no ancestor of the target or the evidence sum to one. Those that no path of
         unobserved variables joins to the target only scale the answer, unless they hold a zero.
         """
-        ancestors = with_ancestors(self._graph, seen | 1 << self._target)
+        ancestors = with_ancestors(self._graph, observed | 1 << self._target)
         found = frontier = (self._with_zero | 1 << self._target) & ancestors
         while frontier:
             scope = touching = 0
@@ -97,27 +94,21 @@ class _Planner:
         return found
 
 
-def family_factor(
-    network: Network, log_table: Floats, child: int, hidden: int, evidence: Codes
-) -> Floats:
+def family_factor(network: Network, child: int, hidden: int, evidence: Codes) -> Factor:
     """The child's table at each row's evidence, over the hidden members of its family."""
     axes = [*members(network.graph[child]), child]
     order = sorted(range(len(axes)), key=lambda i: (hidden >> axes[i] & 1, axes[i]))
-    table = log_table.transpose(order)
+    table = network.log_tables[child].transpose(order)
     given = tuple(evidence[axes[i]] for i in order if not hidden >> axes[i] & 1)
-    return table[given] if given else table[None]
+    return set_of(axes) & hidden, table[given] if given else table[None]
 
 
-def _run(network: Network, logarithms: list[Floats], plan: _Plan, evidence: Codes) -> Floats:
-    factors = [
-        family_factor(network, logarithms[v], v, plan.hidden, evidence) for v in plan.families
-    ]
-    for variable in plan.partly_seen:
-        states, codes = np.arange(len(network.variables[variable].states)), evidence[variable]
+def _eliminate(network: Network, plan: _Plan, evidence: Codes) -> Floats:
+    live = [family_factor(network, child, plan.hidden, evidence) for child in plan.families]
+    for variable in plan.partly_observed:
+        states, codes = np.arange(network.levels[variable]), evidence[variable]
         fits = (codes[:, None] == states) | (codes[:, None] == MISSING)
-        factors.append(np.where(fits, 0.0, -np.inf))
-
-    live = list(zip(plan.scopes, factors, strict=True))
+        live.append((1 << variable, np.where(fits, 0.0, -np.inf)))
     for positions, kept in plan.schedule.steps:
         live.append(summed_to(product_of([live.pop(position) for position in positions]), kept))
     joint = live[0][1]
@@ -142,6 +133,7 @@ def summed_to(factor: Factor, kept: int, by_maximum: bool = False) -> Factor:
     summed = tuple(axis for axis, v in enumerate(members(scope), 1) if not kept >> v & 1)
     if by_maximum or not summed:
         return kept, logarithms.max(axis=summed)
+    # SciPy's logsumexp takes five times as long.
     largest = np.maximum(logarithms.max(axis=summed, keepdims=True), np.finfo(float).min)
     shifted = logarithms - largest
     with np.errstate(divide="ignore"):

@@ -14,7 +14,9 @@ from bayestwostep.networks.families.regression import bin_probabilities
 from bayestwostep.networks.graphs import markov_blanket, members
 from bayestwostep.networks.inference.elimination import posterior
 from bayestwostep.networks.model import Network
-from bayestwostep.networks.variables import Observations
+from bayestwostep.networks.variables import Observations, Variable
+
+_COVERAGE = 0.9
 
 
 def predict_node(
@@ -31,7 +33,7 @@ def predict_node(
     data = encode_table(table, network.variables)
     warnings += data.warnings
     if variable.scale:
-        return predict_measured(network, target, data), warnings
+        return _predict_measured(network, target, data), warnings
 
     probabilities = posterior(network, target, data.codes)
     calls: list[str | None] = [variable.states[state] for state in probabilities.argmax(axis=1)]
@@ -40,31 +42,24 @@ def predict_node(
         warnings.append(f"No prediction for rows that the network calls impossible: {rows}.")
         for row in impossible:
             calls[row] = None
-    chances = {
-        f"p_{state}": column.tolist() for state, column in zip(variable.states, probabilities.T)
-    }
-    return {"predicted": calls, **chances}, warnings
+    return {"predicted": calls, **_by_state(variable, probabilities)}, warnings
 
 
-COVERAGE = 0.9
+def _by_state(variable: Variable, probabilities: Floats) -> Columns:
+    return {f"p_{state}": own for state, own in zip(variable.states, probabilities.T.tolist())}
 
 
-def predict_measured(network: Network, target: int, data: Observations) -> Columns:
+def _predict_measured(network: Network, target: int, data: Observations) -> Columns:
     """The median, each bin's probability, and an interval. The target must be missing in `data`."""
     variable = network.variables[target]
     assert variable.scale
     means, deviations = _conditional_scores(network, target, data)
-    reach = NormalDist().inv_cdf((1 + COVERAGE) / 2) * deviations
+    half_width = NormalDist().inv_cdf((1 + _COVERAGE) / 2) * deviations
     median, low, high = (
-        variable.scale.value_of(means + side).tolist() for side in (0, -reach, reach)
+        variable.scale.value_of(means + side).tolist() for side in (0, -half_width, half_width)
     )
-    by_bin = zip(variable.states, bin_probabilities(variable, means, deviations).T.tolist())
-    return {
-        "predicted": median,
-        **{f"p_{state}": own for state, own in by_bin},
-        "low": low,
-        "high": high,
-    }
+    by_bin = _by_state(variable, bin_probabilities(variable, means, deviations))
+    return {"predicted": median, **by_bin, "low": low, "high": high}
 
 
 def _conditional_scores(network: Network, target: int, data: Observations) -> tuple[Floats, Floats]:
@@ -83,7 +78,11 @@ def _conditional_scores(network: Network, target: int, data: Observations) -> tu
 
 
 def _information_form(network: Network) -> tuple[Floats, Floats, Ints]:
-    """The precision, its product with the mean, and the variable of each column."""
+    """The precision, its product with the mean, and the variable of each column.
+
+    The regressions together give all the columns one normal distribution, whose precision is
+    (I - B)' Psi^-1 (I - B) for weights B and noise Psi. Given some, the others are normal too.
+    """
     widths = [variable.width for variable in network.variables]
     owners = np.repeat(np.arange(len(widths)), widths)
     precision, potential = np.zeros((len(owners), len(owners))), np.zeros(len(owners))

@@ -19,7 +19,7 @@ from bayestwostep.networks.graphs import (
     with_ancestors,
 )
 from bayestwostep.networks.inference.elimination import posterior
-from bayestwostep.networks.inference.propagation import Passes
+from bayestwostep.networks.inference.propagation import Propagation
 from bayestwostep.networks.model import Network
 
 MOST_JOINT_STATES = 1_000_000
@@ -47,19 +47,18 @@ class Question:
         names, known = network.names, {**given, **do}
         asked = targets or [name for name in names if name not in known] or names
         numbers = number_names(dict.fromkeys(asked), names, option("target"))
-        seen, was_set = _states(network, given, "given"), _states(network, do, "do")
+        observed, was_set = _states(network, given, "given"), _states(network, do, "do")
         evidence = np.full((len(names), 1), MISSING, np.uint8)
-        for variable, state in (seen | was_set).items():
+        for variable, state in (observed | was_set).items():
             evidence[variable] = state
         stated = [f"{name}={text}" for name, text in known.items()]
-        warnings = _doubts_of_direction(network, list(was_set), numbers)
-        return Question(_with_set(network, was_set), numbers, evidence, stated, warnings)
+        warnings = _direction_warnings(network, list(was_set), numbers)
+        return Question(_intervened(network, was_set), numbers, evidence, stated, warnings)
 
     def _impossible(self) -> DataError:
         return DataError(
             f"the evidence is impossible: this network gives probability 0 to "
-            f"{some(self.stated, 8)}. "
-            "Check it, or leave some out."
+            f"{some(self.stated, 8)}. Check it, or leave some out."
         )
 
     def _unknown(self, variable: int) -> bool:
@@ -68,8 +67,9 @@ class Question:
     def marginals(self) -> Columns:
         found: dict[int, Floats] | None = {}
         if sum(map(self._unknown, self.targets)) > _FEW_TARGETS:
-            passes = Passes(self.network, self.evidence)
-            found = passes.marginals() if passes.schedule.cells <= _SMALL_ENOUGH_CELLS else {}
+            propagation = Propagation(self.network, self.evidence)
+            if propagation.schedule.cells <= _SMALL_ENOUGH_CELLS:
+                found = propagation.marginals()
         if found is None:
             raise self._impossible()
         rows = []
@@ -99,7 +99,7 @@ class Question:
 
     def _joint_table(self) -> Floats:
         """With an axis for each target."""
-        shape = [len(self.network.variables[target].states) for target in self.targets]
+        shape = [self.network.levels[target] for target in self.targets]
         if math.prod(shape) > MOST_JOINT_STATES / max(len(self.network.graph) / 100, 1):
             raise DataError(
                 f"the targets have too many joint states. Name fewer with {option('target')}."
@@ -119,9 +119,9 @@ class Question:
         """The likeliest joint state of the targets. Each row has the probability of the whole."""
         unknown = [v for v in range(len(self.network.graph)) if self._unknown(v)]
         if sorted(self.targets) == unknown:
-            passes = Passes(self.network, self.evidence)
-            passes.schedule.refuse_if_large()
-            if (found := passes.most_probable()) is None:
+            propagation = Propagation(self.network, self.evidence)
+            propagation.schedule.refuse_if_large()
+            if (found := propagation.most_probable()) is None:
                 raise self._impossible()
             states, probability = found
         else:
@@ -149,7 +149,7 @@ def _states(network: Network, stated: Mapping[str, str], name: str) -> dict[int,
     return states
 
 
-def _with_set(network: Network, states: Mapping[int, int]) -> Network:
+def _intervened(network: Network, states: Mapping[int, int]) -> Network:
     """Pearl's intervention: these variables lose their parents, and take these states."""
     graph, tables = list(network.graph), list(network.tables)
     for variable, state in states.items():
@@ -157,7 +157,7 @@ def _with_set(network: Network, states: Mapping[int, int]) -> Network:
     return replace(network, graph=graph, tables=tuple(tables))
 
 
-def _doubts_of_direction(network: Network, were_set: list[int], targets: list[int]) -> list[str]:
+def _direction_warnings(network: Network, were_set: list[int], targets: list[int]) -> list[str]:
     """An effect depends on the graph only through the parents of what is set."""
     if not were_set:
         return []

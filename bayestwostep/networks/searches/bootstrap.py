@@ -8,10 +8,8 @@ import numpy as np
 
 from bayestwostep.arrays import Ints
 from bayestwostep.networks.constraints import Constraints
-from bayestwostep.networks.equivalence import orient_edges
+from bayestwostep.networks.equivalence import EdgeMarks, orient_edges
 from bayestwostep.networks.graphs import members, with_ancestors
-
-EdgeMarks = dict[tuple[int, int], int]
 
 
 def resample(weights: Ints, seed: int, replicate: int) -> Ints:
@@ -33,20 +31,18 @@ class Confidence:
         votes = Counter((*pair, mark) for marks in listed for pair, mark in marks.items())
         return Confidence(len(listed), votes)
 
-    def pairs(self) -> list[tuple[int, int]]:
-        """The pairs that any replicate joined, strongest first."""
+    def arcs(self) -> list[tuple[int, int]]:
+        """The edges that any replicate had, strongest first, each in its commoner direction."""
         joined = {(a, b) for a, b, _ in self.votes}
-        return sorted(joined, key=lambda pair: (-self.strength(*pair), pair))
+        pairs = sorted(joined, key=lambda pair: (-self.strength(*pair), pair))
+        return [(a, b) if self.direction(a, b) >= 0.5 else (b, a) for a, b in pairs]
 
     def tally(self, parent: int, child: int) -> tuple[int, int, int]:
         """The replicates with the edge this way, undirected, and the other way."""
         if parent > child:
             return self.tally(child, parent)[::-1]
-        return (
-            self.votes[parent, child, 1],
-            self.votes[parent, child, 0],
-            self.votes[parent, child, -1],
-        )
+        votes = self.votes
+        return votes[parent, child, 1], votes[parent, child, 0], votes[parent, child, -1]
 
     def strength(self, parent: int, child: int) -> float:
         """The share of replicates that join the two."""
@@ -67,13 +63,12 @@ def consensus_graph(
     allow, and undirected ones are oriented last, so the result is always acyclic.
     """
     directed, undirected = list(constraints.required), [0] * len(constraints.required)
-    for a, b in confidence.pairs():
+    for a, b in confidence.arcs():
         if confidence.strength(a, b) < threshold or directed[a] >> b & 1 or directed[b] >> a & 1:
             continue
-        parent, child = (a, b) if confidence.direction(a, b) >= 0.5 else (b, a)
-        forward, *others = confidence.tally(parent, child)
-        if forward > max(others) and not with_ancestors(directed, 1 << parent) >> child & 1:
-            directed[child] |= 1 << parent
+        forward, *others = confidence.tally(a, b)
+        if forward > max(others) and not with_ancestors(directed, 1 << a) >> b & 1:
+            directed[b] |= 1 << a
         elif constraints.allowed[a] >> b & 1 and constraints.allowed[b] >> a & 1:
             undirected[a] |= 1 << b
             undirected[b] |= 1 << a

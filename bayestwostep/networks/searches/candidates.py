@@ -17,7 +17,7 @@ Family = tuple[float, int]
 # Longer lists slow every move, and growth finds the rest once it is needed.
 _KEPT_PER_BASE = 16  # of the families that add one parent to the same set
 _KEPT_SINGLE_PARENTS = 24
-_BORROWED = 6  # how many of a parent's own best parents join its child's shortlist
+_INHERITED = 6  # how many of a parent's own best parents join its child's shortlist
 _USEFUL_SHORTLIST = 2 / 3  # of all the variables; a longer one saves too little
 
 
@@ -42,13 +42,13 @@ class Candidates:
                 self.add(child, required, score.cost(child, required))
         self._mirror_single_parents()
         self._closest = [
-            [parent for _, parents in families[:_BORROWED] for parent in members(parents)]
+            [parent for _, parents in families[:_INHERITED] for parent in members(parents)]
             for families in self.families
         ]
 
     def _mirror_single_parents(self) -> None:
         """List b -> a wherever a -> b is listed, since a hub's own list has no room for all."""
-        for child, families in enumerate([families[:_BORROWED] for families in self.families]):
+        for child, families in enumerate([families[:_INHERITED] for families in self.families]):
             for _, parents in families:
                 if parents.bit_count() == 1:
                     parent = parents.bit_length() - 1
@@ -86,7 +86,7 @@ class Candidates:
     def grow(self, child: int, parents: int, *, thorough: bool = False) -> bool:
         """List the good families that add, drop or swap one parent. Says whether it scored any.
 
-        Where counting is dear and `thorough` is off, new parents come from a shortlist.
+        Where counting is expensive and `thorough` is off, new parents come from a shortlist.
         """
         grown = self._grown[child]  # for each family, whether it was grown thoroughly
         if parents in grown and (grown[parents] or not thorough):
@@ -109,10 +109,10 @@ class Candidates:
 
     def _shortlist(self, child: int, parents: list[int]) -> Ints | None:
         """The likeliest new parents; None if it is as well to try all."""
-        if not self.score.is_dear(child, parents):
+        if not self.score.is_expensive(child, parents):
             return None
-        borrowed = (self._closest[parent] for parent in parents)
-        shortlist = self._shortlists[child].union([child], *borrowed)
+        inherited = (self._closest[parent] for parent in parents)
+        shortlist = self._shortlists[child].union([child], *inherited)
         if len(shortlist) >= _USEFUL_SHORTLIST * self.score.size:
             return None
         return np.array(sorted(shortlist))

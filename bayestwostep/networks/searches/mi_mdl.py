@@ -24,7 +24,7 @@ _MOST_FAMILIES = 128 * MOST_TIES  # so a component of over 128 variables keeps f
 
 CHOICES = ("a->b", "b->a", "none")
 
-Structure = dict[int, int]
+Subgraph = dict[int, int]
 """The parents of each variable in a component."""
 
 
@@ -42,7 +42,7 @@ class Decision:
 class Survivors:
     """The tied networks. `capped` says that some were dropped for lack of room."""
 
-    components: list[list[Structure]]
+    components: list[list[Subgraph]]
     capped: bool
     decisions: list[Decision]
 
@@ -81,13 +81,13 @@ def search_mi_mdl(
     return Survivors(components, search.capped, decisions)
 
 
-def _sorted_arcs(structure: Structure) -> list[tuple[int, int]]:
+def _sorted_arcs(structure: Subgraph) -> list[tuple[int, int]]:
     return sorted((p, child) for child, parents in structure.items() for p in members(parents))
 
 
 @dataclass(eq=False)
 class _Component:
-    structures: list[Structure]
+    structures: list[Subgraph]
     parent_sets: dict[int, set[int]] = field(default_factory=dict)
 
     def parent_sets_of(self, child: int) -> set[int]:
@@ -149,11 +149,11 @@ class _Pass:
             self._replace(a, b, structures)
         return lengths, kept
 
-    def _candidates(self, parent: int, child: int) -> dict[float, list[Structure]]:
+    def _candidates(self, parent: int, child: int) -> dict[float, list[Subgraph]]:
         """The structures of the child's component that can take the arc, by its change in MDL."""
         component = self._component_of[child]
         changes = {s: self.change(parent, child, s) for s in component.parent_sets_of(child)}
-        found: dict[float, list[Structure]] = {}
+        found: dict[float, list[Subgraph]] = {}
         for structure in component.structures:
             change = changes[structure[child]]
             if change > self.tolerance and change in found:
@@ -163,14 +163,14 @@ class _Pass:
         return found
 
     def _joined(
-        self, parent: int, child: int, structures: list[Structure], new_parent: int
-    ) -> Iterator[Structure]:
+        self, parent: int, child: int, structures: list[Subgraph], new_parent: int
+    ) -> Iterator[Subgraph]:
         """The structures with the new parent, each beside every one of the parent's component."""
         others = [{}] if parent in structures[0] else self._component_of[parent].structures
         for structure, other in itertools.product(structures, others):
             yield {**structure, **other, child: structure[child] | new_parent}
 
-    def _replace(self, a: int, b: int, structures: list[Structure]) -> None:
+    def _replace(self, a: int, b: int, structures: list[Subgraph]) -> None:
         merged = _Component(structures)
         for old in {self._component_of[a], self._component_of[b]}:
             del self.components[old]

@@ -11,7 +11,7 @@ Snapshot = tuple[list[int], list[int], list[int], list[int], list[float]]
 
 
 class Ordering:
-    """The state of a search over orders. Methods that change it return whom to look at again."""
+    """The state of a search. Methods that change it return the variables to revisit."""
 
     def __init__(self, candidates: Candidates, order: Sequence[int]) -> None:
         size = len(order)
@@ -92,11 +92,11 @@ class Ordering:
         leaving = set(front)
         return self.rearrange(start, front + [v for v in segment if v not in leaving], front)
 
-    def _stakes(self, variable: int) -> list[tuple[int, float]]:
+    def _gains_after(self, variable: int) -> list[tuple[int, float]]:
         """The place of each variable that gains from following this one, and how much it gains."""
         position, onward, costs, chosen = self.position, self.onward, self.costs, self.parents
         here, bit = position[variable], 1 << variable
-        stakes = []
+        gains = []
         for child, families in self._uses[variable].items():
             if position[child] < here:
                 current = costs[child]
@@ -106,16 +106,16 @@ class Ordering:
                         if cost >= current:
                             break
                         if not parents & blocked:
-                            stakes.append((position[child], current - cost))
+                            gains.append((position[child], current - cost))
                             break
             elif chosen[child] & bit:
                 current, blocked, listed = costs[child], onward[child] | bit, self._families[child]
                 for cost, parents in islice(listed, bisect_left(listed, (current, 0)), None):
                     if not parents & blocked:
-                        stakes.append((position[child], cost - current))
+                        gains.append((position[child], cost - current))
                         break
-        stakes.sort()
-        return stakes
+        gains.sort()
+        return gains
 
     def reinsert(self, variable: int, *, sideways: bool) -> int:
         """Move a variable to the place where the whole network is cheapest.
@@ -124,12 +124,12 @@ class Ordering:
         just before a variable that gains from following it. With `sideways`, an equally good
         place will do.
         """
-        stakes = self._stakes(variable)
+        gains = self._gains_after(variable)
         order, onward, here = self.order, self.onward, self.position[variable]
         slots = []  # each place, what the variables before it forgo, and who is not available
         forgone, best, current = 0.0, self.costs[variable], 0
         bit = blocked = 1 << variable
-        for place, gain in stakes:
+        for place, gain in gains:
             slots.append((place, forgone, onward[order[place]] | bit))
             forgone += gain
             if place < here:

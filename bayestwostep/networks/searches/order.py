@@ -20,8 +20,8 @@ _WORK_PER_EFFORT = 300_000_000  # in word operations: a quarter to half a second
 _STEP_WORK, _WORK_PER_FAMILY = 8_000, 120  # the cost of one reinsertion, in the same unit
 _MOST_PERTURBATIONS = 3_600  # that are made whatever the budget: a few seconds' worth
 _VARIABLES_PER_ROUND, _VARIABLES_WITHIN_BUDGET = 40, 120
-_DESCENTS_ON_ALL_ROWS = 2  # these cost little, and often save a whole spell
-_SPELLS_ON_ALL_ROWS = 4
+_DESCENTS_ON_ALL_ROWS = 2  # these cost little, and often save a whole call of `improve`
+_IMPROVEMENTS_ON_ALL_ROWS = 4
 _STALLED_ROUNDS = 6  # without gain, after which a new start is the better bet
 _STARTS_PER_EFFORT = 4  # so that a small table, which stalls at once, is soon done
 _LARGEST_GROUP = 24  # reversing more is as good as a new start
@@ -51,7 +51,9 @@ def search_orders(
     budget += effort * search.work / 2
     for _ in range(_DESCENTS_ON_ALL_ROWS):
         search.settle_anew(search.graph)
-    for _ in range(_SPELLS_ON_ALL_ROWS):  # counting is dear now, so go on only while it pays
+    for _ in range(
+        _IMPROVEMENTS_ON_ALL_ROWS
+    ):  # counting is expensive now, so go on only while it pays
         before = search.length
         graph = search.improve(0, budget, starts)
         if search.length == before:
@@ -60,7 +62,7 @@ def search_orders(
 
 
 def _least_rounds(variables: int) -> int:
-    """Wider tables have more traps to escape, until rounds themselves become dear."""
+    """Wider tables have more traps to escape, until rounds themselves become expensive."""
     wanted = (variables - _VARIABLES_WITHIN_BUDGET) // _VARIABLES_PER_ROUND
     return max(2, min(wanted, _MOST_PERTURBATIONS // variables))
 

@@ -1,7 +1,7 @@
 """Missing cells: stochastic structural EM fills them, and the observed cells confirm each arc.
 
-Filled cells let every row count, but they also echo the arcs that they were drawn from. So an arc
-stays only if it pays for itself on cells that were really observed.
+Filled cells let every row count, but they also reinforce the arcs that they were drawn from. So an
+arc stays only if it pays for itself on cells that were really observed.
 """
 
 import math
@@ -13,10 +13,10 @@ import numpy as np
 from bayestwostep.arrays import MISSING, Bools, Floats, Ints
 from bayestwostep.counting.families import table_keys
 from bayestwostep.networks.constraints import no_constraints
+from bayestwostep.networks.families.choice import score_of
 from bayestwostep.networks.families.multinomial import family_counts, smooth_counts
 from bayestwostep.networks.families.regression import Regression
 from bayestwostep.networks.families.score import Penalty
-from bayestwostep.networks.families.selection import score_of
 from bayestwostep.networks.graphs import Graph, children_of, members, topological_order
 from bayestwostep.networks.searches.order import SAMPLE_ROWS, search_orders
 from bayestwostep.networks.variables import Observations
@@ -66,7 +66,7 @@ class Imputation:
                 redraw = self._redraw_scores if variable in data.scores else self._redraw_states
                 redraw(variable, members(children[variable] | 1 << variable))
 
-    def _table_evidence(self, variable: int, families: list[int]) -> Floats:
+    def _table_log_likelihood(self, variable: int, families: list[int]) -> Floats:
         """The log probability of each of its states in categorical families: (states, gaps)."""
         data, gaps = self.data, self._gaps[variable]
         evidence = np.zeros((data.levels[variable], len(gaps)), np.float32)
@@ -75,12 +75,11 @@ class Imputation:
             others = [member for member in family if member != variable]
             keys = table_keys(data.codes, data.levels, others, gaps)
             table = np.moveaxis(self._log_tables[child], family.index(variable), 0)
-            evidence += table.reshape(len(evidence), -1).take(keys, axis=1) * self._counts(
-                child, gaps
-            )
+            terms = table.reshape(len(evidence), -1).take(keys, axis=1)
+            evidence += terms * self._is_observational(child, gaps)
         return evidence
 
-    def _counts(self, child: int, rows: Ints) -> Bools | bool:
+    def _is_observational(self, child: int, rows: Ints) -> Bools | bool:
         """Whether the child followed its parents in these rows."""
         was_set = self.data.was_set.get(child)
         return True if was_set is None else ~was_set[rows]
@@ -89,12 +88,13 @@ class Imputation:
         """In standard deviations of its noise."""
         regression = self._regressions[child]
         (means,) = regression.mean(self.data.design(members(self._graph[child]), rows))
-        residuals: Floats = (self.data.scores[child][rows] - means) * self._counts(child, rows)
-        return residuals / math.sqrt(regression.noise.item())
+        residuals = (self.data.scores[child][rows] - means) * self._is_observational(child, rows)
+        standardised: Floats = residuals / math.sqrt(regression.noise.item())
+        return standardised
 
     def _redraw_states(self, variable: int, families: list[int]) -> None:
         codes, gaps = self.data.codes[variable], self._gaps[variable]
-        evidence = self._table_evidence(variable, families)
+        evidence = self._table_log_likelihood(variable, families)
         if measured := [child for child in families if child in self.data.scores]:
             for state, own in enumerate(evidence):
                 codes[gaps] = state
@@ -105,11 +105,8 @@ class Imputation:
 
     def _redraw_scores(self, variable: int, families: list[int]) -> None:
         """The measured families make a normal proposal, which the categorical ones may refuse."""
-        scores, codes, gaps = (
-            self.data.scores[variable],
-            self.data.codes[variable],
-            self._gaps[variable],
-        )
+        scores, codes = self.data.scores[variable], self.data.codes[variable]
+        gaps = self._gaps[variable]
         measured, before = [c for c in families if c in self.data.scores], scores[gaps]
 
         def residuals_at(score: float) -> Floats:
@@ -118,11 +115,12 @@ class Imputation:
 
         at_zero = residuals_at(0)
         slopes = residuals_at(1) - at_zero
-        precisions = (slopes**2).sum(axis=0) + np.logical_not(self._counts(variable, gaps))
+        was_set = np.logical_not(self._is_observational(variable, gaps))
+        precisions = (slopes**2).sum(axis=0) + was_set
         means = -(slopes * at_zero).sum(axis=0) / precisions
         proposed = self._random.normal(means, precisions**-0.5)
         bins, places = np.searchsorted(self._bin_tops[variable], proposed), np.arange(len(gaps))
-        evidence = self._table_evidence(variable, families)
+        evidence = self._table_log_likelihood(variable, families)
         gains = evidence[bins, places] - evidence[codes[gaps], places]
         accepted = gains > -self._random.exponential(size=len(gaps))
         scores[gaps] = np.where(accepted, proposed, before)
@@ -132,11 +130,8 @@ class Imputation:
 def _bin_tops(data: Observations, variable: int) -> Floats:
     """The highest score of each of its bins but the last."""
     scores, codes = data.scores[variable], data.codes[variable]
-    tops = (
-        scores.max(where=codes <= code, initial=-np.inf)
-        for code in range(data.levels[variable] - 1)
-    )
-    return np.fromiter(tops, float)
+    bins = range(data.levels[variable] - 1)
+    return np.array([scores.max(where=codes <= code, initial=-np.inf) for code in bins])
 
 
 def fill_missing(data: Observations, penalty: Penalty, seed: int) -> tuple[Observations, Graph]:
@@ -145,16 +140,16 @@ def fill_missing(data: Observations, penalty: Penalty, seed: int) -> tuple[Obser
     if rows > 2 * SAMPLE_ROWS:
         sample = np.random.default_rng(seed).choice(rows, SAMPLE_ROWS, replace=False)
         graph = fill_missing(data.with_rows(sample), penalty, seed)[1]
-        return next(fillings(data, graph, seed)), graph
+        return next(imputations(data, graph, seed)), graph
 
     imputation, observed = Imputation(data, seed), data.codes != MISSING
     # Until an arc is in the network, filled cells dilute its gain; so the bar for trying is lower.
     share = max(float(observed.mean()) ** 2, _LEAST_PENALTY_SHARE)
-    lenient = Penalty(penalty.share * share, penalty.arc * share)
+    lowered = Penalty(penalty.share * share, penalty.arc * share)
     constraints = no_constraints(data.levels)
     graph = constraints.required
     for _ in range(_ROUNDS):
-        score = score_of(imputation.data, lenient)
+        score = score_of(imputation.data, lowered)
         graph = search_orders(score, constraints, effort=0, seed=seed, start=graph)
         graph = confirmed_arcs(graph, imputation.data, observed, penalty, constraints.required)
         for _ in range(_SWEEPS_PER_ROUND):
@@ -162,7 +157,7 @@ def fill_missing(data: Observations, penalty: Penalty, seed: int) -> tuple[Obser
     return imputation.data, graph
 
 
-def fillings(data: Observations, graph: Graph, seed: int) -> Iterator[Observations]:
+def imputations(data: Observations, graph: Graph, seed: int) -> Iterator[Observations]:
     """Draws of the missing cells from this network. Each overwrites the one before."""
     if not data.has_missing:
         yield data
@@ -200,6 +195,6 @@ def _observed_gains(
     rows = np.flatnonzero(observed[family].all(axis=0) & (own.weights > 0))
     if len(rows) <= len(family) + 2:  # no evidence, so the parent that is observed least has to go
         return {parent: -float((~observed[parent]).sum()) for parent in family[1:]}
-    seen, everyone = score_of(own.with_rows(rows), penalty), (1 << len(family)) - 2
-    cost = seen.cost(0, everyone)
-    return {family[i]: seen.cost(0, everyone ^ 1 << i) - cost for i in range(1, len(family))}
+    score, everyone = score_of(own.with_rows(rows), penalty), (1 << len(family)) - 2
+    cost = score.cost(0, everyone)
+    return {family[i]: score.cost(0, everyone ^ 1 << i) - cost for i in range(1, len(family))}

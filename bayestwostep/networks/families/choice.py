@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 from bayestwostep.arrays import Floats, Ints
-from bayestwostep.networks.families.conditional_gaussian import MixedScore
-from bayestwostep.networks.families.multinomial import MdlScore
+from bayestwostep.networks.families.conditional_gaussian import ConditionalGaussianScore
+from bayestwostep.networks.families.multinomial import MultinomialScore
 from bayestwostep.networks.families.score import FamilyScore, Neighbours, Penalty
 from bayestwostep.networks.variables import Observations
 
@@ -26,48 +25,33 @@ def sparse_penalty(rows: int, possible_arcs: int, arcs: int) -> Penalty:
 
 
 def score_of(data: Observations, penalty: Penalty) -> FamilyScore:
-    all_rows = int(data.weights.sum())
-
     def plain(rows: Observations) -> FamilyScore:
         if rows.scores:
-            return MixedScore(rows, penalty, all_rows)
-        return MdlScore(rows.codes, rows.levels, rows.weights, penalty, all_rows)
+            return ConditionalGaussianScore(rows, penalty, data.rows)
+        return MultinomialScore(rows.codes, rows.levels, rows.weights, penalty, data.rows)
 
     if not data.was_set:
         return plain(data)
-    natural = {child: data.unless_set(child) for child in data.was_set}
-    own = {child: plain(rows) for child, rows in natural.items() if rows.weights.any()}
+    observational = {child: data.unless_set(child) for child in data.was_set}
+    own = {child: plain(rows) for child, rows in observational.items() if rows.weights.any()}
     return InterventionScore(plain(data), own)
 
 
-@dataclass(frozen=True, eq=False)
-class InterventionScore:
-    """A variable that experiments set has a score of its own, on the other rows."""
+class InterventionScore(FamilyScore):
+    """A variable that experiments set has a score of its own, on the other rows.
 
-    shared: FamilyScore
-    own: dict[int, FamilyScore]
+    It is never subsampled: an experiment's few rows may be all that orients an arc.
+    """
 
-    @property
-    def size(self) -> int:
-        return self.shared.size
-
-    @property
-    def rows(self) -> int:
-        return self.shared.rows
-
-    @property
-    def scanned_rows(self) -> int:
-        return 0  # so that no search subsamples: an experiment's few rows may be all that orients
-
-    @property
-    def tolerance(self) -> float:
-        return self.shared.tolerance
+    def __init__(self, shared: FamilyScore, own: dict[int, FamilyScore]) -> None:
+        self.size, self.rows, self.tolerance = shared.size, shared.rows, shared.tolerance
+        self._shared, self._own = shared, own
 
     def _of(self, child: int) -> FamilyScore:
-        return self.own.get(child, self.shared)
+        return self._own.get(child, self._shared)
 
-    def misfit(self, child: int, parents: int) -> float:
-        return self._of(child).misfit(child, parents)
+    def log_loss(self, child: int, parents: int) -> float:
+        return self._of(child).log_loss(child, parents)
 
     def cost(self, child: int, parents: int) -> float:
         return self._of(child).cost(child, parents)
@@ -75,8 +59,8 @@ class InterventionScore:
     def can_grow(self, child: int, parents: int) -> bool:
         return self._of(child).can_grow(child, parents)
 
-    def is_dear(self, child: int, parents: Sequence[int]) -> bool:
-        return self._of(child).is_dear(child, parents)
+    def is_expensive(self, child: int, parents: Sequence[int]) -> bool:
+        return self._of(child).is_expensive(child, parents)
 
     def neighbours(
         self, child: int, parents: Sequence[int], additions: Ints | None = None
@@ -87,12 +71,9 @@ class InterventionScore:
         def of_children(score: FamilyScore) -> Callable[[int], Floats]:
             return score.subset_costs(lambda v: permitted(v)[: None if self._of(v) is score else 1])
 
-        shared = of_children(self.shared)
-        own = {child: of_children(score) for child, score in self.own.items()}
+        shared = of_children(self._shared)
+        own = {child: of_children(score) for child, score in self._own.items()}
         return lambda child: own.get(child, shared)(child)
 
     def mutual_information(self) -> Floats:
-        return self.shared.mutual_information()
-
-    def subsample(self, rows: int, seed: int) -> FamilyScore:
-        return self
+        return self._shared.mutual_information()
