@@ -15,13 +15,13 @@ def compelled_parents(graph: Graph, constraints: Constraints | None = None) -> l
     """
     adjacent = neighbours_of(graph)
     compelled = [0] * len(graph)
-    undecided = []
+    undecided = set()
     for parent, child in arcs_of(graph):
         known = constraints is not None and constraints.fixes_direction(parent, child)
         if known or graph[child] & ~adjacent[parent] & ~(1 << parent):
             compelled[child] |= 1 << parent
         else:
-            undecided.append((parent, child))
+            undecided.add((parent, child))
 
     def is_forced(parent: int, child: int) -> bool:
         if compelled[parent] & ~adjacent[child]:
@@ -36,16 +36,11 @@ def compelled_parents(graph: Graph, constraints: Constraints | None = None) -> l
                 return True  # ... or force a grandparent into the parent, beside the child
         return False
 
-    while True:
-        remaining = []
-        for parent, child in undecided:
-            if is_forced(parent, child):
-                compelled[child] |= 1 << parent
-            else:
-                remaining.append((parent, child))
-        if len(remaining) == len(undecided):
-            return compelled
-        undecided = remaining
+    while forced := {arc for arc in undecided if is_forced(*arc)}:
+        undecided -= forced
+        for parent, child in forced:
+            compelled[child] |= 1 << parent
+    return compelled
 
 
 def edge_marks(graph: Graph, constraints: Constraints | None = None) -> EdgeMarks:

@@ -7,7 +7,7 @@ from network_cases import random_network, sample
 
 from bayestwostep.errors import DataError
 from bayestwostep.networks.graphs import graph_of, markov_blanket, members
-from bayestwostep.networks.inference import elimination, schedule
+from bayestwostep.networks.inference import elimination
 from bayestwostep.networks.inference.queries import Question
 from bayestwostep.networks.model import Network
 from bayestwostep.networks.variables import Variable
@@ -53,8 +53,8 @@ def test_both_orders_of_elimination_give_one_answer(seed, monkeypatch):
     network = random_network(seed, 40, 3)
     evidence = sample(network, 1, seed, missing=0.7).codes
     expected = elimination.posterior(network, 0, evidence)
-    monkeypatch.setattr(schedule, "_GOOD_ENOUGH_CELLS", 0)
-    monkeypatch.setattr(schedule.opt_einsum.paths, "greedy", lambda sets, *_: [range(len(sets))])
+    monkeypatch.setattr(elimination, "_GOOD_ENOUGH_CELLS", 0)
+    monkeypatch.setattr(elimination.opt_einsum.paths, "greedy", lambda sets, *_: [range(len(sets))])
     np.testing.assert_allclose(elimination.posterior(network, 0, evidence), expected, atol=1e-12)
 
 

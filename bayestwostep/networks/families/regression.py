@@ -6,12 +6,28 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from bayestwostep.arrays import Floats
-from bayestwostep.networks.families.covariances import moments
+from bayestwostep.arrays import Floats, spans_of
 from bayestwostep.networks.graphs import members
 from bayestwostep.networks.variables import Observations, Variable
 
+RIDGE = 1e-6  # added to each variance, so that a copy of a column is not explained infinitely well
+_BLOCK_CELLS = 1 << 22
 _LEAST_PROBABILITY = 1e-9  # of a bin, so that no measurement is impossible
+
+
+def moments(data: Observations, variables: list[int]) -> tuple[Floats, Floats]:
+    """The means and the covariance of these variables' columns, over complete weighted rows."""
+    width, total = sum(data.variables[v].width for v in variables), max(data.rows, 1)
+    sums, products = np.zeros(width), np.zeros((width, width))
+    for span in spans_of(len(data.weights), max(_BLOCK_CELLS // max(width, 1), width)):
+        roots = np.sqrt(data.weights[span])
+        weighted = data.design(variables, span) * roots
+        sums += weighted @ roots
+        products += weighted @ weighted.T
+    products /= total
+    products -= np.outer(sums, sums / total**2)
+    products[np.diag_indices(width)] += RIDGE
+    return sums / total, products
 
 
 @dataclass(frozen=True, eq=False)

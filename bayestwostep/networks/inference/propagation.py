@@ -8,8 +8,13 @@ import numpy as np
 
 from bayestwostep.arrays import MISSING, Codes, Floats
 from bayestwostep.networks.graphs import members, set_of
-from bayestwostep.networks.inference.elimination import Factor, family_factor, product_of, summed_to
-from bayestwostep.networks.inference.schedule import schedule_products
+from bayestwostep.networks.inference.elimination import (
+    Factor,
+    family_factor,
+    product_of,
+    schedule_products,
+    summed_to,
+)
 from bayestwostep.networks.model import Network
 
 

@@ -39,7 +39,7 @@ class Candidates:
         self._shortlists: list[set[int]] = [set() for _ in variables]
         for child, required in enumerate(constraints.required):
             if not self.grow(child, required, thorough=True):
-                self.add(child, required, score.cost(child, required))
+                self.add(child, required)
         self._mirror_single_parents()
         self._closest = [
             [parent for _, parents in families[:_INHERITED] for parent in members(parents)]
@@ -51,17 +51,15 @@ class Candidates:
         for child, families in enumerate([families[:_INHERITED] for families in self.families]):
             for _, parents in families:
                 if parents.bit_count() == 1:
-                    parent = parents.bit_length() - 1
-                    if 1 << child not in self._known[parent]:
-                        self.add(parent, 1 << child, self.score.cost(parent, 1 << child))
+                    self.add(parents.bit_length() - 1, 1 << child)
 
-    def add(self, child: int, parents: int, cost: float) -> None:
-        """List a family, unless it is listed already or breaks a constraint."""
+    def add(self, child: int, parents: int, cost: float | None = None) -> None:
+        """List a family, unless it is listed or breaks a constraint. With no `cost`, score it."""
         if parents in self._known[child]:
             return
         self._known[child].add(parents)
         if self.constraints.permits(child, parents):
-            family = (cost, parents)
+            family = (self.score.cost(child, parents) if cost is None else cost, parents)
             insort(self.families[child], family)
             for parent in members(parents):
                 insort(self.uses[parent].setdefault(child, []), family)
@@ -69,7 +67,7 @@ class Candidates:
     def add_graph(self, graph: Graph) -> None:
         """List the families of a graph found earlier."""
         for child, parents in enumerate(graph):
-            self.add(child, parents, self.score.cost(child, parents))
+            self.add(child, parents)
             for parent in members(parents):
                 self._shortlists[child].add(parent)
                 self._shortlists[parent].add(child)
@@ -95,8 +93,8 @@ class Candidates:
         score = self.score
         if not score.can_grow(child, parents):
             droppable = members(parents & ~self.constraints.required[child])
-            for fewer in (parents ^ 1 << parent for parent in droppable):
-                self.add(child, fewer, score.cost(child, fewer))
+            for parent in droppable:
+                self.add(child, parents ^ 1 << parent)
             return bool(droppable)
 
         listed = members(parents)
