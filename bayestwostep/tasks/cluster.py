@@ -6,10 +6,13 @@ import time
 import warnings
 from collections.abc import Callable, Generator
 from types import ModuleType
-from typing import Any, Generic
+from typing import Any, Generic, TypeVar
 
 from bayestwostep.errors import DataError, option, require
-from bayestwostep.tasks.runner import Item, Result, Shared
+
+Shared = TypeVar("Shared")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 CONNECT_SECONDS = 5
 WORKER_SECONDS = 600  # workers may still be in the batch queue

@@ -8,11 +8,12 @@ from collections.abc import Callable, Generator
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
-from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from bayestwostep.errors import DataError, option
-from bayestwostep.tasks.runner import Item, Result, Shared
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 _POOL_THREADS = 2  # the executor's manager, and the feeder of its queue
 _BATCHES_PER_WORKER = 100  # enough to even out the load and move a progress bar
@@ -42,7 +43,7 @@ def workers_allowed(wanted: int) -> int:
 
 
 def on_processes(
-    workers: int, function: Callable[[Shared, Item], Result], shared: Shared, tasks: list[Item]
+    workers: int, function: Callable[[Item], Result], tasks: list[Item]
 ) -> Generator[Result, None, None]:
     batch_size = 1 + len(tasks) // (_BATCHES_PER_WORKER * workers)
     other_children = set(multiprocessing.active_children())
@@ -50,7 +51,7 @@ def on_processes(
         workers,
         multiprocessing.get_context("fork"),
         initializer=_start_worker,
-        initargs=(partial(function, shared), os.getpid()),
+        initargs=(function, os.getpid()),
     )
     try:
         batches = [

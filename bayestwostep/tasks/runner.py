@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Generator, Iterable
 from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeVar
 
 Shared = TypeVar("Shared")
@@ -71,7 +72,7 @@ class Runner:
             from bayestwostep.tasks.processes import on_processes, workers_allowed
 
             if (workers := workers_allowed(wanted)) > 1:
-                return on_processes(workers, function, shared, tasks)
+                return on_processes(workers, partial(function, shared), tasks)
         return (function(shared, task) for task in tasks)
 
 
