@@ -1,5 +1,6 @@
 """The entry point: the list of commands, and the one error handler."""
 
+import errno
 import os
 import signal
 import sys
@@ -10,7 +11,7 @@ import click
 
 from bayestwostep import __version__
 from bayestwostep.cli.help_sections import in_sections
-from bayestwostep.cli.resources import prepare_process
+from bayestwostep.cli.resources import is_short_of_memory, prepare_process
 from bayestwostep.cli.spelling import with_flags
 from bayestwostep.errors import DataError, UsageError
 
@@ -67,8 +68,6 @@ def _terminate(number: int, _frame: object) -> NoReturn:
 
 def _explained(error: BaseException) -> tuple[int, str]:
     """The exit status and the message for an error. One that is not listed is our own fault."""
-    import errno
-
     if isinstance(error, DataError):
         return 1, with_flags(error.message)
     if isinstance(error, UsageError):
@@ -77,15 +76,17 @@ def _explained(error: BaseException) -> tuple[int, str]:
         return _SIGNALLED + signal.SIGINT, "interrupted."
     if isinstance(error, _Terminated):
         return _SIGNALLED + error.args[0], "terminated."
-    unmapped = isinstance(error, ImportError) and "failed to map" in str(error)
-    if isinstance(error, MemoryError) or unmapped or getattr(error, "errno", 0) == errno.ENOMEM:
+    number = getattr(error, "errno", None)
+    # A library that runs out while it loads raises ImportError, SystemError or anything else.
+    starved = number is None and is_short_of_memory()
+    if isinstance(error, MemoryError) or number == errno.ENOMEM or starved:
         return 1, "out of memory. Ask for more (see ulimit -v), or use fewer --threads."
-    if "Failed to launch worker thread" in str(error):
+    if "Failed to launch worker thread" in str(error):  # Arrow gives it no type or code
         return 1, "reading needs one more thread than ulimit -u or ulimit -v allows."
     if isinstance(error, OSError):
         place = f"{error.filename}: " if error.filename else ""
         message = f"{place}{error.strerror or error}."
-        if error.errno in (errno.ENOSPC, errno.EDQUOT) and not place:
+        if number in (errno.ENOSPC, errno.EDQUOT) and not place:
             message += " Check the output and $TMPDIR."
         return 1, message
     return 1, f"internal error ({error!r}). Please report it; BAYESTWOSTEP_DEBUG=1 shows where."

@@ -36,7 +36,10 @@ def _slurm_allocation() -> int | None:
 
 
 def cgroup_quota(root: Path = Path("/")) -> int | None:
-    """The tightest CPU quota of this process's control group and its ancestors, in cores."""
+    """The tightest CPU quota of this process's control group and its ancestors, in cores.
+
+    A login node sets it on the user's slice, an ancestor, which joblib and Dask do not read.
+    """
     quotas = []
     with suppress(OSError):
         for line in (root / "proc/self/cgroup").read_text().splitlines():

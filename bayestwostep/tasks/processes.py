@@ -23,9 +23,10 @@ _worker_function: Callable[[Any], Any]  # set in each worker
 
 
 def workers_allowed(wanted: int) -> int:
-    """How many workers `ulimit -u` leaves room for. A pool that is refused a thread hangs.
+    """How many workers `ulimit -u` leaves room for.
 
-    That limit counts threads like processes, so idle threads can measure it.
+    Python 3.11's pool hangs if its second thread is refused, and no pool makes do with fewer
+    workers. The limit counts all the user's processes and threads, so only trying can tell.
     """
     done = threading.Event()
     started: list[threading.Thread] = []
