@@ -1,6 +1,6 @@
 #!/bin/bash
 # Tests dask.sbatch under a real one-node Slurm, in namespaces of its own with loopback only.
-# Needs root, and Debian's slurmctld, slurmd, slurm-client, munge and iproute2.
+# Needs root, and Debian's slurmctld, slurmd, slurm-client, munge, iproute2 and openssl.
 set -euo pipefail
 if [ $$ != 1 ]; then
     exec unshare --net --uts --pid --fork --mount-proc --kill-child "$0"
@@ -64,6 +64,14 @@ echo "Two jobs on one node give the serial result, and leave nothing behind."
 
 id=$(sbatch --parsable --ntasks 2 "$here/dask.sbatch" "${job[@]}" --permutations 100000 -o cancelled.tsv)
 within 90 "grep -qs 'Receive client' slurm-$id.out"
+within 90 "[ \$(grep -c 'Register worker' slurm-$id.out) = 2 ]"
+[ "$(stat --format %a dask-$id.* dask-$id.*/scheduler.key | xargs)" = "700 600" ]
+# Dask's logs name the ports of the scheduler, the nannies and the workers, with their protocol.
+listening=$(ss --no-header --listening --tcp --numeric --processes | grep -v '"slurm\|"srun"')
+for port in $(awk '$4 !~ /^127\.0\.0\.1:/ { sub(/.*:/, "", $4); print $4 }' <<< "$listening"); do
+    grep -q "tls://[^ ]*:$port\b" slurm-$id.out
+done
+echo "The credentials are private, and Dask has only TLS ports beyond loopback."
 scancel "$id"
 within 90 nothing_left
 [ ! -e cancelled.tsv ]

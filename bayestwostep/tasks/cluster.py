@@ -1,10 +1,12 @@
 """Tasks on a Dask cluster."""
 
+import json
 import logging
 import os
 import time
 import warnings
 from collections.abc import Callable, Generator
+from pathlib import Path
 from types import ModuleType
 from typing import Any, Generic, TypeVar
 
@@ -51,21 +53,45 @@ def _connect(distributed: ModuleType, scheduler: str) -> Any:
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     warnings.filterwarnings("ignore", "Sending large graph")
     if os.path.isfile(scheduler):
-        where = {"scheduler_file": scheduler}
+        address, credentials = _address_in(scheduler), _credentials_beside(Path(scheduler))
     elif ":" in scheduler:
-        where = {"address": scheduler}
+        address, credentials = scheduler, {}
     else:
         raise DataError(
             f"{option('scheduler', scheduler)}: neither a file nor an address like tcp://node:8786."
         )
+    is_tls = address.startswith("tls://")
     try:
-        client = distributed.Client(**where, timeout=CONNECT_SECONDS)
-    except (OSError, ValueError, KeyError):
+        security = distributed.Security(**credentials) if is_tls else None
+        return distributed.Client(address, security=security, timeout=CONNECT_SECONDS)
+    except (OSError, ValueError, KeyError, TypeError):  # the last is for TLS with no credentials
+        if is_tls:
+            raise DataError(
+                f"no Dask scheduler answers at {scheduler}, or its TLS credentials are missing or "
+                "wrong. They are read from beside the scheduler file, or from Dask's configuration."
+            ) from None
         raise DataError(
             f"no Dask scheduler answers at {scheduler}. "
             f"Start one, or leave out {option('scheduler')}."
         ) from None
-    return client
+
+
+def _address_in(scheduler_file: str) -> str:
+    try:
+        return str(json.loads(Path(scheduler_file).read_bytes())["address"])
+    except (ValueError, KeyError, TypeError):
+        raise DataError(
+            f"{scheduler_file} is empty, or is not a Dask scheduler file. "
+            "Wait for the scheduler to write it, or give the scheduler's address."
+        ) from None
+
+
+def _credentials_beside(scheduler_file: Path) -> dict[str, str]:
+    """Where slurm/dask.sbatch puts them. With none, Dask turns to its own configuration."""
+    certificate, key = (str(scheduler_file.with_suffix(ending)) for ending in (".crt", ".key"))
+    if not os.path.exists(key):
+        return {}
+    return {"tls_ca_file": certificate, "tls_client_cert": certificate, "tls_client_key": key}
 
 
 def _is_done(future: Any) -> bool:
