@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from bayestwostep.cli.spelling import with_flags
+from bayestwostep.errors import OptionValue, spelt_out
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -18,6 +18,23 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _BAR_AFTER_SECONDS, _BAR_EVERY_SECONDS = 1, 0.1
 _LOG_EVERY_SECONDS = 30
 _LOG_WIDTH = 160  # room for a table of several methods
+# Other options with several values repeat.
+_COMMA_LISTS = ("classes", "features", "long", "covariates", "include", "housekeeping")
+
+
+def _as_flag(name: str, value: OptionValue) -> str:
+    flag = "--" + name.replace("_", "-")
+    if value is None or value is True:
+        return flag
+    values = value if isinstance(value, list) else [str(value)]
+    if name in _COMMA_LISTS:
+        values = [",".join(values)]
+    return " ".join(f"{flag} {shlex.quote(one)}" for one in values)
+
+
+def with_flags(message: str) -> str:
+    """With its options as they are typed in a shell."""
+    return spelt_out(message, _as_flag)
 
 
 def _inert(text: str) -> str:

@@ -10,12 +10,7 @@ from bayestwostep.options.evaluation import Baseline
 @click.option("--folds", type=int, metavar="K", help="Stratified folds.  [default: 5]")
 @click.option("--repeats", type=int, metavar="R", help="Of the folds.  [default: 3]")
 @click.option("--fold-by", metavar="COLUMN", multiple=True, help="Each value is one test fold.")
-@click.option(
-    "--holdout",
-    type=float,
-    metavar="SHARE",
-    help="Test on this share, once.",
-)
+@click.option("--holdout", type=float, metavar="SHARE", help="Test on this share, once.")
 @shared.file("--test", help="Train on INPUT, and test on this cohort.")
 @shared.file("--test-samples", help="The sample sheet of --test.")
 @click.option(
@@ -31,16 +26,9 @@ from bayestwostep.options.evaluation import Baseline
     help="Compare with this, on the same folds.",
 )
 @click.option(
-    "--permutations",
-    type=int,
-    metavar="N",
-    help="Test against N shuffles of the labels.",
+    "--permutations", type=int, metavar="N", help="Test against N shuffles of the labels."
 )
-@click.option(
-    "--permute-within",
-    metavar="COLUMN",
-    help="Or none.  [default: the batch]",
-)
+@click.option("--permute-within", metavar="COLUMN", help="Or none.  [default: the batch]")
 @shared.file("--predictions", help="Write every held-out prediction.")
 @shared.file("--stability", help="Write how often each marker was chosen.")
 @shared.file("--report", help="Write one self-contained HTML page.")

@@ -46,10 +46,7 @@ from bayestwostep.options.networks import PenaltyName, Search
     help="The least strength in the consensus.  [default: 0.5]",
 )
 @click.option(
-    "--bins",
-    type=int,
-    metavar="N",
-    help="Bin measured columns, in place of scoring their ranks.",
+    "--bins", type=int, metavar="N", help="Bin measured columns, in place of scoring their ranks."
 )
 @shared.file("--plot", help="Draw the network: .svg, .png, .pdf or .dot.")
 @click.option("--around", metavar="NODE", multiple=True, help="Draw only its Markov blanket.")

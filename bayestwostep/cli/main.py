@@ -10,9 +10,9 @@ from typing import NoReturn
 import click
 
 from bayestwostep import __version__
+from bayestwostep.cli.display import with_flags
 from bayestwostep.cli.help_sections import in_sections
 from bayestwostep.cli.resources import is_short_of_memory, prepare_process
-from bayestwostep.cli.spelling import with_flags
 from bayestwostep.errors import DataError, UsageError
 
 _SIGNALLED = 128  # a shell reports this plus the signal's number

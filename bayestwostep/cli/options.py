@@ -124,17 +124,12 @@ discretizing = together(
     rescale,
     click.option("--method", type=choice(BinMethod), help="How bins are cut.  [default: quantile]"),
     click.option(
-        "--bins",
-        type=int,
-        metavar="N",
-        help="At most N bins.  [default: 30; for width, 10]",
+        "--bins", type=int, metavar="N", help="At most N bins.  [default: 30; for width, 10]"
     ),
 )
 ranking = together(
     click.option(
-        "--score",
-        type=choice(Score),
-        help="How features are ranked.  [default: conditional]",
+        "--score", type=choice(Score), help="How features are ranked.  [default: conditional]"
     ),
     click.option("--top", type=int, metavar="M", help="Keep the best M.  [default: 40]"),
     click.option(

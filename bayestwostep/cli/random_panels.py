@@ -6,23 +6,10 @@ from bayestwostep.cli.invoking import parsed
 
 
 @click.command()
+@click.option("--size", type=int, metavar="K", help="Markers in a draw.  [default: 20]")
+@click.option("--draws", type=int, metavar="N", help="From each pool.  [default: 10000]")
 @click.option(
-    "--size",
-    type=int,
-    metavar="K",
-    help="Markers in a draw.  [default: 20]",
-)
-@click.option(
-    "--draws",
-    type=int,
-    metavar="N",
-    help="From each pool.  [default: 10000]",
-)
-@click.option(
-    "--rest-draws",
-    type=int,
-    metavar="N",
-    help="From the other features, if not as many.",
+    "--rest-draws", type=int, metavar="N", help="From the other features, if not as many."
 )
 @shared.file("--plot", help="Draw both distributions: .svg, .pdf or .png.")
 @shared.group
