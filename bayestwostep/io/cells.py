@@ -100,14 +100,19 @@ class Cells:
         return {0, *identifiers, *by_option, *self.annotating(header)}
 
 
+def is_number_with_either_mark(cell: str) -> bool:
+    return is_number(cell.replace(",", "."))
+
+
+def has_fractions(cells: Iterable[str]) -> bool:
+    return any(is_number(cell) and not float(cell).is_integer() for cell in cells)
+
+
 class WordStore:
     """Collects the word codes of a matrix, which most tables have none of."""
 
     def __init__(self) -> None:
         self._pieces: list[tuple[int, WordCodes]] = []
-
-    def __bool__(self) -> bool:
-        return bool(self._pieces)
 
     def put(self, first_row: int, codes: WordCodes | None) -> None:
         if codes is not None and codes.any():

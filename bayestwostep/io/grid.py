@@ -41,7 +41,6 @@ class Grid:
     first_sample: int = 1  # column, where samples are columns
     declares_samples: bool = False  # that every column from there on is one
     annotations: dict[str, list[str]] = field(default_factory=dict)  # of the samples
-    feature_annotations: dict[str, list[str]] = field(default_factory=dict)
     sparse: Matrix | None = None  # the values, if `numbers` is only a placeholder for them
     levels: dict[int, tuple[str, ...]] = field(default_factory=dict)  # by column
     alleles: list[Alleles] = field(default_factory=list)
@@ -53,7 +52,10 @@ class Grid:
     @cached_property
     def asked_id_column(self) -> int | None:
         asked = self.cells.options.id
-        found = None if asked is None else find(asked, self.header)
+        return None if asked is None else self.column_named(asked)
+
+    def column_named(self, name: str) -> int | None:
+        found = find(name, self.header)
         return None if found is None else self.header.index(found)
 
     def heading(self, column: int) -> str:

@@ -1,4 +1,4 @@
-"""Find the header of rows of text, past titles and comments, and square the body with it."""
+"""Find the header of rows of text, past titles and comments, and fit the body to its width."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -10,6 +10,7 @@ from bayestwostep.data import names
 from bayestwostep.data.features import MOST_FEATURES
 from bayestwostep.data.spelling import is_number
 from bayestwostep.errors import DataError, option
+from bayestwostep.io.cells import is_number_with_either_mark
 from bayestwostep.io.dialects import OWN_HEADER, find_delimiter, tab_separated
 from bayestwostep.io.lines import Batch, from_line, peek
 
@@ -64,7 +65,7 @@ def find_header(batches: Iterable[Batch], header_row: int | None = None) -> Rows
     shape = _Shape(len(header), margin, _least_width(below, len(header)))
     warnings: list[str] = []  # filled as the body is read
     rows = Rows(
-        header[margin:], _squared(batches, line_numbers[at], shape, warnings), warnings=warnings
+        header[margin:], _body(batches, line_numbers[at], shape, warnings), warnings=warnings
     )
     if titles := [line_numbers[i] for i in plain if i < first]:
         rows.notes.append(
@@ -91,7 +92,7 @@ def _row_of_names(sample: list[list[str]], later: list[int], first: int) -> int:
         return first
     for row in later[:_MOST_HEADER_ROWS]:
         cells = sample[row]
-        words = {cell for cell in cells if not is_number(cell.strip().replace(",", "."))}
+        words = {cell for cell in cells if not is_number_with_either_mark(cell.strip())}
         if len(words) > len(cells) / 2:
             return row
     return first
@@ -152,7 +153,7 @@ def _is_commented_header(comment: list[str], following: list[str]) -> bool:
     return any(map(is_number, following[1:])) and not any(map(is_number, comment))
 
 
-def _squared(
+def _body(
     batches: Iterable[Batch], header_line: int, shape: _Shape, warnings: list[str]
 ) -> Iterator[Batch]:
     """The rows below the header, without empty rows and comments, all of the header's width."""
@@ -168,7 +169,7 @@ def _squared(
         kept = {
             number: row
             for number, line in zip(batch.numbers, batch.lines)
-            if number > header_line and (row := _squared_row(line, number, shape))
+            if number > header_line and (row := _fitted_to_header(line, number, shape))
         }
         if kept:
             last = max(kept)
@@ -190,7 +191,7 @@ def _is_regular(batch: Batch, width: int) -> bool:
     return set(first_bytes).isdisjoint(b"#\t\n ")
 
 
-def _squared_row(line: bytes, number: int, shape: _Shape) -> bytes | None:
+def _fitted_to_header(line: bytes, number: int, shape: _Shape) -> bytes | None:
     """The line without its margins; None for an empty one or a comment."""
     if not line.strip():
         return None

@@ -17,7 +17,7 @@ from bayestwostep.options.steps import MOST_LEVELS
 _MOST_NUMBERS_AMONG_WORDS = 12  # as in "1, 2 ... 12, more"
 _FEW_WORDS = 8  # so few are categories, even if they hardly repeat
 _DISTINCT_SHARE_OF_FREE_TEXT = 0.8
-_SPOILT_NUMBER = re.compile(r"[-+\u2212($€£]*\d[\d.,' \u00a0\u202f]*([eE][-+]?\d+)?[ %€)]*")
+_FORMATTED_NUMBER = re.compile(r"[-+\u2212($€£]*\d[\d.,' \u00a0\u202f]*([eE][-+]?\d+)?[ %€)]*")
 _WITH_UNIT = re.compile(r"[-+]?\d[\d.,]* ?([^\W\d_][^\d_]*)")
 _STANDS_FOR_NO_VALUE = re.compile(r"\W+|<.*[a-z].*|n\.?d\.?|#.*[!?]", re.I)
 _LEAST_SINGLE_SPREAD = 1e-4  # of a feature's size: a thousand steps of single precision
@@ -43,18 +43,18 @@ class _Column:
     distinct_numbers: Floats
 
     @property
-    def has_spoilt_numbers(self) -> bool:
+    def has_formatted_numbers(self) -> bool:
         """Whether its words are numbers with units or thousands marks."""
         if len(self.words) <= 2:
             return False
-        if all(map(_SPOILT_NUMBER.fullmatch, self.word_counts)):
+        if all(map(_FORMATTED_NUMBER.fullmatch, self.word_counts)):
             return True
         units = {found and found[1] for found in map(_WITH_UNIT.fullmatch, self.word_counts)}
         is_spaced_or_fractional = any(" " in word or "." in word for word in self.word_counts)
         return len(units) == 1 and None not in units and is_spaced_or_fractional
 
     @property
-    def excess(self) -> str:
+    def reason_left_out(self) -> str:
         if len(self.words) > _DISTINCT_SHARE_OF_FREE_TEXT * len(self.word_codes):
             return "text that differs in most samples, like an ID"
         return f"more than {MOST_LEVELS} categories, which is the limit"
@@ -62,10 +62,10 @@ class _Column:
     @property
     def is_free_text(self) -> bool:
         most = max(_DISTINCT_SHARE_OF_FREE_TEXT * len(self.word_codes), _FEW_WORDS)
-        return len(self.words) > min(most, MOST_LEVELS) and not self.has_spoilt_numbers
+        return len(self.words) > min(most, MOST_LEVELS) and not self.has_formatted_numbers
 
     def should_be_numbers(self, table_is_numeric: bool) -> bool:
-        if self.has_spoilt_numbers and len(self.words) > _FEW_WORDS:
+        if self.has_formatted_numbers and len(self.words) > _FEW_WORDS:
             return True
         numbers = self.distinct_numbers
         if not len(numbers):
@@ -102,7 +102,7 @@ def code_categories(
         column = _column_of(names[feature], word_codes, vocabulary, numbers)
         if feature not in categorical:
             if feature not in numeric and column.is_free_text:
-                kinds.free_text[feature] = column.excess
+                kinds.free_text[feature] = column.reason_left_out
                 continue
             if feature in numeric or column.should_be_numbers(table_is_numeric):
                 sample = int(np.flatnonzero(word_codes)[0])
@@ -184,7 +184,7 @@ def _may_be_alleles(word: str) -> bool:
 
 
 def stray_word(place: str, word: str, feature: str | None = None) -> DataError:
-    if _SPOILT_NUMBER.fullmatch(word) or _WITH_UNIT.fullmatch(word):
+    if _FORMATTED_NUMBER.fullmatch(word) or _WITH_UNIT.fullmatch(word):
         remedy = "Write plain numbers, with one decimal mark and no thousands mark or unit."
     else:
         remedy = f"If it stands for no value, add {option('missing', word[:60])}"

@@ -54,29 +54,29 @@ class Sheet:
         return self.columns[found]
 
     @cached_property
-    def _keys(self) -> dict[str, set[str]]:
+    def _id_columns(self) -> dict[str, set[str]]:
         """The columns that are varied enough to be IDs, with their folded values."""
-        if self.asked_id and (asked := find(self.asked_id, self.columns)):
-            return {asked: set(map(str.casefold, self.columns[asked])) - {""}}
-        values = {
-            name: set(map(str.casefold, cells)) - {""} for name, cells in self.columns.items()
-        }
+        asked = self.asked_id and find(self.asked_id, self.columns)
+        columns = {asked: self.columns[asked]} if asked else self.columns
+        values = {name: set(map(str.casefold, cells)) - {""} for name, cells in columns.items()}
         most = max(map(len, values.values()))
         return {
             name: own
             for name, own in values.items()
-            if len(own) > most / 2 or names.names_identifier(name)
+            if asked or len(own) > most / 2 or names.names_identifier(name)
         }
 
     def _only_numbers_rows(self, column: str) -> bool:
-        return len(self._keys) > 1 and names.numbers_rows(column, self.columns[column])
+        return len(self._id_columns) > 1 and names.numbers_rows(column, self.columns[column])
 
     def overlap(self, ids: Sequence[str]) -> int:
         """How many of these IDs, or of a part if they are many, the best-matching column holds."""
         wanted = set(map(str.casefold, ids[:: 1 + len(ids) // _MOST_IDS_COMPARED]))
-        if len(ids) > _MOST_IDS_COMPARED and not any(wanted & own for own in self._keys.values()):
+        if len(ids) > _MOST_IDS_COMPARED and not any(
+            wanted & own for own in self._id_columns.values()
+        ):
             wanted = set(map(str.casefold, ids))  # as the sheet may list only a few
-        return max((len(wanted & own) for own in self._keys.values()), default=0)
+        return max((len(wanted & own) for own in self._id_columns.values()), default=0)
 
     def overlap_within_names(self, longer: Sequence[str]) -> int:
         """The same for names that add a folder, a prefix or a suffix to the IDs."""
@@ -86,7 +86,7 @@ class Sheet:
     def join(self, ids: Sequence[str]) -> Join:
         """By the column that matches most IDs. Row numbers are never the way."""
         wanted = list(map(str.casefold, ids))
-        overlaps = {name: len(own.intersection(wanted)) for name, own in self._keys.items()}
+        overlaps = {name: len(own.intersection(wanted)) for name, own in self._id_columns.items()}
         matching = [name for name, overlap in overlaps.items() if overlap]
         if not matching:
             return self._join_within(ids)
@@ -141,7 +141,7 @@ class Sheet:
         """For each prefix and suffix that IDs stand between, if the match is one to one."""
         row_of = {
             column: {cell.casefold(): row for row, cell in enumerate(self.columns[column]) if cell}
-            for column in self._keys
+            for column in self._id_columns
             if not self._only_numbers_rows(column)
         }
         found: defaultdict[tuple[str, str], dict[int, int]] = defaultdict(dict)
@@ -176,7 +176,9 @@ class Sheet:
         return warnings
 
     def mismatch(self, candidates: Sequence[str]) -> SheetMismatchError:
-        keys = (self.columns[name] for name in self._keys if not self._only_numbers_rows(name))
+        keys = (
+            self.columns[name] for name in self._id_columns if not self._only_numbers_rows(name)
+        )
         cells = [cell for column in keys for cell in column]
         advice = near_miss(candidates, cells) or (
             f"The sheet has {some(cells[:3])}, and the table {some(candidates[:3])}."
@@ -224,4 +226,4 @@ def near_miss(in_table: Sequence[str], in_sheet: Sequence[str]) -> str:
 
 def _stem(name: str) -> str:
     bare = _ADDED_PREFIX.sub("", _FILE_SUFFIXES.sub("", name.lower()))
-    return re.sub(r"[\W_]", "", bare).lstrip("0")
+    return _SEPARATOR.sub("", bare).lstrip("0")

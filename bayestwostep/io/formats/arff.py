@@ -29,7 +29,9 @@ def read_arff(batches: Iterable[Batch], cells: Cells) -> Grid:
     body = batched((number, _row(number, line, attributes)) for number, line in content)
     rows = Rows(header, (batch for batch in body if batch.lines))
     as_text = [
-        i for i, (name, levels) in enumerate(attributes) if name == label or _has_twins(levels)
+        i
+        for i, (name, levels) in enumerate(attributes)
+        if name == label or _collide_as_numbers(levels)
     ]
     grid = read_delimited(rows, Cells(cells.options, cells.roles, usual=("", "?")), as_text)
     grid.layout, grid.label = "samples", label
@@ -37,7 +39,7 @@ def read_arff(batches: Iterable[Batch], cells: Cells) -> Grid:
     return grid
 
 
-def _has_twins(levels: tuple[str, ...] | None) -> bool:
+def _collide_as_numbers(levels: tuple[str, ...] | None) -> bool:
     """Such as 1.1 and 1.10, which would be one as numbers."""
     return levels is not None and len(set(map(level_key, levels))) < len(levels)
 

@@ -15,7 +15,7 @@ from bayestwostep.data.spelling import is_number
 from bayestwostep.data.storage import RowStore
 from bayestwostep.errors import DataError
 from bayestwostep.io.arrow import Bytes, to_numpy
-from bayestwostep.io.cells import Cells, WordCodes, WordStore
+from bayestwostep.io.cells import Cells, WordCodes, WordStore, is_number_with_either_mark
 from bayestwostep.io.grid import Grid
 from bayestwostep.io.header import Rows
 from bayestwostep.io.lines import Batch
@@ -75,6 +75,7 @@ def read_delimited(rows: Rows, cells: Cells, text: Sequence[int] = ()) -> Grid:
 
 
 def _with_points_if_numbers(column: list[str], cells: Cells) -> list[str]:
+    """Unlike `with_decimal_points`, this needs no evidence: the whole table has given it."""
     pointed = [cell.replace(",", ".") for cell in column]
     return pointed if all(map(is_number, filter(None, cells.text(pointed)))) else column
 
@@ -85,7 +86,7 @@ def _word_columns(line: bytes, cells: Cells) -> list[int]:
     leading = cells.text(cell.strip() for cell in start.split("\t"))
     if len(line) > _BYTES_SEARCHED_FOR_WORDS:
         leading.pop()  # which may be cut short
-    words = [i for i, cell in enumerate(leading) if cell and not is_number(cell.replace(",", "."))]
+    words = [i for i, cell in enumerate(leading) if cell and not is_number_with_either_mark(cell)]
     return words if len(words) <= min(_MOST_WORD_COLUMNS_SET_ASIDE, len(leading) // 2) else []
 
 

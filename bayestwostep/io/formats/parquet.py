@@ -51,7 +51,9 @@ def _read(parquet: pq.ParquetFile, cells: Cells, all_text: bool) -> Grid:
         raise DataError(f"it has more than {MOST_FEATURES:,} columns, which is the limit.")
     own_header = metadata[METADATA_KEY].decode() if METADATA_KEY in metadata else None
     cells = own_cells(own_header, cells)
-    index = _index_columns(stored_names, metadata)
+    pandas_index = json.loads(metadata.get(b"pandas", b"{}")).get("index_columns", [])
+    index = [stored_names.index(name) for name in pandas_index if name in stored_names]
+    # Pandas stores its index last.
     order = index + [column for column in range(len(stored_names)) if column not in index]
     header = [stored_names[column].strip() for column in order]
     as_text = sorted({*range(len(header) if all_text else len(index)), *cells.kept_as_text(header)})
@@ -74,20 +76,14 @@ def _read(parquet: pq.ParquetFile, cells: Cells, all_text: bool) -> Grid:
         for _, run in groupby(arrays, key=lambda array: array.type):
             collector.append(*_values(list(run), cells))
     grid = collector.finish()
-    grid.row_names = _range_index(metadata, rows)
+    grid.row_names = _range_index(pandas_index, rows)
     grid.metadata, grid.index_columns = own_header, len(index)
     return grid
 
 
-def _index_columns(stored_names: list[str], metadata: dict[bytes, bytes]) -> list[int]:
-    """Pandas stores its index last."""
-    index = json.loads(metadata.get(b"pandas", b"{}")).get("index_columns", [])
-    return [stored_names.index(name) for name in index if name in stored_names]
-
-
-def _range_index(metadata: dict[bytes, bytes], rows: int) -> list[str] | None:
+def _range_index(pandas_index: list[object], rows: int) -> list[str] | None:
     """Pandas stores evenly spaced IDs as their first, last and step. From 0 they are no IDs."""
-    for index in json.loads(metadata.get(b"pandas", b"{}")).get("index_columns", []):
+    for index in pandas_index:
         if isinstance(index, dict) and index.get("kind") == "range":
             ids = range(index["start"], index["stop"], index["step"])
             if len(ids) == rows and (index["name"] or ids != range(rows)):

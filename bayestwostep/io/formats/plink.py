@@ -42,11 +42,14 @@ def with_plink_codes(sheet: Sheet) -> Sheet:
     columns = {name.lstrip("#"): cells for name, cells in sheet.columns.items()}
     if list(columns)[:2] != PEDIGREE[:2]:
         return sheet
-    families, ids = columns["FID"], columns["IID"]
     columns |= {name: known_phenotypes(columns[name]) for name in list(columns)[2:]}
-    if len(set(ids)) < len(ids):
-        columns["IID"] = list(map("_".join, zip(families, ids)))
-    return replace(sheet, columns=columns)
+    return replace(sheet, columns=columns | {"IID": _unique_ids(columns)})
+
+
+def _unique_ids(columns: dict[str, list[str]]) -> list[str]:
+    """PLINK asks only that the pair of family and ID be unique."""
+    ids = columns["IID"]
+    return ids if len(set(ids)) == len(ids) else list(map("_".join, zip(columns["FID"], ids)))
 
 
 def _pedigree(columns: list[list[str]]) -> tuple[list[str], dict[str, list[str]]]:
@@ -54,10 +57,7 @@ def _pedigree(columns: list[list[str]]) -> tuple[list[str], dict[str, list[str]]
     annotations = dict(zip(PEDIGREE, columns))
     annotations["PHENOTYPE"] = known_phenotypes(annotations["PHENOTYPE"])
     annotations["SEX"] = ["" if cell == "0" else cell for cell in annotations["SEX"]]
-    ids = annotations["IID"]
-    if len(set(ids)) < len(ids):  # PLINK asks only that the pair be unique
-        ids = list(map("_".join, zip(annotations["FID"], ids)))
-    return ids, annotations
+    return _unique_ids(annotations), annotations
 
 
 def read_raw(rows: Rows, cells: Cells) -> Grid:

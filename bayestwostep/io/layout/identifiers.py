@@ -4,6 +4,7 @@ import numpy as np
 
 from bayestwostep.data import names
 from bayestwostep.data.spelling import find, is_number, level_key
+from bayestwostep.io.cells import has_fractions
 from bayestwostep.io.grid import Grid
 from bayestwostep.io.layout.axes import Axes
 
@@ -167,8 +168,7 @@ def _identifier_columns(grid: Grid) -> list[int]:
 def _may_identify(grid: Grid, name: str, distinct: set[str]) -> bool:
     if names.names_groups(name) and len(distinct - {""}) < names.FEWEST_GROUPS:
         return False
-    has_fractions = any(is_number(cell) and not float(cell).is_integer() for cell in distinct)
-    return not has_fractions and _too_varied_for_a_variable(grid, distinct)
+    return not has_fractions(distinct) and _too_varied_for_a_variable(grid, distinct)
 
 
 def _declared_features(grid: Grid) -> set[str]:

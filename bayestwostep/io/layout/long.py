@@ -9,7 +9,6 @@ from bayestwostep.arrays import Ints
 from bayestwostep.data import names
 from bayestwostep.data.matrix import Matrix
 from bayestwostep.data.samples import numbered
-from bayestwostep.data.spelling import find
 from bayestwostep.errors import DataError, option, some
 from bayestwostep.io.grid import Grid
 from bayestwostep.io.kinds import stray_word
@@ -130,6 +129,6 @@ def pivoted(grid: Grid) -> Grid:
 
 
 def _column_named(grid: Grid, name: str) -> int:
-    if (found := find(name, grid.header)) is None:
+    if (column := grid.column_named(name)) is None:
         raise DataError(f"{option('long')}: no column {name!r}; it has {some(grid.header, 12)}.")
-    return grid.header.index(found)
+    return column

@@ -1,8 +1,8 @@
 """With features in rows: the column that names them best."""
 
 from bayestwostep.data import names
-from bayestwostep.data.spelling import is_number
 from bayestwostep.errors import DataError, option
+from bayestwostep.io.cells import has_fractions
 from bayestwostep.io.layout.axes import Axes
 
 _LOOKED_AT = 20  # rows
@@ -27,7 +27,8 @@ def name_features(axes: Axes) -> None:
         cells = columns[column]
         distinct = {cells[row] for row in rows}
         is_varied = len(distinct) >= _LEAST_DISTINCT * len(rows)
-        is_name = is_varied and (column == 0 or not _holds_measurements(cells, rows))
+        is_measured = has_fractions(cells[row] for row in rows[:_LOOKED_AT])  # a mass or a score
+        is_name = is_varied and (column == 0 or not is_measured)
         is_row_number = names.numbers_rows(grid.header[column], cells, any_identifier=True)
         return (
             column == grid.asked_id_column,
@@ -51,9 +52,3 @@ def name_features(axes: Axes) -> None:
     axes.drop_columns(sorted(set(axes.descriptive) - {best}), "they describe features")
     axes.name_column, axes.rows.names = best, found
     del axes.rows.annotations[grid.header[best]]
-
-
-def _holds_measurements(cells: list[str], rows: list[int]) -> bool:
-    """Such as a mass or a score, as its fractions show."""
-    looked_at = (cells[row] for row in rows[:_LOOKED_AT])
-    return any(is_number(cell) and not float(cell).is_integer() for cell in looked_at)

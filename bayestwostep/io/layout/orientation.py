@@ -12,7 +12,7 @@ from bayestwostep.io.layout.identifiers import first_column_identifies
 from bayestwostep.options.tables import Layout
 
 _LOOKED_AT = 200  # rows and columns
-_FEWEST_FOR_BASELINES = 20  # of each
+_FEWEST_FOR_LEVELS = 20  # of each
 _CLEARLY_MORE = 10  # times the variance
 
 
@@ -20,7 +20,7 @@ def _declared(axes: Axes) -> Layout | None:
     return axes.grid.layout or axes.options.layout
 
 
-def _by_controls(axes: Axes) -> Layout | None:
+def _by_sample_columns(axes: Axes) -> Layout | None:
     return "features" if axes.options.sample_columns else None
 
 
@@ -67,17 +67,17 @@ def _by_corner(axes: Axes) -> Layout | None:
     """The corner may name the rows, or as in Xena's files the header."""
     grid = axes.grid
     if names.names_samples(grid.header[0]):
-        return None if _rows_have_baselines(axes) else "samples"
+        return None if _rows_differ_in_level(axes) else "samples"
     mostly_distinct = len(grid.first_column_values) > grid.row_count / 2
     return "features" if names.names_features(grid.header[0]) and mostly_distinct else None
 
 
-def _rows_have_baselines(axes: Axes) -> bool:
+def _rows_differ_in_level(axes: Axes) -> bool:
     """Whether rows differ in level far more than columns do, as genes do and samples do not."""
     numbers, _ = axes.grid.sampled(axes.rows.kept[:_LOOKED_AT], axes.columns.kept[1:_LOOKED_AT])
     numbers = numbers[:, np.isfinite(numbers).all(axis=0)]
-    if min(numbers.shape) < _FEWEST_FOR_BASELINES or (numbers < 0).mean() > 1 / 4:
-        return False  # centred features have no baselines
+    if min(numbers.shape) < _FEWEST_FOR_LEVELS or (numbers < 0).mean() > 1 / 4:
+        return False  # centred features all have one level
     logs = np.arcsinh(numbers)
     between_rows, between_columns = logs.mean(axis=1).var(), logs.mean(axis=0).var()
     return bool(between_rows > max(logs.var() / 2, _CLEARLY_MORE * between_columns))
@@ -106,7 +106,7 @@ def _by_second_header(axes: Axes) -> Layout | None:
 
 EVIDENCE: dict[str, Callable[[Axes], Layout | None]] = {
     "the format or the option says so": _declared,
-    "sample columns were named": _by_controls,
+    "sample columns were named": _by_sample_columns,
     "the sheet's IDs are there": _by_sheet_ids,
     "of where the label is": _by_label,
     "of where the model's features are": _by_wanted_features,
@@ -125,7 +125,6 @@ def orient(axes: Axes) -> None:
             axes.layout = layout
             axes.evidence["orientation"] = f"{layout} in rows, because {evidence}"
             axes.samples.annotations |= axes.grid.annotations
-            axes.features.annotations |= axes.grid.feature_annotations
             return
     roles = axes.grid.cells.roles
     if roles.wanted:

@@ -106,13 +106,13 @@ def columns_unlike_the_samples(axes: Axes) -> None:
     header, columns, undecided = axes.grid.header, axes.columns.kept, set(_undecided(axes))
     if not undecided or len(columns) <= _FEWEST_ALIKE:
         return
-    is_open = np.array([column in undecided for column in columns])
+    is_undecided = np.array([column in undecided for column in columns])
     copies = Counter(header[column] for column in columns)
     is_typical = np.array([names.has_digit(header[column]) for column in columns])
     has_pattern = is_typical.sum() >= max(_FEWEST_ALIKE, len(copies) / 4)
     if not has_pattern:  # then only leading columns are in doubt
         is_typical = np.arange(len(columns)) >= len(columns) // 2
-    in_doubt = is_open & ~is_typical
+    in_doubt = is_undecided & ~is_typical
     if not in_doubt.any():
         return
     numbers, _ = _sampled(axes, columns)
@@ -131,7 +131,7 @@ def columns_unlike_the_samples(axes: Axes) -> None:
     at_an_edge = np.ones(len(columns), bool)
     at_an_edge[typical[0] : typical[-1]] = False
     doubtful = [header[c] for c in np.array(columns)[in_doubt & ~unlike & at_an_edge].tolist()]
-    if has_pattern and _is_unguided(axes) and 0 < len(doubtful) <= len(typical) / 3:
+    if has_pattern and _lacks_sheet_and_labels(axes) and 0 < len(doubtful) <= len(typical) / 3:
         refuse_several_measures(axes)
         raise DataError(
             f"{some(doubtful)} is not named like {header[columns[typical[0]]]!r} and the other "
@@ -140,7 +140,7 @@ def columns_unlike_the_samples(axes: Axes) -> None:
         )
 
 
-def _is_unguided(axes: Axes) -> bool:
+def _lacks_sheet_and_labels(axes: Axes) -> bool:
     """Whether no sheet or row of labels will say which columns are samples."""
     has_labels = find(axes.options.label_column, axes.columns.annotations) is not None
     return axes.sheet is None and not has_labels
@@ -169,7 +169,7 @@ def _unlike_in_values(numbers: Floats, is_typical: Bools) -> Bools:
 def refuse_several_measures(axes: Axes) -> None:
     """Blocks of columns that name the same samples, and differ in scale or type."""
     header, columns = axes.grid.header, _undecided(axes)
-    if not _is_unguided(axes) or len(columns) > _MOST_NAMES_SPLIT:
+    if not _lacks_sheet_and_labels(axes) or len(columns) > _MOST_NAMES_SPLIT:
         return
     blocks: defaultdict[str, dict[str, int]] = defaultdict(dict)
     for column in columns:
