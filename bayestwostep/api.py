@@ -51,7 +51,7 @@ def discretize(frame: TableLike, **options: Any) -> pd.DataFrame:
     """The label and each feature's bin numbers, with samples in rows."""
     with _Call("discretize", options) as call:
         study, binned = discretizing.run(call.request(discretizing.Request, input=frame), call)
-    return frame_of(binned, study.procedure.binning.uses_labels)
+    return frame_of(binned, study.procedure.selector.binning.uses_labels)
 
 
 def rank(frame: TableLike, **options: Any) -> pd.DataFrame:

@@ -3,13 +3,14 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from bayestwostep.arrays import Bools, Floats
+from bayestwostep.data.outcomes.class_calibration import ClassPrediction
 from bayestwostep.data.spelling import made_distinct, spelt
 from bayestwostep.errors import BayesTwoStepWarning, UserError, require, spelt_out
 from bayestwostep.io.cells import Roles
@@ -19,7 +20,6 @@ from bayestwostep.options.rules import InMemory
 from bayestwostep.options.running import RunOptions
 from bayestwostep.options.steps import SelectOptions, named_columns
 from bayestwostep.options.tables import ReadOptions
-from bayestwostep.panels.prediction import Prediction
 from bayestwostep.panels.study import Study
 from bayestwostep.tasks.cores import thread_count
 from bayestwostep.tasks.runner import Runner
@@ -140,12 +140,8 @@ class TwoStepClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
             options = replace(options, group=_GROUPS)
         study = Study.of(table, read, options)
         selection = study.select(Runner(thread_count(running.threads)))
-        for message in (
-            *study.table.notes,
-            *study.table.warnings,
-            *study.announcements,
-            *selection.warnings,
-        ):
+        study.refuse_unmet_cutoff(selection.markers)
+        for message in (*study.data.notes, *study.data.warnings, *study.notes, *selection.warnings):
             warnings.warn(spelt_out(message), BayesTwoStepWarning, stacklevel=3)
         self._panel = selection.panel
         self.markers_ = selection.panel.inputs.names
@@ -162,16 +158,14 @@ class TwoStepClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
         prediction, positions = self._predict(X)
         return prediction.probabilities[np.argsort(positions)].T
 
-    def _predict(self, X: ArrayLike) -> tuple[Prediction, NDArray[np.intp]]:
+    def _predict(self, X: ArrayLike) -> tuple[ClassPrediction, NDArray[np.intp]]:
         """The prediction, and where each of the panel's classes is in `classes_`."""
         check_is_fitted(self)
         frame, panel = self._frame(X, reset=False), self._panel
         frame = frame.set_axis(_numbered("row", len(frame)))  # an index need not be unique here
         table = read_features(InMemory(frame), ReadOptions(), Roles(), panel.inputs.needed)
         positions = np.array([self._class_names.index(name) for name in panel.classes])
-        prediction = panel.predict(table)
-        assert isinstance(prediction, Prediction)
-        return prediction, positions
+        return cast(ClassPrediction, panel.predict(table)), positions
 
     def _get_support_mask(self) -> Bools:
         check_is_fitted(self)

@@ -5,16 +5,18 @@ python benchmarks/simulations.py
 
 import numpy as np
 
+from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.features import Features
 from bayestwostep.data.matrix import Matrix
 from bayestwostep.data.samples import Samples
-from bayestwostep.data.table import Table
 from bayestwostep.evaluation.methods import OWN_METHOD
 from bayestwostep.evaluation.metrics import measure
 from bayestwostep.evaluation.validation import Comparison, validate
-from bayestwostep.guards.designs import designed
 from bayestwostep.options.evaluation import Plan
+from bayestwostep.options.tables import ReadOptions
 from bayestwostep.panels.procedure import DEFAULT
+from bayestwostep.preparation.design import designed
+from bayestwostep.preparation.outcomes import with_outcome
 
 METRICS = (
     "accuracy",
@@ -40,14 +42,14 @@ def dataset_of(values, labels, replicates=1):
     samples = np.arange(len(labels))
     columns = {"class": labels, "patient": samples // replicates}
     annotations = {name: list(map(str, cells)) for name, cells in columns.items()}
-    table = Table(
+    table = Dataset.of(
         name="simulation",
         matrix=Matrix.of(values),
-        features=Features([f"g{i}" for i in range(len(values))]),
-        samples=Samples(list(map(str, samples)), identified=False, annotations=annotations),
+        features=Features.of([f"g{i}" for i in range(len(values))]),
+        samples=Samples(list(map(str, samples)), identified=False, file_columns=annotations),
         label="class",
     )
-    return designed(table)[1]
+    return designed(with_outcome(table, ReadOptions()))
 
 
 def evaluate(data, plan):
@@ -61,7 +63,7 @@ def coverage(samples, effect, runs, features=200, share=0.5, replicates=1, **pla
         rng = np.random.default_rng(run)
         data = dataset_of(*draw(rng, samples, features, effect, share, replicates), replicates)
         found = evaluate(data, Plan(**plan)).estimates[OWN_METHOD]
-        panel = DEFAULT.fit(data)
+        panel = DEFAULT.fit(data)[0]
         values, labels = draw(rng, 4000, features, effect, share)
         truth = measure(labels, panel.predict(dataset_of(values, labels)), np.ones((1, 4000)), 1)
         pairs = ((found[name, None], truth[name, None][0]) for name in METRICS)

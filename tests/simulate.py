@@ -7,10 +7,12 @@ from bayestwostep.arrays import MISSING
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.features import Features
 from bayestwostep.data.matrix import Matrix
-from bayestwostep.data.outcome import Classes
+from bayestwostep.data.outcomes.classes import Classes
 from bayestwostep.data.samples import Samples
-from bayestwostep.data.table import Table
-from bayestwostep.guards.designs import designed
+from bayestwostep.options.tables import ReadOptions
+from bayestwostep.preparation.design import designed
+from bayestwostep.preparation.outcomes import with_outcome
+from bayestwostep.preparation.preparation import FittedPreparation
 
 
 def study(samples=60, features=50, markers=4, effect=1.5, classes=2, seed=0):
@@ -42,19 +44,23 @@ def table_of(values, labels, **annotations):
     """From (features, samples)."""
     columns = {"class": labels} | annotations
     cells = {name: list(map(str, column)) for name, column in columns.items()}
-    return Table(
+    return Dataset.of(
         name="simulated",
         matrix=Matrix.of(np.asarray(values, float)),
-        features=Features([f"g{i}" for i in range(len(values))]),
-        samples=Samples([f"s{i:05}" for i in range(len(labels))], annotations=cells),
+        features=Features.of([f"g{i}" for i in range(len(values))]),
+        samples=Samples([f"s{i:05}" for i in range(len(labels))], file_columns=cells),
         label="class",
     )
 
 
+def dataset_with(values, labels, **annotations):
+    return with_outcome(table_of(values, labels, **annotations), ReadOptions(), is_needed=False)
+
+
 def dataset(values, labels, groups=None):
     if groups is None:
-        return Dataset.of(table_of(values, labels))
-    return designed(table_of(values, labels, group=groups), group="group")[1]
+        return dataset_with(values, labels)
+    return designed(dataset_with(values, labels, group=groups), group="group")
 
 
 def outcome(labels):
@@ -117,3 +123,7 @@ def figure(metrics, name, method="nb-hnb", column="estimate"):
     """From the frame that `api.evaluate` returns."""
     rows = metrics[(metrics["method"] == method) & (metrics["metric"] == name)]
     return rows[rows["class"].isna()][column].item()
+
+
+def select(data, procedure):
+    return procedure.select(data, FittedPreparation())

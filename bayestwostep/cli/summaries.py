@@ -9,10 +9,8 @@ from bayestwostep.errors import some
 if TYPE_CHECKING:
     from bayestwostep.data.columns import Columns
     from bayestwostep.data.dataset import Dataset
-    from bayestwostep.data.table import Table
-    from bayestwostep.evaluation.class_results import ClassEvaluation
-    from bayestwostep.evaluation.results import Evaluation
-    from bayestwostep.panels.selection import Selection
+    from bayestwostep.evaluation.results import AnyEvaluation
+    from bayestwostep.panels.panel import Selection
     from bayestwostep.panels.study import Study
     from bayestwostep.workflows.learn_structure import Learned, Request
     from bayestwostep.workflows.predict import Predicted
@@ -41,30 +39,19 @@ _MAIN_METRICS = (
     "spearman_difference",
     "permutation_p",
 )
-_MOST_CLASSES_IN_A_LINE, _MOST_CLASSES_IN_A_TABLE = 6, 20
+_MOST_CLASSES_IN_A_TABLE = 20
 
 
 def _described(data: "Dataset") -> str:
-    from bayestwostep.data.outcome import Continuous, Survival
-
-    outcome, features = data.outcome, len(data.features) - data.features.covariate_count
-    shape = f"{len(data):,} samples x {features:,} features"
-    if isinstance(outcome, Survival):
-        return f"{shape} ({outcome.events.sum():,} events)"
-    if isinstance(outcome, Continuous):
-        return (
-            f"{shape} ({outcome.column} from {outcome.values.min():g} to {outcome.values.max():g})"
-        )
-    if not outcome.column:
-        return shape
-    if outcome.count > _MOST_CLASSES_IN_A_LINE:
-        return f"{shape} ({outcome.count} classes)"
-    sizes = ", ".join(f"{name} {size:,}" for name, size in zip(outcome.names, outcome.sizes))
-    return f"{shape} ({sizes})"
+    shape = f"{len(data):,} samples x {data.features.measured_count:,} features"
+    return f"{shape} ({data.outcome.summary})" if data.outcome.summary else shape
 
 
 def of_bins(study: "Study", display: Display) -> None:
-    binning, is_categorical = study.procedure.binning, study.data.features.level_counts > 0
+    binning, is_categorical = (
+        study.procedure.selector.binning,
+        study.prepared.features.level_counts > 0,
+    )
     parts = []
     if not is_categorical.all():
         parts.append(f"up to {binning.bins} {binning.method} bins")
@@ -73,8 +60,8 @@ def of_bins(study: "Study", display: Display) -> None:
     display.say(f"discretize: {_described(study.data)}; {', '.join(parts)}.")
 
 
-def of_ranking(study: "Study", kept: "Table", display: Display) -> None:
-    score = study.procedure.ranker.score
+def of_ranking(study: "Study", kept: "Dataset", display: Display) -> None:
+    score = study.procedure.selector.ranker.score
     display.say(
         f"rank: {_described(study.data)}; by {score} score, kept {some(kept.features.names)}."
     )
@@ -84,16 +71,15 @@ def of_selection(selection: "Selection", display: Display) -> None:
     panel, curve = selection.panel, selection.choice.curve
     display.say(f"hnb-select: {len(panel)} markers: {', '.join(panel.inputs.names) or 'none'}")
     if curve is not None:
-        name, figures = next(iter(curve.figures.items()))
-        (apparent,) = figures[curve.sizes == len(panel)]
+        name, values = next(iter(curve.metrics.items()))
+        (apparent,) = values[curve.sizes == len(panel)]
         display.say(
             f"  apparent_{name} {apparent:.3f} is optimistic; evaluate gives the honest one."
         )
 
 
-def of_evaluation(result: "Evaluation", display: Display) -> None:
+def of_evaluation(result: "AnyEvaluation", display: Display) -> None:
     from bayestwostep.data.vocabulary import leaning
-    from bayestwostep.evaluation.class_results import ClassEvaluation
     from bayestwostep.evaluation.metrics import Key
     from bayestwostep.evaluation.verdict import verdict_of
 
@@ -101,7 +87,7 @@ def of_evaluation(result: "Evaluation", display: Display) -> None:
         return
     described = "" if result.is_locked else f"{_described(result.data)}; "
     display.say(f"evaluate: {described}{result.splitting}.")
-    by_method, classes = result.estimates, result.data.outcome.names
+    by_method, classes = result.estimates, result.outcome.class_names
     titles = {name: name for name in _MAIN_METRICS}
     is_unclear = (
         len(classes) == 2 and not result.plan.positive and len(set(map(leaning, classes))) == 1
@@ -113,10 +99,9 @@ def of_evaluation(result: "Evaluation", display: Display) -> None:
         for name, title in titles.items()
     )
     display.table(["held out (95% interval)", *by_method], (row for row in rows if any(row[1:])))
-    if isinstance(result, ClassEvaluation):
-        if result.positive is not None and not is_unclear:
-            display.say(f"  Sensitivity is for {classes[result.positive]!r}; --positive chooses.")
-        _confusion(result, display)
+    if result.positive is not None and not is_unclear:
+        display.say(f"  Sensitivity is for {classes[result.positive]!r}; --positive chooses.")
+    _confusion(result, display)
     if cohorts := result.cohorts:
         metrics = list(dict.fromkeys(metric for own in cohorts.values() for metric in own))
         rows = ([name, *(str(own.get(m, "")) for m in metrics)] for name, own in cohorts.items())
@@ -127,12 +112,12 @@ def of_evaluation(result: "Evaluation", display: Display) -> None:
     display.say(verdict.headline, "bold")
 
 
-def _confusion(result: "ClassEvaluation", display: Display) -> None:
-    classes = result.data.outcome.names
-    if len(classes) <= _MOST_CLASSES_IN_A_TABLE:
+def _confusion(result: "AnyEvaluation", display: Display) -> None:
+    classes, confusion = result.outcome.class_names, result.confusion()
+    if confusion is not None and len(classes) <= _MOST_CLASSES_IN_A_TABLE:
         counts = (
             [name, *(f"{round(count, 1):g}" for count in row)]
-            for name, row in zip(classes, result.confusion())
+            for name, row in zip(classes, confusion)
         )
         display.table(["confusion: class \\ called", *classes], counts)
 

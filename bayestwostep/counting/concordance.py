@@ -1,6 +1,6 @@
-"""How well scores order a graded outcome, among the samples of each stratum.
+"""How well scores order numbers or survival times, among the samples of each stratum.
 
-Each figure comes with its influence: what each sample adds to its error, to first order. The sum
+Each statistic comes with its influence: what each sample adds to its error, to first order. The sum
 of their squares is its variance.
 """
 
@@ -9,32 +9,25 @@ from typing import NamedTuple
 import numpy as np
 
 from bayestwostep.arrays import Bools, Floats, Ints
-from bayestwostep.counting.responses import standardised
+from bayestwostep.counting.scales import standardised
 from bayestwostep.counting.strata import members_of
-from bayestwostep.data.outcome import Continuous, Survival
 
 
-class Figure(NamedTuple):
+class Statistic(NamedTuple):
     value: float  # NaN if the samples cannot give it
     influence: Floats  # (samples,)
 
 
-def ratio_of_pairs(right: Floats, compared: Floats) -> Figure:
+def ratio_of_pairs(right: Floats, compared: Floats) -> Statistic:
     """From the weight of the pairs that each sample is in, and of those in the right order."""
     pairs = compared.sum() / 2
     if not pairs:
-        return Figure(np.nan, np.zeros(len(right)))
+        return Statistic(np.nan, np.zeros(len(right)))
     value = right.sum() / compared.sum()
-    return Figure(float(value), (right - value * compared) / pairs)
+    return Statistic(float(value), (right - value * compared) / pairs)
 
 
-def agreement(outcome: Continuous | Survival, scores: Floats, strata: Ints | None) -> Figure:
-    if isinstance(outcome, Survival):
-        return concordance(outcome, scores, strata)
-    return spearman(outcome.values, scores, strata)
-
-
-def spearman(values: Floats, scores: Floats, strata: Ints | None) -> Figure:
+def spearman(values: Floats, scores: Floats, strata: Ints | None) -> Statistic:
     """Ranks are taken within each stratum, as shares of it. Constant scores give 0."""
     ranks = np.empty((2, len(values)))
     for members in members_of(strata, len(values)):
@@ -44,18 +37,19 @@ def spearman(values: Floats, scores: Floats, strata: Ints | None) -> Figure:
     first, second = standardised(ranks, None)
     value = float(first @ second / len(values)) if first.any() else np.nan
     influence = first * second - np.nan_to_num(value) * (first**2 + second**2) / 2
-    return Figure(value, influence / len(values))
+    return Statistic(value, influence / len(values))
 
 
-def concordance(outcome: Survival, risks: Floats, strata: Ints | None) -> Figure:
+def concordance(times: Floats, are_events: Bools, risks: Floats, strata: Ints | None) -> Statistic:
     """Harrell's: of the pairs in which one has its event first, the share where its risk is higher.
 
     Tied risks count half. Two events at one time are no pair; censoring at that time comes later.
     """
     right, compared = np.zeros((2, len(risks)))
+    order = 2 * np.unique(times, return_inverse=True)[1] + ~are_events
     for members in members_of(strata, len(risks)):
-        events, everyone = outcome.events[members], np.ones(len(members), bool)
-        places = np.unique(outcome.codes[members], return_inverse=True)[1]
+        events, everyone = are_events[members], np.ones(len(members), bool)
+        places = np.unique(order[members], return_inverse=True)[1]
         levels = np.unique(risks[members], return_inverse=True)[1]
         as_first = _later_and_lower(places, levels, everyone) * events
         as_second = _later_and_lower(places.max() - places, levels.max() - levels, events)
@@ -78,17 +72,3 @@ def _later_and_lower(places: Ints, levels: Ints, counted: Bools) -> Floats:
         )
         found[:, ~is_later] += last - first, (lower + not_higher) / 2 - first
     return found
-
-
-def weighted_auc(scores: Floats, cases: Floats, controls: Floats, strata: Ints | None) -> Figure:
-    """`cases` and `controls` are each sample's weight as such."""
-    right, compared = np.zeros((2, len(scores)))
-    for members in members_of(strata, len(scores)):
-        levels = np.unique(scores[members], return_inverse=True)[1]
-        own_cases, own_controls = cases[members], controls[members]
-        of_cases, of_controls = (np.bincount(levels, own) for own in (own_cases, own_controls))
-        controls_below = (of_controls.cumsum() - of_controls / 2)[levels]
-        cases_above = of_cases.sum() - (of_cases.cumsum() - of_cases / 2)[levels]
-        right[members] = own_cases * controls_below + own_controls * cases_above
-        compared[members] = own_cases * of_controls.sum() + own_controls * of_cases.sum()
-    return ratio_of_pairs(right, compared)

@@ -1,4 +1,4 @@
-"""Between a quantity's own values and the normal scores of their ranks."""
+"""Between a quantity's own values, its standard scores, and the normal scores of its ranks."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -6,7 +6,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from bayestwostep.arrays import Floats, Numbers, as_floats
+from bayestwostep.arrays import Floats, Ints, Numbers, as_floats
+from bayestwostep.counting.strata import centred_within
 
 _EXACT_SCORES = 1000  # in each tail, which leave an error under 0.0001
 _KNOTS = 64  # at equal steps of the normal score, which they then give to within 0.02
@@ -50,3 +51,38 @@ def _scores_of_half_ranks(count: int) -> Floats:
         steps, np.r_[knots, 2 * count - knots[::-1]], np.r_[lower, -lower[::-1]]
     )
     return scores
+
+
+_NO_VARIANCE = 1e-9  # but for rounding
+
+
+def standardised(values: Floats, strata: Ints | None) -> Floats:
+    """Along the last axis. A constant becomes 0."""
+    if strata is None:
+        centred = values - values.mean(axis=-1, keepdims=True)
+    else:
+        centred = centred_within(values.reshape(-1, len(strata)), strata).reshape(values.shape)
+    deviations = np.sqrt((centred**2).mean(axis=-1, keepdims=True))
+    scaled: Floats = centred / np.where(deviations > _NO_VARIANCE, deviations, np.inf)
+    return scaled
+
+
+def relative_ranks(values: Floats) -> Floats:
+    """(rank - 1/2) / count within each row, with ties averaged and missing cells passed over.
+
+    SciPy's rankdata goes row by row as soon as one cell is missing.
+    """
+    order = np.argsort(values, axis=1)
+    ordered = np.take_along_axis(values, order, axis=1)
+    places = np.arange(values.shape[1])
+    changes = ordered[:, 1:] != ordered[:, :-1]
+    starts_tie = np.pad(changes, ((0, 0), (1, 0)), constant_values=True)
+    ends_tie = np.pad(changes, ((0, 0), (0, 1)), constant_values=True)
+    first_of_tie = np.maximum.accumulate(np.where(starts_tie, places, 0), axis=1)
+    from_the_right = np.where(ends_tie, places, places[-1])[:, ::-1]
+    last_of_tie = np.minimum.accumulate(from_the_right, axis=1)[:, ::-1]
+    ranks = np.empty(values.shape)
+    np.put_along_axis(ranks, order, (first_of_tie + last_of_tie + 1) / 2, axis=1)
+    missing = np.isnan(values)
+    present = (~missing).sum(axis=1, keepdims=True)
+    return np.where(missing, np.nan, ranks / np.maximum(present, 1))

@@ -34,10 +34,9 @@ def class_spans(labels: Ints, classes: int) -> list[slice]:
     return [slice(start, stop) for start, stop in pairwise(edges)]
 
 
-def equal_levels(values: Floats, count: int) -> Ints:
-    """A quantity as so many strata of equal size. Tied values share one."""
-    tops = np.sort(values)[len(values) * np.arange(1, count) // count - 1]
-    return np.searchsorted(tops, values)
+def level_tops(values: Floats, count: int) -> Floats:
+    """What divides a quantity into so many strata of equal size. Tied values share one."""
+    return np.sort(values)[len(values) * np.arange(1, count) // count - 1]
 
 
 def is_mixed(labels: Ints, strata: Ints) -> Bools:

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayestwostep.arrays import Floats, Ints
-from bayestwostep.data.outcome import Survival
+from bayestwostep.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,10 +17,10 @@ class RiskSets:
     leaving: Floats  # by an event or by censoring
 
     @staticmethod
-    def of(outcome: Survival) -> "RiskSets":
-        times, places, leaving = np.unique(outcome.times, return_inverse=True, return_counts=True)
-        events = np.bincount(places, outcome.events).astype(float)
-        return RiskSets(times, places, events, leaving.astype(float))
+    def of(times: Floats, events: Bools) -> "RiskSets":
+        distinct, places, leaving = np.unique(times, return_inverse=True, return_counts=True)
+        event_counts = np.bincount(places, events).astype(float)
+        return RiskSets(distinct, places, event_counts, leaving.astype(float))
 
     @property
     def at_risk(self) -> Floats:
@@ -52,15 +51,15 @@ def step_at(times: Floats, steps: Floats, time: float, before: float) -> float:
     return float(steps[place - 1]) if place else before
 
 
-def martingale_residuals(outcome: Survival) -> Floats:
+def martingale_residuals(times: Floats, events: Bools) -> Floats:
     """Each sample's events, less those expected by its time if all had the same risk."""
-    sets = RiskSets.of(outcome)
-    residuals: Floats = outcome.events - sets.cumulative_hazard()[sets.places]
+    sets = RiskSets.of(times, events)
+    residuals: Floats = events - sets.cumulative_hazard()[sets.places]
     return residuals
 
 
-def cox_gradient(outcome: Survival, risks: Floats) -> Floats:
+def cox_gradient(times: Floats, events: Bools, risks: Floats) -> Floats:
     """Of Breslow's log partial likelihood, in each sample's log hazard ratio."""
-    sets, ratios = RiskSets.of(outcome), np.exp(risks - risks.max())
-    gradient: Floats = outcome.events - ratios * sets.cumulative_hazard(ratios)[sets.places]
+    sets, ratios = RiskSets.of(times, events), np.exp(risks - risks.max())
+    gradient: Floats = events - ratios * sets.cumulative_hazard(ratios)[sets.places]
     return gradient

@@ -1,1 +1,1 @@
-"""Tables and datasets in memory: the matrix, and what is known of its samples and features."""
+"""The dataset in memory: its matrix, features, samples, design and outcome."""

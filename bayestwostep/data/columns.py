@@ -10,3 +10,12 @@ def columns_of(header: str, rows: Iterable[Sequence[object]]) -> Columns:
     """Turn rows into columns, named by the words of `header`."""
     listed = list(rows)
     return {name: [row[i] for row in listed] for i, name in enumerate(header.split())}
+
+
+def joined_columns(tables: Iterable[Columns]) -> Columns:
+    """The rows of each table in turn."""
+    joined: Columns = {}
+    for table in tables:
+        for name, cells in table.items():
+            joined.setdefault(name, []).extend(cells)
+    return joined

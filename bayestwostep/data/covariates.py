@@ -1,33 +1,30 @@
 """Columns that describe the samples, as features that are always in a model."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import TypeVar
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from bayestwostep.arrays import EVERY, Floats, Index, Numbers
-from bayestwostep.data.features import Features
+from bayestwostep.arrays import EVERY
+from bayestwostep.data.dataset import Dataset
+from bayestwostep.data.features import Features, Kind
 from bayestwostep.data.matrix import Matrix
 from bayestwostep.data.samples import numbered
 from bayestwostep.data.spelling import is_number, one_spelling, with_decimal_points
-from bayestwostep.data.table import Measurements
 from bayestwostep.errors import DataError, option, some
 from bayestwostep.options.steps import MOST_LEVELS
 
-AnyMeasurements = TypeVar("AnyMeasurements", bound=Measurements)
 
-
-def covariates_of(
-    name: str,
-    columns: Mapping[str, Sequence[str]],
+def with_covariates(
+    data: Dataset,
+    columns: Sequence[str],
     categorical: Collection[str] = (),
     numeric: Collection[str] = (),
-) -> Measurements | None:
+) -> Dataset:
     """A column is numbers if most of its values are, and otherwise categories."""
-    rows, levels = [], {}
-    for position, (column, cells) in enumerate(columns.items()):
+    name, rows, levels = data.name, [], {}
+    for position, column in enumerate(columns):
+        cells: Sequence[str] = data.annotation(column)
         if column not in categorical:
             cells = with_decimal_points(cells)
         counts = Counter(filter(None, cells))
@@ -51,47 +48,8 @@ def covariates_of(
         levels[position] = tuple(states) or ("",)
         rows.append([code - 1 if code else np.nan for code in codes])
     if not rows:
-        return None
-    features = Features(list(columns), levels)
-    return Measurements(name=name, matrix=Matrix.of(np.array(rows, float)), features=features)
-
-
-def with_covariates_joined(samples: AnyMeasurements) -> AnyMeasurements:
-    """They become the last features."""
-    if (covariates := samples.covariates) is None:
-        return samples
-    own, added = samples.features, covariates.features
-    if both := [name for name in added.names if name in own.positions]:
-        raise DataError(f"{samples.name}: {some(both)} is both a feature and a covariate.")
-    features = replace(
-        own,
-        names=[*own.names, *added.names],
-        levels={**own.levels, **{len(own) + at: states for at, states in added.levels.items()}},
-        annotations={name: [*cells, *[""] * len(added)] for name, cells in own.annotations.items()},
-        covariate_count=len(added),
-    )
-    upper, lower = samples.matrix, covariates.matrix.take()
-    places = np.arange(len(features)), np.arange(upper.shape[1])
-    matrix = _Stacked(upper.stored, *places, upper, lower)
-    return replace(samples, matrix=matrix, features=features, covariates=None)
-
-
-@dataclass(frozen=True, eq=False)
-class _Stacked(Matrix):
-    """A few rows below a matrix that is too large to copy."""
-
-    upper: Matrix
-    lower: Floats
-
-    def take_stored(self, features: Index = EVERY) -> Numbers:
-        rows, upper = self.rows[features], self.upper.subset(samples=self.columns)
-        is_upper = rows < upper.shape[0]
-        if is_upper.all():
-            return upper.take_stored(rows)
-        values = np.empty((len(rows), len(self.columns)))
-        values[is_upper] = upper.take(rows[is_upper])
-        values[~is_upper] = self.lower[rows[~is_upper] - upper.shape[0]][:, self.columns]
-        return values
-
-    def compacted(self) -> Matrix:
-        return self
+        return data
+    if both := [column for column in columns if column in data.features.positions]:
+        raise DataError(f"{name}: {some(both)} is both a feature and a covariate.")
+    block = Features.of(columns, levels=levels).with_kind(EVERY, Kind.COVARIATES)
+    return data.with_block(block, Matrix.of(np.array(rows, float)))

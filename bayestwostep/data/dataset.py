@@ -1,53 +1,77 @@
-"""What fitting needs: the measurements, outcome and design of samples in a fixed order."""
+"""The one form that a table has, from the end of reading to the start of writing."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from bayestwostep.arrays import EVERY, Index, Ints
+from bayestwostep.arrays import Index, Ints
 from bayestwostep.data.design import Design
-from bayestwostep.data.graded import graded_outcome
-from bayestwostep.data.outcome import Classes, Outcome
-from bayestwostep.data.samples import Samples, numbered
-from bayestwostep.data.spelling import find
-from bayestwostep.data.table import Measurements, Table
+from bayestwostep.data.features import Features, Kind
+from bayestwostep.data.matrix import Matrix
+from bayestwostep.data.outcomes.classes import Classes, NoOutcome
+from bayestwostep.data.outcomes.outcome import Outcome
+from bayestwostep.data.outcomes.predictions import HeldOutScores
+from bayestwostep.data.samples import Samples
+from bayestwostep.data.spelling import find, spelt
+from bayestwostep.data.storage import StackedMatrix
 from bayestwostep.errors import DataError, errors_at, option, some
+from bayestwostep.options.tables import Layout
+
+SKETCH_CELLS = 1 << 22  # a tenth of a second's sorting
+_LEAST_SKETCH = 20
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Dataset(Measurements):
-    outcome: Outcome
-    design: Design
-    table_samples: Samples  # all of the table's, in its order
-    rows: Ints  # (samples,) where each is among those
+class Origin:
+    """How a dataset lay in its file, and what reading made of that."""
+
+    layout: Layout = "samples"
+    corner: str = ""  # the heading over the names of the rows
+    names_come_first: bool = True  # that the first column names the rows
+    label_in_table: bool = False  # and not in a sheet
+    recipe: Mapping[str, Any] | None = None  # as JSON, if one of our commands wrote the table
+    evidence: Mapping[str, str] = field(default_factory=dict)  # what decided each role
+    missing_words: tuple[str, ...] = ()  # that its labels had
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Dataset:
+    """Every part has the samples in the same order."""
+
+    name: str  # for messages
+    matrix: Matrix
+    features: Features
+    samples: Samples
+    outcome: Outcome  # none until `preparation` has read it from the columns
+    design: Design = field(default_factory=Design)
+    label: str | None = None  # the column that holds the class, number or time
+    event: str | None = None  # that which says whether a time ended in an event
+    origin: Origin = field(default_factory=Origin)
+    notes: tuple[str, ...] = ()  # what was assumed
+    warnings: tuple[str, ...] = ()  # what was left out
 
     @staticmethod
-    def of(table: Table) -> "Dataset":
-        """With no design yet: `guards` finds that."""
-        rows = table.samples.order_by_id
-        outcome = (
-            graded_outcome(table)
-            if table.is_graded
-            else Classes(table.label or "", *numbered(table.labels))
-        )
-        return Dataset(
-            name=table.name,
-            matrix=table.matrix.subset(samples=rows).compacted(),
-            features=table.features,
-            outcome=outcome.subset(rows),
-            design=Design(),
-            table_samples=table.samples,
-            rows=rows,
-        )
+    def of(
+        name: str, matrix: Matrix, features: Features, samples: Samples, **known: Any
+    ) -> "Dataset":
+        parts: dict[str, Any] = {"outcome": NoOutcome.of(len(samples))} | known
+        return Dataset(name=name, matrix=matrix, features=features, samples=samples, **parts)
 
     def __len__(self) -> int:
-        return len(self.rows)
+        return len(self.samples)
 
     @property
-    def ids(self) -> list[str]:
-        return list(map(self.table_samples.ids.__getitem__, self.rows.tolist()))
+    def labels(self) -> list[str]:
+        """Each sample's cell in the column of the outcome, or "" for none."""
+        return [""] * len(self) if self.label is None else self.samples.column(self.label)
+
+    @property
+    def classes(self) -> Classes:
+        """The outcome, for a method whose options have been refused for any other."""
+        assert isinstance(self.outcome, Classes)
+        return self.outcome
 
     @property
     def units(self) -> Ints:
@@ -57,21 +81,22 @@ class Dataset(Measurements):
         return np.unique(self.design.groups.codes, return_inverse=True)[1]
 
     @property
-    def strata(self) -> Ints | None:
-        return self.design.strata
+    def batch_codes(self) -> Ints | None:
+        return self.design.batch_codes
 
-    @property
-    def batches_in_table_order(self) -> Ints | None:
-        batches = self.design.batches
-        return None if batches is None else batches.codes[np.argsort(self.rows)]
+    def batch_codes_of(self, chosen: Index) -> Ints | None:
+        return None if self.batch_codes is None else self.batch_codes[chosen]
 
-    def strata_of(self, chosen: Index) -> Ints | None:
-        return None if self.design.strata is None else self.design.strata[chosen]
+    def held_out(self, tested: Ints) -> HeldOutScores:
+        return self.outcome.held_out(tested, self.units[tested], self.batch_codes_of(tested))
 
     def annotation(self, column: str) -> list[str]:
         with errors_at(self.name):
-            cells = self.table_samples.column(column)
-        return [cells[row] for row in self.rows.tolist()]
+            return self.samples.column(column)
+
+    def column_named(self, column: str) -> str:
+        with errors_at(self.name):
+            return self.samples.column_named(column)
 
     def positions_of(self, names: Sequence[str], given_to: str) -> Ints:
         """Of the features that an option names, each once."""
@@ -83,33 +108,72 @@ class Dataset(Measurements):
             )
         return np.array([positions[name] for name in dict.fromkeys(found.values()) if name], int)
 
-    def with_samples(self, chosen: Index) -> "Dataset":
-        return replace(
-            self,
-            matrix=self.matrix.subset(samples=chosen),
-            outcome=self.outcome.subset(chosen),
-            design=self.design.subset(chosen),
-            rows=self.rows[chosen],
-            covariates=self._covariates_of(chosen),
-        )
+    def spelt_out(self, feature: int) -> list[str]:
+        """One feature's cells as text, with "" for missing."""
+        levels = dict(enumerate(self.features.levels.get(feature, ())))
+        return [levels.get(value) or spelt(value) for value in self.matrix.row(feature).tolist()]
+
+    def sketch(self, most_cells: int = SKETCH_CELLS) -> Ints:
+        """Features that stand for the table; of a tall one, fewer."""
+        return self.features.sketch[: max(most_cells // self.matrix.shape[1], _LEAST_SKETCH)]
+
+    def warning(self, *warnings: str) -> "Dataset":
+        return replace(self, warnings=(*self.warnings, *warnings))
+
+    def noting(self, *notes: str) -> "Dataset":
+        return replace(self, notes=(*self.notes, *notes))
+
+    def with_labels(self, column: str, labels: list[str]) -> "Dataset":
+        return replace(self, label=column, samples=self.samples.with_column(column, labels))
 
     def with_design(self, **parts: Any) -> "Dataset":
         return replace(self, design=replace(self.design, **parts))
 
-    def _covariates_of(self, chosen: Index) -> Measurements | None:
-        if self.covariates is None:
-            return None
-        return replace(self.covariates, matrix=self.covariates.matrix.subset(samples=chosen))
-
-    def measurements_of(self, chosen: Index = EVERY) -> Measurements:
-        """Some samples without their outcome, to be predicted."""
-        batches = self.design.batches
-        return Measurements(
-            name=self.name,
+    def with_samples(self, chosen: Index) -> "Dataset":
+        return replace(
+            self,
             matrix=self.matrix.subset(samples=chosen),
-            features=self.features,
-            normalised=self.normalised,
-            rescaled=self.rescaled,
-            cohorts=None if batches is None else batches.codes[chosen],
-            covariates=self._covariates_of(chosen),
+            samples=self.samples.subset(chosen),
+            outcome=self.outcome.subset(chosen),
+            design=self.design.subset(chosen),
         )
+
+    def in_id_order(self) -> "Dataset":
+        """The order for fitting, so that the order in the file changes no result."""
+        data = self.with_samples(self.samples.order_by_id()) if self.samples.identified else self
+        return replace(data, matrix=data.matrix.compacted())
+
+    def in_file_order(self) -> "Dataset":
+        """The order for writing."""
+        rows = self.samples.file_rows
+        return self if rows is None else self.with_samples(np.argsort(rows))
+
+    def without_outcome(self) -> "Dataset":
+        """All that a model may see of the samples that it predicts."""
+        samples = self.samples.without_columns(self.outcome.columns)
+        hidden = NoOutcome.of(len(self))
+        return replace(self, samples=samples, outcome=hidden, label=None, event=None)
+
+    def with_features(self, chosen: Sequence[int]) -> "Dataset":
+        matrix = self.matrix.subset(features=np.asarray(chosen, int))
+        return replace(self, matrix=matrix, features=self.features.subset(chosen))
+
+    def without_features(self, dropped: Sequence[int]) -> "Dataset":
+        return self.with_features(sorted(set(range(len(self.features))).difference(dropped)))
+
+    def with_column_aside(self, feature: int) -> "Dataset":
+        """The same, with a feature turned into a column that describes the samples."""
+        samples = self.samples.with_column(self.features.names[feature], self.spelt_out(feature))
+        return replace(self.without_features([feature]), samples=samples)
+
+    def with_block(self, features: Features, values: Matrix) -> "Dataset":
+        """With further features after its own."""
+        matrix = StackedMatrix.of_parts(self.matrix, values)
+        return replace(self, matrix=matrix, features=self.features.followed_by(features))
+
+    def with_values(self, rows: Ints, values: Matrix, kind: Kind) -> "Dataset":
+        """With some features transformed."""
+        places = np.arange(len(self.features))
+        places[rows] = len(places) + np.arange(len(rows))
+        matrix = StackedMatrix.of_parts(self.matrix, values).subset(places)
+        return replace(self, matrix=matrix, features=self.features.with_kind(rows, kind))

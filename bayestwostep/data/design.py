@@ -1,6 +1,5 @@
 """The design of a study: what ties its samples together, apart from the outcome."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -33,30 +32,24 @@ class Batches:
 
 
 @dataclass(frozen=True, eq=False)
-class Reads:
-    """The features that are sequencing counts, and what they add up to."""
-
-    features: Sequence[str]
-    depths: Floats  # (samples,)
-
-    def subset(self, chosen: Index) -> "Reads":
-        return replace(self, depths=self.depths[chosen])
-
-
-@dataclass(frozen=True, eq=False)
 class Design:
     groups: Groups | None = None
     batches: Batches | None = None
-    reads: Reads | None = None
+    depths: Floats | None = None  # (samples,) the total of the counts, if there are any
     depth_levels: Ints | None = None  # (samples,) fitted to a training set, if they are needed
 
     @cached_property
-    def strata(self) -> Ints | None:
-        """What classes are compared within: batches, levels of depth, or both."""
+    def batch_codes(self) -> Ints | None:
+        """What samples are compared within: batches, levels of depth, or both."""
         if self.batches is None or self.depth_levels is None:
-            return self.batches.codes if self.batches else self.depth_levels
+            return self.depth_levels if self.batches is None else self.batches.codes
         crossed: Ints = self.batches.codes * (self.depth_levels.max() + 1) + self.depth_levels
         return crossed
+
+    @property
+    def cohorts(self) -> Ints | None:
+        """The batches alone."""
+        return None if self.batches is None else self.batches.codes
 
     @property
     def columns(self) -> list[str]:
@@ -68,6 +61,6 @@ class Design:
         return Design(
             self.groups and self.groups.subset(chosen),
             self.batches and self.batches.subset(chosen),
-            self.reads and self.reads.subset(chosen),
+            None if self.depths is None else self.depths[chosen],
             None if self.depth_levels is None else self.depth_levels[chosen],
         )

@@ -1,22 +1,35 @@
 """What is known of a table's features, apart from their values."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from enum import IntEnum
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 from zlib import crc32
 
 import numpy as np
+from numpy.typing import NDArray
 
-from bayestwostep.arrays import Bools, Ints
+from bayestwostep.arrays import Bools, Codes, Floats, Index, Ints
 
-Kind = Literal["numeric", "genotype", "category"]
+FeatureType = Literal["numeric", "genotype", "category"]
 
 GENOTYPES = ("0", "1", "2")
 MOST_FEATURES = 20_000_000  # above a genome's common variants
 _MOST_SORTED_ONCE = 30_000  # names; among more, it is quicker to sort just those asked for
 SKETCH_FEATURES = 2000  # give a correlation between two samples to within 0.02
+
+
+class Kind(IntEnum):
+    """What a block of features holds, which decides how it is prepared."""
+
+    AMOUNTS = 0
+    COUNTS = 1  # of sequencing reads
+    GENOTYPES = 2  # 0, 1 or 2
+    CATEGORIES = 3
+    COVARIATES = 4  # from columns that describe the samples; they come last
+    QUANTILES = 5  # amounts that were rescaled within their cohort
 
 
 class Alleles(NamedTuple):
@@ -31,35 +44,83 @@ class Feature:
     """One feature, as a model remembers it in order to find it in another table."""
 
     name: str
-    kind: Kind
+    kind: FeatureType
     levels: tuple[str, ...] = ()  # the value that each code stands for, unless it is numeric
     alleles: Alleles | None = None
     copies: int = 1  # features of this name in the training file
     is_covariate: bool = False
 
 
+class Names(list[str]):
+    """Distinct names, with the indexes that every fold and every transform then shares."""
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return dict(zip(self, range(len(self))))
+
+    @cached_property
+    def hashes(self) -> NDArray[np.uint32]:
+        return np.fromiter(map(crc32, map(str.encode, self)), np.uint32, len(self))
+
+    @cached_property
+    def places_if_sorted(self) -> Ints:
+        return np.argsort(sorted(range(len(self)), key=self.__getitem__))
+
+
 @dataclass(frozen=True, eq=False)
 class Features:
-    names: Sequence[str]  # distinct: the second TP53 is TP53#2
+    """Those of one kind form a block."""
+
+    names: Names  # the second TP53 is TP53#2
+    kinds: Codes  # (features,) each one's Kind
     levels: Mapping[int, tuple[str, ...]] = field(default_factory=dict)  # of the categorical ones
     levels_declared: bool = False  # by the file, so that a level counts even if it never occurs
-    genotypes: bool = False  # every value is 0, 1, 2 or missing
     need_doubles: bool = False  # single precision would merge the values of some
     alleles: Mapping[str, Alleles] = field(default_factory=dict)
     copies: Mapping[str, int] = field(default_factory=dict)  # of each name that repeats
     annotations: Mapping[str, Sequence[str]] = field(default_factory=dict)  # such as gene symbols
-    covariate_count: int = 0  # the last features, which come from columns that describe samples
+    cuts: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # of any bin numbers
+
+    @staticmethod
+    def of(names: Iterable[str], kind: Kind = Kind.AMOUNTS, **known: Any) -> "Features":
+        """`kind` is that of the features that have no `levels`."""
+        names = Names(names)
+        kinds = np.full(len(names), kind, np.uint8)
+        kinds[list(known.get("levels", ()))] = Kind.CATEGORIES
+        return Features(names, kinds, **known)
 
     def __len__(self) -> int:
         return len(self.names)
 
-    @property
-    def covariates(self) -> Ints:
-        return np.arange(len(self) - self.covariate_count, len(self))
+    def block(self, *kinds: Kind) -> Ints:
+        """The positions of the features of these kinds."""
+        return np.flatnonzero(np.logical_or.reduce([self.kinds == kind for kind in kinds]))
+
+    def has(self, kind: Kind) -> bool:
+        return bool((self.kinds == kind).any())
+
+    def with_kind(self, chosen: Index, kind: Kind) -> "Features":
+        kinds = self.kinds.copy()
+        kinds[chosen] = kind
+        return replace(self, kinds=kinds)
 
     @cached_property
+    def covariates(self) -> Ints:
+        return self.block(Kind.COVARIATES)
+
+    @property
+    def measured_count(self) -> int:
+        """How many are not covariates."""
+        return len(self) - len(self.covariates)
+
+    @property
+    def ordered(self) -> Ints:
+        """The measured features that are not categories."""
+        return np.flatnonzero(~self.nominal[: self.measured_count])
+
+    @property
     def positions(self) -> dict[str, int]:
-        return dict(zip(self.names, range(len(self))))
+        return self.names.positions
 
     @cached_property
     def nominal(self) -> Bools:
@@ -71,39 +132,35 @@ class Features:
     @cached_property
     def level_counts(self) -> Ints:
         """How many categories or genotypes each has; 0 for a numeric feature: (features,)."""
-        counts = np.full(len(self), len(GENOTYPES) if self.genotypes else 0)
-        counts[self.covariates] = 0
+        counts = np.where(self.kinds == Kind.GENOTYPES, len(GENOTYPES), 0)
         counts[list(self.levels)] = [len(levels) for levels in self.levels.values()]
         return counts
 
     @cached_property
-    def ordered_names(self) -> list[str]:
-        """Those of the features that are not nominal."""
-        return [name for i, name in enumerate(self.names) if i not in self.levels]
-
-    @cached_property
     def sketch(self) -> Ints:
         """Enough features to describe the table, drawn by name, so whatever their order."""
-        hashes = np.fromiter(map(crc32, map(str.encode, self.names)), np.uint32, len(self))
-        drawn = np.arange(len(self) - self.covariate_count)
-        hashes = hashes[drawn]
+        drawn = np.arange(self.measured_count)
+        hashes = self.names.hashes[drawn]
         if len(drawn) > SKETCH_FEATURES:
             drawn = drawn[hashes <= np.partition(hashes, SKETCH_FEATURES - 1)[SKETCH_FEATURES - 1]]
         drawn = self.sorted_by_name(drawn)
         return drawn[np.argsort(hashes[drawn], kind="stable")]
 
-    def names_of(self, chosen: Ints) -> list[str]:
-        return [self.names[position] for position in chosen.tolist()]
-
     def sorted_by_name(self, chosen: Ints) -> Ints:
         """Ties are broken by name throughout, so that the order in the file changes no result."""
         if len(self) <= _MOST_SORTED_ONCE:
-            return chosen[np.argsort(self._places_by_name[chosen])]
+            return chosen[np.argsort(self.names.places_if_sorted[chosen])]
         return np.array(sorted(chosen.tolist(), key=self.names.__getitem__), int)
 
-    @cached_property
-    def _places_by_name(self) -> Ints:
-        return np.argsort(sorted(range(len(self)), key=self.names.__getitem__))
+    def names_of(self, chosen: Ints) -> list[str]:
+        return [self.names[position] for position in chosen.tolist()]
+
+    def best_first(self, among: Ints, count: int, score: Floats, tiebreak: Floats) -> Ints:
+        if count < len(among):
+            least_kept = np.partition(score[among], -count)[-count]
+            among = among[score[among] >= least_kept]
+        among = self.sorted_by_name(among)
+        return among[np.lexsort((-tiebreak[among], -score[among]))][:count]
 
     def copies_of(self, name: str) -> int:
         """How many features share this one's name in the file."""
@@ -114,24 +171,44 @@ class Features:
         return alleles if alleles and any(alleles) else None
 
     def describe(self, position: int) -> Feature:
-        name = self.names[position]
-        is_covariate = position >= len(self) - self.covariate_count
+        name, kind = self.names[position], self.kinds[position]
+        is_covariate = bool(kind == Kind.COVARIATES)
         numeric = Feature(
             name, "numeric", (), self.alleles_of(name), self.copies_of(name), is_covariate
         )
         if position in self.levels:
             return replace(numeric, kind="category", levels=self.levels[position])
-        if self.genotypes and not is_covariate:
+        if kind == Kind.GENOTYPES:
             return replace(numeric, kind="genotype", levels=GENOTYPES)
         return numeric
 
     def subset(self, chosen: Sequence[int]) -> "Features":
         return replace(
             self,
-            names=[self.names[position] for position in chosen],
+            names=Names(self.names[position] for position in chosen),
+            kinds=self.kinds[list(chosen)],
             levels={new: self.levels[old] for new, old in enumerate(chosen) if old in self.levels},
             annotations={
                 column: [cells[position] for position in chosen]
                 for column, cells in self.annotations.items()
             },
+        )
+
+    def followed_by(self, added: "Features") -> "Features":
+        def cells(features: Features, column: str) -> Sequence[str]:
+            return features.annotations.get(column, [""] * len(features))
+
+        return Features(
+            Names([*self.names, *added.names]),
+            np.concatenate([self.kinds, added.kinds]),
+            {**self.levels, **{len(self) + at: states for at, states in added.levels.items()}},
+            self.levels_declared,
+            self.need_doubles or added.need_doubles,
+            {**self.alleles, **added.alleles},
+            {**self.copies, **added.copies},
+            {
+                column: [*cells(self, column), *cells(added, column)]
+                for column in {**self.annotations, **added.annotations}
+            },
+            self.cuts,
         )

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayestwostep.arrays import Floats
+from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.features import Alleles, Feature
 from bayestwostep.data.spelling import find_level, is_number, spelt
-from bayestwostep.data.table import Measurements, Table
 from bayestwostep.errors import DataError, option, some
 
 _COMPLEMENT = {"A": "T", "T": "A", "C": "G", "G": "C"}
@@ -22,7 +22,7 @@ class Matched:
     warnings: list[str]
 
 
-def match_features(wanted: Sequence[Feature], table: Measurements) -> Matched:
+def match_features(wanted: Sequence[Feature], table: Dataset) -> Matched:
     """An absent feature is missing in every sample, and so is a level that training never saw."""
     features = table.features
     found = {
@@ -55,9 +55,9 @@ def match_features(wanted: Sequence[Feature], table: Measurements) -> Matched:
     return Matched(values, warnings)
 
 
-def check_cohort(needed: Sequence[Feature], table: Table, allow_absent: bool) -> list[str]:
+def check_cohort(needed: Sequence[Feature], table: Dataset, allow_absent: bool) -> list[str]:
     """Refuse a table that a model cannot rightly be applied to. Returns warnings."""
-    if table.recipe is not None:
+    if table.origin.recipe is not None:
         raise DataError(f"{table.name} is binned. Give the raw values: the model has its own cuts.")
     absent = []
     for feature in needed:

@@ -1,13 +1,13 @@
 """What is known of a table's samples: their IDs, and the columns that describe them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import overload
 
 import numpy as np
 
-from bayestwostep.arrays import Ints
+from bayestwostep.arrays import Index, Ints
 from bayestwostep.data.spelling import find
 from bayestwostep.errors import DataError, some
 
@@ -33,39 +33,63 @@ class RowNumbers(Sequence[str]):
 
 @dataclass(frozen=True, eq=False)
 class Samples:
-    ids: Sequence[str]  # row numbers from 1 unless `identified`
+    """Some of a file's samples, in some order. A fold takes its part without copying any text."""
+
+    file_ids: Sequence[str]  # row numbers from 1 unless `identified`
     identified: bool = True
-    annotations: Mapping[str, list[str]] = field(default_factory=dict)  # "" is missing
+    file_columns: Mapping[str, list[str]] = field(default_factory=dict)  # "" is missing
+    file_rows: Ints | None = None  # where each is in the file; None for all, in its order
 
     def __len__(self) -> int:
-        return len(self.ids)
+        return len(self.file_ids if self.file_rows is None else self.file_rows)
+
+    def _own(self, cells: Sequence[str]) -> list[str]:
+        assert self.file_rows is not None
+        return list(map(cells.__getitem__, self.file_rows.tolist()))
+
+    @cached_property
+    def ids(self) -> Sequence[str]:
+        return self.file_ids if self.file_rows is None else self._own(self.file_ids)
+
+    @property
+    def column_names(self) -> Collection[str]:
+        return self.file_columns.keys()
+
+    @cached_property
+    def annotations(self) -> dict[str, list[str]]:
+        return {name: self.column(name) for name in self.column_names}
 
     def column_named(self, name: str) -> str:
         """An annotation's name as the table spells it."""
-        if (found := find(name, self.annotations)) is None:
+        if (found := find(name, self.column_names)) is None:
             raise DataError(
                 f"there is no column {name!r} in the table or its sample sheet "
-                f"(columns that describe samples: {some(self.annotations, 12) or 'none'})."
+                f"(columns that describe samples: {some(self.column_names, 12) or 'none'})."
             )
         return found
 
     def column(self, name: str) -> list[str]:
-        return self.annotations[self.column_named(name)]
+        cells = self.file_columns[name if name in self.column_names else self.column_named(name)]
+        return cells if self.file_rows is None else self._own(cells)
 
     def with_column(self, name: str, cells: list[str]) -> "Samples":
-        return replace(self, annotations={**self.annotations, name: cells})
+        if self.file_rows is not None:
+            in_file = np.full(len(self.file_ids), "", object)
+            in_file[self.file_rows] = cells
+            cells = in_file.tolist()
+        return replace(self, file_columns={**self.file_columns, name: cells})
 
-    def subset(self, chosen: Sequence[int]) -> "Samples":
-        annotations = {name: [cells[i] for i in chosen] for name, cells in self.annotations.items()}
-        return replace(self, ids=[self.ids[i] for i in chosen], annotations=annotations)
+    def without_columns(self, names: Collection[str]) -> "Samples":
+        kept = {name: cells for name, cells in self.file_columns.items() if name not in names}
+        return replace(self, file_columns=kept)
 
-    @cached_property
+    def subset(self, chosen: Index) -> "Samples":
+        rows = np.arange(len(self)) if self.file_rows is None else self.file_rows
+        return replace(self, file_rows=rows[chosen])
+
     def order_by_id(self) -> Ints:
-        """The order in which samples are used, so that the order in the file changes no result."""
-        if not self.identified:
-            return np.arange(len(self))
         keys = [f"{name.casefold()}\0{name}" for name in self.ids]
-        return np.array(sorted(range(len(keys)), key=keys.__getitem__))
+        return np.array(sorted(range(len(keys)), key=keys.__getitem__), int)
 
 
 def numbered(cells: Sequence[str]) -> tuple[list[str], Ints]:

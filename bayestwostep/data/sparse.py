@@ -59,3 +59,7 @@ class SparseStore:
 
         blocks, self._blocks = self._blocks, []
         return vstack(blocks, format="csr")
+
+
+def is_sparse(matrix: Matrix) -> bool:
+    return isinstance(matrix, SparseMatrix)

@@ -1,13 +1,15 @@
-"""Values in the narrowest type that loses nothing, in memory or in a mapped temporary file."""
+"""Building matrices: row by row, in the narrowest type that loses nothing, or from others."""
 
 import mmap
 import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import IO
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from bayestwostep.arrays import MISSING, Floats, Numbers, as_floats
+from bayestwostep.arrays import EVERY, MISSING, Bools, Floats, Index, Ints, Numbers, as_floats
 from bayestwostep.data.matrix import Matrix
 from bayestwostep.errors import DataError
 
@@ -95,3 +97,55 @@ class RowStore:
                 if self.rows:
                     buffer = mmap.mmap(file.fileno(), 0)
         return np.ndarray((self.rows, self.width), self._dtype, buffer)
+
+
+@dataclass(frozen=True, eq=False)
+class StackedMatrix(Matrix):
+    """Matrices of the same samples, one below another. None is copied."""
+
+    parts: Sequence[Matrix]
+
+    @staticmethod
+    def of_parts(*parts: Matrix) -> Matrix:
+        rows, columns = np.arange(sum(len(part.rows) for part in parts)), parts[0].shape[1]
+        return StackedMatrix(parts[0].stored, rows, np.arange(columns), parts)
+
+    def _pieces(self, rows: Ints, columns: Ints) -> list[tuple[Bools, Matrix]]:
+        """Which of these rows each part holds, and its values of them."""
+        pieces, start = [], 0
+        for part in self.parts:
+            is_held = (start <= rows) & (rows < start + len(part.rows))
+            if is_held.any():
+                pieces.append((is_held, part.subset(rows[is_held] - start, columns)))
+            start += len(part.rows)
+        return pieces
+
+    def subset(self, features: Index = EVERY, samples: Index = EVERY) -> Matrix:
+        """Rows of just one part are that part's own kind of matrix again."""
+        pieces = self._pieces(self.rows[features], self.columns[samples])
+        return pieces[0][1] if len(pieces) == 1 else super().subset(features, samples)
+
+    def take_stored(self, features: Index = EVERY) -> Numbers:
+        rows = self.rows[features]
+        pieces = self._pieces(rows, self.columns)
+        if len(pieces) == 1:
+            return pieces[0][1].take_stored()
+        taken = [(is_held, piece.take()) for is_held, piece in pieces]
+        precision = np.result_type(np.float32, *(values for _, values in taken))
+        stacked = np.empty((len(rows), len(self.columns)), precision)
+        for is_held, values in taken:
+            stacked[is_held] = values
+        return stacked
+
+    def transposed(self) -> Matrix:
+        store = RowStore(len(self.columns), len(self.rows))
+        for _, block in self.blocks():
+            store.append(block)
+        return Matrix.of(store.finish().T)
+
+    def compacted(self) -> Matrix:
+        return self
+
+    def release(self) -> None:
+        for part in self.parts:
+            part.release()

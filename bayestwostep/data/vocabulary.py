@@ -92,7 +92,8 @@ def names_traits(name: str) -> bool:
 
 def names_event(label: str, classes: Collection[str]) -> bool:
     words = [word for name in (label, *classes) for word in _words(name)]
-    return _has(_ENDPOINT, words) or _has(_VITAL, words) or all(map(_ANSWER.fullmatch, classes))
+    are_answers = bool(classes) and all(map(_ANSWER.fullmatch, classes))
+    return _has(_ENDPOINT, words) or _has(_VITAL, words) or are_answers
 
 
 def names_follow_up(name: str, beside_an_event: bool) -> bool:

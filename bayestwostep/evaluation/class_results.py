@@ -2,89 +2,64 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 
 from bayestwostep.arrays import Bools, Floats, Ints
+from bayestwostep.counting.auc import area_under_curve
 from bayestwostep.counting.strata import balancing_weights, chance_accuracy, is_mixed
-from bayestwostep.data.columns import Columns
-from bayestwostep.data.labels import positive_class
+from bayestwostep.data.dataset import Dataset
+from bayestwostep.data.outcomes.class_calibration import ClassPrediction
+from bayestwostep.data.outcomes.classes import Classes
 from bayestwostep.evaluation import clinical
 from bayestwostep.evaluation.intervals import Estimate, Intervals, weightings
 from bayestwostep.evaluation.methods import OWN_METHOD
 from bayestwostep.evaluation.metrics import Key, balanced_accuracy, measure
-from bayestwostep.evaluation.results import Evaluation
-from bayestwostep.panels.prediction import Prediction
+from bayestwostep.evaluation.results import Evaluation, Split
+from bayestwostep.options.evaluation import Plan
+from bayestwostep.preparation.classes import positive_class, required_positive
 
 _ACCURACY, _BALANCED, _AUC = Key("accuracy"), Key("balanced_accuracy"), Key("auc")
 _COMPARED = _ACCURACY, _BALANCED, _AUC
 _ENOUGH_REWEIGHTED, _ENOUGH_OF_A_CLASS = 20_000, 500  # for a variance to within a few per cent
-
-
-@dataclass(frozen=True, eq=False)
-class Pooled:
-    """The folds of one split together."""
-
-    samples: Ints
-    labels: Ints
-    prediction: Prediction
-    batches: Ints | None
-
-    @cached_property
-    def weights(self) -> Floats:
-        """Of the samples in every figure, so that no batch favours a class."""
-        return balancing_weights(self.labels, self.batches)
-
-    def part(self, chosen: Bools) -> "Pooled":
-        batches = None if self.batches is None else self.batches[chosen]
-        return Pooled(
-            self.samples[chosen], self.labels[chosen], self.prediction.subset(chosen), batches
-        )
+_Split: TypeAlias = Split[ClassPrediction]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class ClassEvaluation(Evaluation):
+class ClassEvaluation(Evaluation[Classes, ClassPrediction]):
     main_metric, ranking_metric = _BALANCED.metric, _AUC.metric
+
+    @classmethod
+    def check_plan(cls, plan: Plan, outcome: Classes) -> None:
+        plan.refuse(["horizon"], "is for survival")
+        positive_class(outcome.names, plan.positive)
+        if plan.prevalence is not None:
+            required_positive(outcome.names, plan.positive, "prevalence")
 
     @cached_property
     def positive(self) -> int | None:
-        return positive_class(self.data.outcome.names, self.plan.positive)
-
-    def pooled(self, method: str = OWN_METHOD, size: int | None = None) -> list[Pooled]:
-        """For each split, the predictions of a method; or of its models of one size."""
-        pooled = []
-        for folds in self.by_split(method):
-            samples = np.concatenate([samples for samples, _ in folds])
-            parts = (tested.by_size[size] if size else tested.prediction for _, tested in folds)
-            prediction = Prediction.joined([part for part in parts if isinstance(part, Prediction)])
-            labels, batches = self.data.outcome.labels[samples], self.data.strata_of(samples)
-            pooled.append(Pooled(samples, labels, prediction, batches))
-        return pooled
-
-    def for_population(self, prediction: Prediction) -> Prediction:
-        if self.plan.prevalence is None or self.positive is None:
-            return prediction
-        return prediction.at_prevalence(self.plan.prevalence, self.positive)
+        return positive_class(self.outcome.names, self.plan.positive)
 
     @property
     def chance(self) -> float:
-        return max(chance_accuracy(split.labels, split.batches) for split in self.pooled())
+        return max(chance_accuracy(split.strata, split.batches) for split in self.splits())
 
     def statistic(self) -> float:
-        first = self.pooled()[0]
-        return balanced_accuracy(first.labels, first.prediction.calls, first.batches)
+        first = self.splits()[0]
+        return balanced_accuracy(first.strata, first.prediction.calls, first.batches)
 
-    def _intervals(self, split: Pooled, positive: int | None) -> Intervals:
-        tested, units = self.data.outcome.subset(split.samples), self.units[split.samples]
+    def _intervals(self, split: _Split, positive: int | None) -> Intervals:
+        tested, units = self.outcome.subset(split.samples), self.units[split.samples]
         return Intervals.of(tested, units, positive, len(self.folds), split.weights)
 
-    def has_textbook_intervals(self, split: Pooled | None = None) -> bool:
+    def has_textbook_intervals(self, split: _Split | None = None) -> bool:
         """They take one fixed model, and independent samples of equal weight."""
-        weights = (split or self.pooled()[0]).weights
+        weights = (split or self.splits()[0]).weights
         return self.is_locked and self.data.design.groups is None and np.allclose(weights, 1)
 
     def _estimated(
-        self, splits: list[Pooled], resampled: dict[Key, Floats], positive: int | None
+        self, splits: list[_Split], resampled: dict[Key, Floats], positive: int | None
     ) -> dict[Key, Estimate]:
         first, intervals = splits[0], self._intervals(splits[0], positive)
         found = {
@@ -93,11 +68,11 @@ class ClassEvaluation(Evaluation):
             if not np.isnan(values).any()  # as of a class that was never tested
         }
         if self.has_textbook_intervals(first):
-            found |= clinical.textbook_intervals(first.labels, first.prediction, positive)
+            found |= clinical.textbook_intervals(first.strata, first.prediction, positive)
         return found
 
     def _measured(self) -> dict[str, dict[Key, Estimate]]:
-        splits, positive = {method: self.pooled(method) for method in self.tested}, self.positive
+        splits, positive = {method: self.splits(method) for method in self.tested}, self.positive
         resampled = {method: self._resampled(own, positive) for method, own in splits.items()}
         ours, measured = splits[OWN_METHOD][0], {}
         intervals = self._intervals(ours, positive)
@@ -113,23 +88,23 @@ class ClassEvaluation(Evaluation):
                 gain = intervals.around_difference(key, gains)
                 if key == _AUC and positive is not None and self.has_textbook_intervals(ours):
                     scores = (split.prediction.probabilities[positive] for split in (ours, own[0]))
-                    gain = clinical.delong(ours.labels == positive, *scores) or gain
+                    gain = clinical.delong(ours.strata == positive, *scores) or gain
                 found[Key(f"{key.metric}_difference")] = gain
         return measured
 
-    def _calibration(self, splits: list[Pooled]) -> dict[Key, Estimate]:
+    def _calibration(self, splits: list[_Split]) -> dict[Key, Estimate]:
         if (positive := self.positive) is None:
             return {}
         lines = [
             clinical.calibration_line(
-                s.prediction.probabilities[positive], s.labels == positive, s.weights
+                s.prediction.probabilities[positive], s.strata == positive, s.weights
             )
             for s in splits
         ]
         units = [self.units[split.samples] for split in splits]
         inflation = 1 if self.is_locked else self._intervals(splits[0], positive).inflation
         return {
-            Key(name): Estimate.of_figures([line[name] for line in lines], units, inflation)
+            Key(name): Estimate.of_statistics([line[name] for line in lines], units, inflation)
             for name in lines[0]
             if all(name in line for line in lines)
         }
@@ -138,12 +113,12 @@ class ClassEvaluation(Evaluation):
         self, kept: Bools, batches: Ints | None, positive: int | None
     ) -> dict[Key, Estimate]:
         splits = []
-        for split in self.pooled():
+        for split in self.splits():
             within = None if batches is None else batches[split.samples]
             split = replace(split, batches=within).part(kept[split.samples])
             if len(split.samples) and split.batches is not None:
-                split = split.part(is_mixed(split.labels, split.batches))
-            if len(set(split.labels.tolist())) > 1:
+                split = split.part(is_mixed(split.strata, split.batches))
+            if len(set(split.strata.tolist())) > 1:
                 splits.append(split)
         return (
             self._estimated(splits, self._resampled(splits, positive), positive) if splits else {}
@@ -156,13 +131,28 @@ class ClassEvaluation(Evaluation):
     def ranking_within(self, strata: Ints) -> Estimate | None:
         return self._among(strata >= 0, self._crossed(strata), None).get(_AUC)
 
-    def _resampled(self, splits: list[Pooled], positive: int | None) -> dict[Key, Floats]:
+    def ranking_by(self, values: Floats, are_ordered: bool, data: Dataset) -> float:
+        outcome, areas = data.classes, []
+        weights = balancing_weights(outcome.labels, data.batch_codes)
+        for members in outcome.strata_members[outcome.strata_sizes > 0]:
+            scores = values
+            if not are_ordered:
+                codes = values.astype(int)
+                totals = np.bincount(codes, weights)
+                scores = (np.bincount(codes, weights * members) / np.where(totals, totals, 1))[
+                    codes
+                ]
+            area = area_under_curve(scores, members, weights).value
+            areas.append(max(area, 1 - area))
+        return float(np.mean(areas))
+
+    def _resampled(self, splits: list[_Split], positive: int | None) -> dict[Key, Floats]:
         """Each metric's values, (splits, weightings).
 
         Of very many samples a part is reweighted, and its deviations are scaled to the whole.
         """
         first = splits[0]
-        class_sizes = np.bincount(first.labels)
+        class_sizes = np.bincount(first.strata)
         parts = min(
             np.count_nonzero(np.bincount(self.units[first.samples])) // _ENOUGH_REWEIGHTED,
             class_sizes[class_sizes > 0].min() // _ENOUGH_OF_A_CLASS,
@@ -174,13 +164,13 @@ class ClassEvaluation(Evaluation):
         of_part = self._reweighted(
             [split.part(is_drawn[split.samples]) for split in splits], positive
         )
-        of_all = [measure(s.labels, s.prediction, s.weights[None], positive) for s in splits]
+        of_all = [measure(s.strata, s.prediction, s.weights[None], positive) for s in splits]
         return {
             key: np.stack([own[key] for own in of_all]) + (values - values[:, :1]) / parts**0.5
             for key, values in of_part.items()
         }
 
-    def _reweighted(self, splits: list[Pooled], positive: int | None) -> dict[Key, Floats]:
+    def _reweighted(self, splits: list[_Split], positive: int | None) -> dict[Key, Floats]:
         tested = np.zeros(len(self.data), bool)
         for split in splits:
             tested[split.samples] = True
@@ -188,28 +178,23 @@ class ClassEvaluation(Evaluation):
         batches: dict[Key, list[Floats]] = {}
         for weights in weightings(units, self.seed):
             by_split = [
-                measure(s.labels, s.prediction, weights[:, places[s.samples]] * s.weights, positive)
+                measure(s.strata, s.prediction, weights[:, places[s.samples]] * s.weights, positive)
                 for s in splits
             ]
             for key in by_split[0]:
                 batches.setdefault(key, []).append(np.stack([found[key] for found in by_split]))
         return {key: np.hstack(values) for key, values in batches.items()}
 
-    def size_figures(self, method: str, size: int) -> dict[str, float]:
+    def size_metrics(self, method: str, size: int) -> dict[str, float]:
         by_split = [
-            measure(split.labels, split.prediction, split.weights[None], self.positive)
-            for split in self.pooled(method, size)
+            measure(split.strata, split.prediction, split.weights[None], self.positive)
+            for split in self.splits(method, size)
         ]
         return {key.metric: float(np.mean([own[key] for own in by_split])) for key in _COMPARED}
 
-    def _predicted_columns(self, samples: Ints) -> Columns:
-        classes, labels = self.data.outcome.names, self.data.outcome.labels[samples]
-        prediction = self.for_population(Prediction.joined([s.prediction for s in self.pooled()]))
-        return {"class": [classes[label] for label in labels.tolist()], **prediction.table(classes)}
-
     def confusion(self) -> Floats:
         """Samples by (class, call), averaged over the splits."""
-        splits, counts = self.pooled(), np.zeros((self.data.outcome.count,) * 2)
+        splits, counts = self.splits(), np.zeros((self.outcome.count,) * 2)
         for split in splits:
-            np.add.at(counts, (split.labels, split.prediction.calls), 1)
+            np.add.at(counts, (split.strata, split.prediction.calls), 1)
         return counts / len(splits)

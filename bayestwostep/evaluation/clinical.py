@@ -1,18 +1,18 @@
-"""The figures that a diagnostic study reports, in the forms that its reviewers know."""
+"""The metrics that a diagnostic study reports, in the forms that its reviewers know."""
 
 import math
 
 import numpy as np
 
 from bayestwostep.arrays import Bools, Floats, Ints
-from bayestwostep.counting.concordance import Figure, weighted_auc
+from bayestwostep.counting.auc import area_under_curve
+from bayestwostep.counting.concordance import Statistic
+from bayestwostep.counting.solvers import logistic_coefficient
+from bayestwostep.data.outcomes.class_calibration import ClassPrediction
 from bayestwostep.evaluation.intervals import Estimate, Z, wilson
 from bayestwostep.evaluation.metrics import Key
-from bayestwostep.panels.prediction import Prediction
 
 _SUREST = 1e-9  # so that a probability has a logit
-_NEWTON_STEPS, _SETTLED = 50, 1e-8
-_LONGEST_STEP = 2  # in log odds; a longer one may overshoot where the curve is flat
 
 
 def delong(are_cases: Bools, scores: Floats, rival: Floats | None = None) -> Estimate | None:
@@ -20,9 +20,9 @@ def delong(are_cases: Bools, scores: Floats, rival: Floats | None = None) -> Est
     cases, controls = int(are_cases.sum()), int((~are_cases).sum())
     if min(cases, controls) < 2:
         return None
-    value, influence = weighted_auc(scores, 1.0 * are_cases, 1.0 * ~are_cases, None)
+    value, influence = area_under_curve(scores, are_cases)
     if rival is not None:
-        other = weighted_auc(rival, 1.0 * are_cases, 1.0 * ~are_cases, None)
+        other = area_under_curve(rival, are_cases)
         value, influence = value - other.value, influence - other.influence
     sizes = np.where(are_cases, cases, controls)
     half = Z * math.sqrt((influence**2 * sizes / (sizes - 1)).sum())
@@ -33,7 +33,7 @@ def delong(are_cases: Bools, scores: Floats, rival: Floats | None = None) -> Est
 
 
 def textbook_intervals(
-    labels: Ints, prediction: Prediction, positive: int | None
+    labels: Ints, prediction: ClassPrediction, positive: int | None
 ) -> dict[Key, Estimate]:
     """DeLong's for areas, and Wilson's for proportions."""
 
@@ -74,7 +74,9 @@ def predictive_values(found: dict[Key, Estimate], prevalence: float) -> dict[Key
     }
 
 
-def calibration_line(probabilities: Floats, are_cases: Bools, weights: Floats) -> dict[str, Figure]:
+def calibration_line(
+    probabilities: Floats, are_cases: Bools, weights: Floats
+) -> dict[str, Statistic]:
     """Cox's: logistic regression of the truth on the logit. Ideal are slope 1 and intercept 0.
 
     The intercept is fitted with the slope held at 1. Classes that do not overlap have no slope.
@@ -84,23 +86,9 @@ def calibration_line(probabilities: Floats, are_cases: Bools, weights: Floats) -
     cases, controls = (logits[side & (weights > 0)] for side in (are_cases, ~are_cases))
     if not len(cases) or not len(controls):
         return {}
-    line = {"calibration_intercept": _logistic(ones[None], logits, are_cases, weights)}
+    line = {"calibration_intercept": logistic_coefficient(ones[None], logits, are_cases, weights)}
     if cases.min() < controls.max() and controls.min() < cases.max():
-        line["calibration_slope"] = _logistic(
+        line["calibration_slope"] = logistic_coefficient(
             np.stack([ones, logits]), 0 * ones, are_cases, weights
         )
     return line
-
-
-def _logistic(terms: Floats, offsets: Floats, are_cases: Bools, weights: Floats) -> Figure:
-    """The coefficient of the last of terms (terms, samples), by Newton's method."""
-    coefficients = np.zeros(len(terms))
-    for _ in range(_NEWTON_STEPS):
-        chances = (1 + np.tanh((offsets + coefficients @ terms) / 2)) / 2
-        information = terms * (weights * chances * (1 - chances) + _SUREST) @ terms.T
-        influence = np.linalg.solve(information, terms * (weights * (are_cases - chances)))
-        step = influence.sum(axis=1)
-        coefficients += step / max(np.abs(step).max() / _LONGEST_STEP, 1)
-        if np.abs(step).max() < _SETTLED:
-            break
-    return Figure(float(coefficients[-1]), influence[-1])

@@ -6,18 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bayestwostep.arrays import Bools, Floats, Ints
-from bayestwostep.counting.association import p_value_of, p_value_of_levels
-from bayestwostep.counting.concordance import agreement
-from bayestwostep.counting.responses import response_of
-from bayestwostep.counting.strata import balancing_weights, equal_levels
+from bayestwostep.counting.strata import level_tops
 from bayestwostep.data import names, vocabulary
+from bayestwostep.data.association import p_value_of, p_value_of_levels
 from bayestwostep.data.dataset import Dataset
-from bayestwostep.data.outcome import Classes, Survival
+from bayestwostep.data.features import Kind
 from bayestwostep.data.samples import numbered
 from bayestwostep.data.spelling import folded, is_number
-from bayestwostep.evaluation.metrics import curve_areas
-from bayestwostep.evaluation.results import Confounder, Evaluation
-from bayestwostep.guards.reads import FEWEST_FEATURES
+from bayestwostep.evaluation.results import AnyEvaluation, Confounder
+from bayestwostep.preparation.counts import FEWEST_FEATURES
 
 _MISSING = "share of missing cells"
 ERROR_RATE = 0.05  # that any quantity is named by chance
@@ -41,7 +38,7 @@ class _Quantity:
 
     def p_value(self, data: Dataset) -> float:
         values, data = self.values[self.known], data.with_samples(self.known)
-        if len(values) < _FEWEST_SAMPLES or np.count_nonzero(data.outcome.sizes) < 2:
+        if len(values) < _FEWEST_SAMPLES or np.count_nonzero(data.outcome.strata_sizes) < 2:
             return 1
         if self.is_ordered:
             return p_value_of(values, data)
@@ -53,36 +50,15 @@ class _Quantity:
         distinct, codes = np.unique(values, return_inverse=True)
         count = max(len(values) // _SAMPLES_PER_LEVEL, 2)
         if self.is_ordered and len(distinct) > count:
-            codes = equal_levels(values, count)
+            codes = np.searchsorted(level_tops(values, count), values)
         levels = np.full(len(self.values), -1)
         levels[self.known] = codes
         return levels
 
-    def own_ranking(self, data: Dataset) -> float:
-        """For classes, the mean AUC. A category scores the outcome's mean in it."""
-        values, data = self.values[self.known], data.with_samples(self.known)
-        if not isinstance(outcome := data.outcome, Classes):
-            if not self.is_ordered:
-                codes, response = values.astype(int), response_of(outcome, data.strata)
-                values = (np.bincount(codes, response) / np.bincount(codes).clip(1))[codes]
-            return max(agreement(outcome, sign * values, data.strata).value for sign in (1, -1))
-        weights = balancing_weights(data.outcome.labels, data.strata)
-        areas = []
-        for members in data.outcome.indicators[data.outcome.sizes > 0]:
-            scores = values
-            if not self.is_ordered:
-                codes = values.astype(int)
-                totals = np.bincount(codes, weights)
-                shares = np.bincount(codes, weights * members) / np.where(totals, totals, 1)
-                scores = shares[codes]
-            (area,), _ = curve_areas(scores, members, weights[None])
-            areas.append(max(area, 1 - area))
-        return float(np.mean(areas))
-
 
 def with_confounders(
-    result: Evaluation, data: Dataset, passed_over: Collection[str], is_thinned: bool
-) -> Evaluation:
+    result: AnyEvaluation, data: Dataset, passed_over: Collection[str], is_downsampled: bool
+) -> AnyEvaluation:
     """`data` is the tested samples as they were read. The columns `passed_over` are not tested."""
     quantities = [*_of_columns(data, (*passed_over, *result.covariates)), *_of_values(data)]
     p_values = [quantity.p_value(data) for quantity in quantities]
@@ -94,10 +70,14 @@ def with_confounders(
     confounders = (
         Confounder(
             quantity.name,
-            quantity.own_ranking(data),
+            result.ranking_by(
+                quantity.values[quantity.known],
+                quantity.is_ordered,
+                data.with_samples(quantity.known),
+            ),
             result.ranking_within(quantity.levels()),
             quantity.is_column,
-            is_removed=is_thinned and not quantity.is_column and quantity.name != _MISSING,
+            is_removed=is_downsampled and not quantity.is_column and quantity.name != _MISSING,
         )
         for quantity in found
     )
@@ -107,22 +87,19 @@ def with_confounders(
 def _of_columns(data: Dataset, passed_over: Collection[str]) -> list[_Quantity]:
     outcome = data.outcome
     taken = set(map(folded, (*outcome.columns, *passed_over, *data.design.columns)))
-    is_event = isinstance(outcome, Survival) or vocabulary.names_event(
-        outcome.column, outcome.names
-    )
+    is_event = data.event is not None or vocabulary.names_event(outcome.column, outcome.class_names)
     quantities = []
-    for name in sorted(data.table_samples.annotations):
+    for name, cells in sorted(data.samples.annotations.items()):
         if (
             folded(name) in taken
             or vocabulary.names_follow_up(name, is_event)
             or names.names_row_numbers(name)
-            or data.table_samples.annotations[name] == data.table_samples.ids
+            or cells == data.samples.ids
         ):
             continue
-        cells = data.annotation(name)
         filled = [cell for cell in cells if cell]
         repeats = len(filled) / max(len(set(filled)), 1)
-        if isinstance(outcome, Classes) and _spell_the_class(cells, data):
+        if outcome.class_names and _spell_the_class(cells, data):
             continue
         if all(map(is_number, set(filled))) and not names.names_identifier(name):
             quantities.append(_Quantity(name, np.array([float(cell or "nan") for cell in cells])))
@@ -135,16 +112,19 @@ def _of_columns(data: Dataset, passed_over: Collection[str]) -> list[_Quantity]:
 
 def _spell_the_class(cells: Sequence[str], data: Dataset) -> bool:
     """Like `tumour, left lobe` beside the class `tumour`: a description, and no rival cause."""
-    pairs = set(zip(cells, data.outcome.labels.tolist()))
-    return all(folded(data.outcome.names[label]) in folded(cell) for cell, label in pairs if cell)
+    pairs = set(zip(cells, data.classes.labels.tolist()))
+    return all(folded(data.classes.names[label]) in folded(cell) for cell, label in pairs if cell)
 
 
 def _of_values(data: Dataset) -> list[_Quantity]:
     """Each sample's depth or total, and its shares of missing cells and of zeros."""
     features = data.features
     totals, missing, zeros = np.zeros((3, len(data)))
-    are_amounts = len(features) >= FEWEST_FEATURES and not features.level_counts.all()
-    for span, block in data.matrix.blocks():
+    are_amounts = (
+        features.measured_count >= FEWEST_FEATURES
+        and len(features.block(Kind.AMOUNTS, Kind.COUNTS)) > 0
+    )
+    for span, block in data.matrix.subset(slice(features.measured_count)).blocks():
         gaps = np.isnan(block)
         missing += gaps.sum(axis=0)
         if are_amounts:

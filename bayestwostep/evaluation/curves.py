@@ -5,15 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from bayestwostep.arrays import Bools, Floats
-from bayestwostep.counting.survival import RiskSets
 from bayestwostep.data.columns import Columns, columns_of
-from bayestwostep.data.outcome import Survival
+from bayestwostep.data.outcomes.survival import RISK_GROUPS
 from bayestwostep.evaluation.class_results import ClassEvaluation
-from bayestwostep.evaluation.graded_results import GradedEvaluation
 from bayestwostep.evaluation.methods import OWN_METHOD
-from bayestwostep.evaluation.metrics import Key, threshold_counts
-from bayestwostep.evaluation.results import Evaluation, PermutationTest
-from bayestwostep.panels.forecasts import RISK_GROUPS
+from bayestwostep.evaluation.metrics import Key
+from bayestwostep.evaluation.regression_results import ContinuousEvaluation, SurvivalEvaluation
+from bayestwostep.evaluation.results import AnyEvaluation, PermutationTest
 
 _DECISION_THRESHOLDS = np.arange(1, 200) / 200
 _EVERYONE = "act on all"
@@ -25,12 +23,12 @@ def _one_against_rest(
     result: ClassEvaluation, method: str
 ) -> Iterator[tuple[str, Floats, Bools, Floats]]:
     """Each class of interest, with its probabilities, truth and weights over all splits."""
-    splits = result.pooled(method)
-    labels = np.concatenate([split.labels for split in splits])
+    splits = result.splits(method)
+    labels = np.concatenate([split.strata for split in splits])
     probabilities = np.hstack([split.prediction.probabilities for split in splits])
     weights = np.concatenate([split.weights for split in splits])
-    for label in range(result.data.outcome.count) if result.positive is None else [result.positive]:
-        yield result.data.outcome.names[label], probabilities[label], labels == label, weights
+    for label in range(result.outcome.count) if result.positive is None else [result.positive]:
+        yield result.outcome.names[label], probabilities[label], labels == label, weights
 
 
 def threshold_table(result: ClassEvaluation) -> Columns:
@@ -50,7 +48,7 @@ def _threshold_points(
     probabilities: Floats, truth: Bools, weights: Floats
 ) -> Iterator[tuple[float, float, float]]:
     counts = weights > 0
-    (true,), (false,) = threshold_counts(
+    (true,), (false,) = _threshold_counts(
         probabilities[counts], truth[counts], weights[None, counts]
     )
     sensitivity, false_positive_rate = true / true[-1], false / false[-1]
@@ -60,19 +58,19 @@ def _threshold_points(
         yield float(sensitivity[point]), float(false_positive_rate[point]), float(precision[point])
 
 
-def size_table(result: Evaluation) -> Columns:
+def size_table(result: AnyEvaluation) -> Columns:
     """Held-out performance when each method is held to a panel size."""
     table: Columns = {}
     for method, folds in result.tested.items():
         for size in sorted(set.intersection(*(set(fold.by_size) for fold in folds))):
-            row = {"method": method, "size": size, **result.size_figures(method, size)}
+            row = {"method": method, "size": size, **result.size_metrics(method, size)}
             for name, cell in row.items():
                 table.setdefault(name, []).append(cell)
     return table
 
 
-def cohort_table(result: Evaluation) -> Columns:
-    """Each cohort's figures, and last those of all together."""
+def cohort_table(result: AnyEvaluation) -> Columns:
+    """Each cohort's metrics, and last those of all together."""
     overall = result.estimates[OWN_METHOD]
     rows = [
         (name, metric, own)
@@ -95,11 +93,11 @@ def decision_table(result: ClassEvaluation) -> Columns:
         return {}
     odds, rows = _DECISION_THRESHOLDS / (1 - _DECISION_THRESHOLDS), []
     for method in (*(method for method in result.tested if method != "majority"), _EVERYONE):
-        splits = result.pooled(OWN_METHOD if method == _EVERYONE else method)
+        splits = result.splits(OWN_METHOD if method == _EVERYONE else method)
         chances = np.hstack(
             [result.for_population(s.prediction).probabilities[positive] for s in splits]
         )
-        are_cases = np.concatenate([split.labels == positive for split in splits])
+        are_cases = np.concatenate([split.strata == positive for split in splits])
         weights = np.concatenate([split.weights for split in splits])
         if not (weights @ are_cases and weights @ ~are_cases):
             return {}
@@ -116,13 +114,12 @@ def decision_table(result: ClassEvaluation) -> Columns:
     return columns_of("method threshold net_benefit", rows)
 
 
-def kaplan_meier_table(result: GradedEvaluation) -> Columns:
+def kaplan_meier_table(result: SurvivalEvaluation) -> Columns:
     """Of the first split's held-out samples, each in the risk group that its own fold gave it."""
     split, rows = result.splits()[0], []
-    assert isinstance(result.outcome, Survival)
-    groups = np.array(split.columns(None)["risk_group"])
+    groups = np.array(split.prediction.table()["risk_group"])
     for group in (group for group in RISK_GROUPS if group in groups):
-        sets = RiskSets.of(result.outcome.subset(split.samples[groups == group]))
+        sets = result.outcome.subset(split.samples[groups == group]).risk_sets
         counts = (
             own.astype(int) for own in (sets.at_risk, sets.events, sets.leaving - sets.events)
         )
@@ -131,14 +128,14 @@ def kaplan_meier_table(result: GradedEvaluation) -> Columns:
     return columns_of("risk_group time survival at_risk events censored", rows)
 
 
-def observed_table(result: GradedEvaluation) -> Columns:
+def observed_table(result: ContinuousEvaluation) -> Columns:
     """The first split's held-out predictions."""
     table, count = result.prediction_table(), len(result.splits()[0].samples)
     return {name: table[name][:count] for name in ("sample", "outcome", "predicted", "low", "high")}
 
 
 def confusion_table(result: ClassEvaluation) -> Columns:
-    classes = result.data.outcome.names
+    classes = result.outcome.names
     cells = np.ndenumerate(result.confusion())
     rows = ((classes[label], classes[call], float(count)) for (label, call), count in cells)
     return columns_of("class predicted samples", rows)
@@ -164,3 +161,16 @@ def calibration_table(result: ClassEvaluation) -> Columns:
 def permutation_table(test: PermutationTest, metric: str) -> Columns:
     rows = [("real", test.observed), *(("shuffled", value) for value in test.null.tolist())]
     return columns_of(f"labels {metric}", rows)
+
+
+def _threshold_counts(scores: Floats, positive: Bools, weights: Floats) -> tuple[Floats, Floats]:
+    """True and false positives as the threshold falls past each distinct score, from zero."""
+    order = np.argsort(-scores, kind="stable")
+    last_of_tie = np.flatnonzero(np.append(np.diff(scores[order]) != 0, True))
+    ordered_weights = weights[:, order]
+
+    def running_total(counted: Bools) -> Floats:
+        totals: Floats = (ordered_weights * counted[order]).cumsum(axis=1)[:, last_of_tie]
+        return np.pad(totals, ((0, 0), (1, 0)))
+
+    return running_total(positive), running_total(~positive)

@@ -10,8 +10,8 @@ import numpy as np
 
 from bayestwostep.arrays import MISSING, Codes, Floats, Ints, small_buffers, spans_of
 from bayestwostep.counting.folds import FoldCounter
-from bayestwostep.panels import hnb
-from bayestwostep.panels.published import hnb_log_prior, uniform_prior
+from bayestwostep.panels.classifiers import hnb
+from bayestwostep.panels.classifiers.published import hnb_log_prior, uniform_prior
 
 _SMALL_POOL = 4  # times a panel's size: up to here, counting all its pairs once is quicker
 _MOST_SHARED_TERMS = 1 << 25

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayestwostep.arrays import Floats, Ints, spans_of
-from bayestwostep.counting.concordance import Figure
-from bayestwostep.data.outcome import Outcome
+from bayestwostep.counting.concordance import Statistic
+from bayestwostep.data.outcomes.classes import Classes
 from bayestwostep.evaluation.metrics import Key
 
 Z = 1.959964  # the normal quantile of 97.5%
@@ -34,12 +34,14 @@ class Estimate:
     high: float | None = None
 
     @staticmethod
-    def of_figures(
-        figures: Sequence[Figure], units: Sequence[Ints], inflation: float
+    def of_statistics(
+        statistics: Sequence[Statistic], units: Sequence[Ints], inflation: float
     ) -> "Estimate":
-        """A normal interval, from each split's figure and the units of its samples."""
-        value = float(np.mean([figure.value for figure in figures]))
-        by_unit = (np.bincount(own, figure.influence) for figure, own in zip(figures, units))
+        """A normal interval, from each split's statistic and the units of its samples."""
+        value = float(np.mean([statistic.value for statistic in statistics]))
+        by_unit = (
+            np.bincount(own, statistic.influence) for statistic, own in zip(statistics, units)
+        )
         half = Z * math.sqrt(inflation * np.mean([errors @ errors for errors in by_unit]))
         return Estimate(value, value - half, value + half)
 
@@ -80,7 +82,7 @@ class Intervals:
 
     @staticmethod
     def of(
-        tested: Outcome,
+        tested: Classes,
         units: Ints,
         positive: int | None,
         folds: int,

@@ -3,15 +3,18 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 import numpy as np
 
 from bayestwostep.arrays import Floats, Ints
-from bayestwostep.counting.responses import response_of
 from bayestwostep.counting.strata import balancing_weights, centred_within
 from bayestwostep.data.dataset import Dataset
-from bayestwostep.data.outcome import Classes, Outcome, Survival
+from bayestwostep.data.outcomes.continuous import Continuous
+from bayestwostep.data.outcomes.outcome import OutcomeKind
+from bayestwostep.data.outcomes.regression import Regression
+from bayestwostep.data.outcomes.survival import Survival
 from bayestwostep.errors import require
 from bayestwostep.options.evaluation import Baseline
 
@@ -51,19 +54,22 @@ class Coefficients:
 Path = Callable[[Floats, Dataset, Ints], list[list[Coefficients]]]
 
 
-def path_for(name: Baseline, outcome: Outcome) -> Path:
+def path_for(name: Baseline, kind: OutcomeKind) -> Path:
     require("sklearn", "baselines")
-    if isinstance(outcome, Classes):
-        return _svm_rfe if name == "svm-rfe" else _lasso
-    if isinstance(outcome, Survival):
+    if kind == "time":
         require("sksurv", "survival")
-    return _graded_lasso
+    lassos = {
+        "label": _lasso,
+        "outcome": partial(_regression_lasso, _least_squares_path),
+        "time": partial(_regression_lasso, _cox_path),
+    }
+    return _svm_rfe if name == "svm-rfe" else cast(Path, lassos[kind])
 
 
 def _balanced(design: Floats, data: Dataset) -> tuple[Floats, Ints, Floats]:
-    """The design, labels and weights, with the classes of each batch alike as in the figures."""
-    labels = data.outcome.labels
-    weights = balancing_weights(labels, data.strata)
+    """The design, labels and weights, with the classes of each batch alike as in the metrics."""
+    labels = data.classes.labels
+    weights = balancing_weights(labels, data.batch_codes)
     counted = slice(None) if weights.all() else weights > 0
     return design[counted], labels[counted], weights[counted]
 
@@ -123,27 +129,27 @@ def _lasso(design: Floats, data: Dataset, sizes: Ints) -> list[list[Coefficients
     return [_last_of_each_size(path(), sizes, len(inside))]
 
 
-def _graded_lasso(design: Floats, data: Dataset, sizes: Ints) -> list[list[Coefficients]]:
-    """Least squares on normal scores, or Cox regression, with each batch's means taken out."""
-    outcome, batches = data.outcome, data.strata
-    assert not isinstance(outcome, Classes)
-    response = response_of(outcome, batches)
+def _regression_lasso(
+    solve: Callable[[Floats, Any, Floats], Floats], design: Floats, data: Dataset, sizes: Ints
+) -> list[list[Coefficients]]:
+    """With each batch's means taken out. `solve` gives the weights, (columns, penalties)."""
+    outcome, batches = cast(Regression, data.outcome), data.batch_codes
+    response = outcome.response(batches)
     columns = np.argsort(-np.abs(response @ design), kind="stable")[:_LASSO_SCREEN]
     within = np.zeros(len(data), int) if batches is None else batches
-    screened = centred_within(design[:, columns].T, within).T
-    if isinstance(outcome, Survival):
-        weights = _cox_path(screened, outcome)
-    else:
-        from sklearn.linear_model import lasso_path
-
-        largest = np.abs(response @ screened).max() / len(data) or 1
-        weights = lasso_path(screened, response, alphas=largest / _LASSO_PATH)[1]
+    weights = solve(centred_within(design[:, columns].T, within).T, outcome, response)
     path = (Coefficients(columns[own != 0], own[None, own != 0], np.zeros(1)) for own in weights.T)
     return [_last_of_each_size(path, sizes, 1)]
 
 
-def _cox_path(design: Floats, outcome: Survival) -> Floats:
-    """(columns, penalties)."""
+def _least_squares_path(design: Floats, outcome: Continuous, response: Floats) -> Floats:
+    from sklearn.linear_model import lasso_path
+
+    largest = np.abs(response @ design).max() / len(design) or 1
+    return np.asarray(lasso_path(design, response, alphas=largest / _LASSO_PATH)[1])
+
+
+def _cox_path(design: Floats, outcome: Survival, response: Floats) -> Floats:
     from sksurv.linear_model import CoxnetSurvivalAnalysis
     from sksurv.util import Surv
 

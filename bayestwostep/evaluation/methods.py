@@ -4,83 +4,81 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
-from bayestwostep.arrays import Bools, Floats
+from bayestwostep.arrays import EVERY, Floats, Index
 from bayestwostep.data.dataset import Dataset
-from bayestwostep.data.outcome import Classes
-from bayestwostep.data.table import Measurements
+from bayestwostep.data.outcomes.class_calibration import ClassPrediction
+from bayestwostep.data.outcomes.classes import Classes
+from bayestwostep.data.outcomes.predictions import Prediction
 from bayestwostep.errors import UsageError, option
 from bayestwostep.options.evaluation import Baseline
-from bayestwostep.panels.forecasts import Forecast
-from bayestwostep.panels.inputs import Inputs
-from bayestwostep.panels.prediction import Model, Prediction, priors_of
 from bayestwostep.panels.procedure import Procedure
+from bayestwostep.preparation.inputs import Inputs
+from bayestwostep.preparation.preparation import NO_PREPARATION
 
 OWN_METHOD, COVARIATES = "nb-hnb", "covariates"
 
 
-class Method(Protocol):
-    def fit(self, data: Dataset) -> Model: ...
+class Model(Protocol):
+    """A panel or a baseline. Held-out folds, second cohorts and new patients all come in here."""
 
-    def fit_sizes(self, data: Dataset) -> tuple[Model, Mapping[int, Model]]:
-        """The same model, and the best one of each size."""
+    @property
+    def inputs(self) -> Inputs: ...
+
+    def from_values(self, values: Floats) -> Prediction:
+        """As `inputs` reads them, (features, samples)."""
+
+
+class Method(Protocol):
+    def fit(self, training: Dataset, with_sizes: bool) -> tuple[Model, Mapping[int, Model]]:
+        """The model; and if they are wanted, the best one of each size."""
 
 
 @dataclass(frozen=True, eq=False)
 class Tested:
     """What one method made of one test set."""
 
-    prediction: Prediction | Forecast
+    prediction: Prediction
     markers: list[str]
-    by_size: dict[int, Prediction | Forecast] = field(default_factory=dict)
-
-    def subset(self, chosen: Bools) -> "Tested":
-        by_size = {size: found.subset(chosen) for size, found in self.by_size.items()}
-        return Tested(self.prediction.subset(chosen), self.markers, by_size)
+    by_size: dict[int, Prediction] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
-    """What one method made of one training set."""
+    """What one method made of one training set. Its models share one preparation."""
 
     model: Model
     by_size: Mapping[int, Model] = field(default_factory=dict)
-
-    @staticmethod
-    def of(method: Method, training: Dataset, with_sizes: bool) -> "Fitted":
-        return Fitted(*method.fit_sizes(training)) if with_sizes else Fitted(method.fit(training))
 
     @property
     def models(self) -> list[Model]:
         return [self.model, *self.by_size.values()]
 
-    def test(self, samples: Measurements) -> Tested:
-        samples = self.model.inputs.transformed(samples)  # once, for the models of every size
-        by_size = {size: model.predict(samples) for size, model in self.by_size.items()}
-        return Tested(self.model.predict(samples), self.model.inputs.names, by_size)
-
-    def test_fold(self, data: Dataset, test: Bools) -> Tested:
+    def test(self, data: Dataset, tested: Index = EVERY) -> Tested:
         """A rescaled sample is placed among its whole cohort, as it would be in use."""
-        if self.model.inputs.rescales:
-            return self.test(data.measurements_of()).subset(test)
-        return self.test(data.measurements_of(test))
+        preparation = self.model.inputs.preparation
+        read, kept = (EVERY, tested) if preparation.rescales else (tested, EVERY)
+        samples = preparation.within_samples(data.with_samples(read).without_outcome())
+        own, *by_size = (
+            model.from_values(model.inputs.matched(samples).values[:, kept])
+            for model in self.models
+        )
+        return Tested(own, self.model.inputs.names, dict(zip(self.by_size, by_size)))
 
 
 @dataclass(frozen=True, eq=False)
 class CommonestClass:
-    prevalence: Floats  # (classes,)
+    classes: Classes  # of the training samples
     inputs: Inputs = field(default_factory=Inputs)
 
-    def predict(self, samples: Measurements) -> Prediction:
-        priors = priors_of(self.prevalence, samples.matrix.shape[1])
-        return Prediction(priors.argmax(axis=0), priors, priors=priors)
+    def from_values(self, values: Floats) -> Prediction:
+        sizes = self.classes.strata_sizes
+        priors = (sizes / sizes.sum())[:, None].repeat(values.shape[1], axis=1)
+        return ClassPrediction(priors.argmax(axis=0), priors, priors, self.classes.names)
 
 
 class Majority:
-    def fit(self, data: Dataset) -> CommonestClass:
-        return CommonestClass(data.outcome.sizes / len(data))
-
-    def fit_sizes(self, data: Dataset) -> tuple[Model, Mapping[int, Model]]:
-        return self.fit(data), {}
+    def fit(self, training: Dataset, with_sizes: bool) -> tuple[Model, Mapping[int, Model]]:
+        return CommonestClass(training.classes), {}
 
 
 def methods_of(
@@ -88,19 +86,21 @@ def methods_of(
 ) -> dict[str, Method]:
     """The procedure first, and then each baseline, by name."""
     methods: dict[str, Method] = {OWN_METHOD: procedure}
-    has_classes = isinstance(data.outcome, Classes)
-    if data.covariates is not None:
-        methods[COVARIATES] = procedure.of_covariates_alone()
+    selector = procedure.selector
+    if len(data.features.covariates):
+        alone = procedure.with_selector(ranker=replace(selector.ranker, features=()), size=None)
+        methods[COVARIATES] = replace(alone, preparation=NO_PREPARATION)
     for name in baselines:
-        if not has_classes and name != "lasso":
+        if not data.outcome.class_names and name != "lasso":
             raise UsageError(f"{option('baseline', name)} is for classes. Use the lasso.")
         if name == "majority":
             methods[name] = Majority()
         elif name == "nb":
-            methods[name] = replace(procedure, learner=procedure.learner.without_parents())
+            methods[name] = procedure.with_selector(learner=selector.learner.without_parents())
         else:
             from bayestwostep.evaluation.baselines import LinearBaseline
             from bayestwostep.evaluation.linear_paths import path_for
 
-            methods[name] = LinearBaseline(path_for(name, data.outcome), procedure)
+            path = path_for(name, data.outcome.kind)
+            methods[name] = LinearBaseline(path, procedure.preparation, selector)
     return methods

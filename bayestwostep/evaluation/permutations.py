@@ -9,9 +9,9 @@ from bayestwostep.counting.strata import shuffled_within
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.samples import numbered
 from bayestwostep.errors import some
-from bayestwostep.guards.batches import named_like_batches
 from bayestwostep.options.evaluation import Plan
 from bayestwostep.options.steps import means_none
+from bayestwostep.preparation.batches import named_like_batches
 
 STREAM = 1 << 21  # keeps these random numbers apart from those of the folds
 
@@ -67,5 +67,5 @@ class Shuffler:
 
 def _batch_like_column(data: Dataset) -> str | None:
     """For a procedure that compares across batches, whose test still should not."""
-    columns = (name for name in named_like_batches(data) if name in data.table_samples.annotations)
+    columns = (name for name in named_like_batches(data) if name in data.samples.column_names)
     return min(columns, default=None)

@@ -3,13 +3,12 @@
 import numpy as np
 
 from bayestwostep.arrays import Floats
-from bayestwostep.counting.association import association
 from bayestwostep.counting.significance import chi_square_tail
+from bayestwostep.data.association import association
 from bayestwostep.data.dataset import Dataset
-from bayestwostep.data.table import Measurements
 from bayestwostep.options.steps import MOST_LEVELS
-from bayestwostep.panels.binning import Binning
-from bayestwostep.panels.contrasts import contrasts_of
+from bayestwostep.panels.binning.bins import Binning
+from bayestwostep.panels.binning.contrasts import contrasts_of
 from bayestwostep.panels.procedure import WIDTH_BINS
 
 _LOOKED_AT = 200  # features
@@ -23,7 +22,7 @@ _LARGEST_SOURCE = 1_000_000  # features that a filter may have chosen among
 _BEYOND_DOUBT = 1e-12  # a p-value that owes nothing to selection
 
 
-def holds_bin_numbers(table: Measurements) -> bool:
+def holds_bin_numbers(table: Dataset) -> bool:
     """Whether features are numbered from 0 without gaps, and filled as `discretize` fills them."""
     rows = table.sketch()[:_LOOKED_AT]
     values = table.matrix.take(rows[~table.features.nominal[rows]])
@@ -55,7 +54,7 @@ def seems_preselected(data: Dataset) -> bool:
         return False
     contrasts = contrasts_of(Binning().apply(data, data.sketch()[:_LOOKED_AT]), data)
     statistics = contrasts.best_of_each(association(contrasts.cells, data))
-    p_values = chi_square_tail(statistics, data.outcome.count - 1)
+    p_values = chi_square_tail(statistics, data.outcome.freedom)
     typical = np.median(p_values)
     if p_values.max() < _USUAL_FILTER:
         return bool(typical > _BEYOND_DOUBT)

@@ -9,12 +9,11 @@ import numpy as np
 from bayestwostep.arrays import Codes, Ints, spans_of
 from bayestwostep.counting.folds import FoldCounter
 from bayestwostep.data.columns import Columns, columns_of
-from bayestwostep.data.dataset import Dataset
+from bayestwostep.data.sampling import stratified_folds
 from bayestwostep.errors import DataError, option
 from bayestwostep.evaluation.draws import count_correct
-from bayestwostep.panels.elimination import PAPER_FOLDS
-from bayestwostep.panels.folds import stratified_folds
-from bayestwostep.panels.procedure import Procedure
+from bayestwostep.panels.sizing.elimination import PAPER_FOLDS
+from bayestwostep.panels.study import Study
 from bayestwostep.tasks.runner import Runner
 
 MOST_SAMPLES = 10_000  # the bitsets grow with their square
@@ -33,31 +32,31 @@ class _Pools:
 
 
 def random_panels(
-    data: Dataset,
-    procedure: Procedure,
+    study: Study,
     size: int,
     draws: Mapping[str, int],
     seed: int,
     runner: Runner,
 ) -> Columns:
     """How often each accuracy occurs among the draws from the pools `top` and `rest`."""
+    data = study.prepared
     if len(data) > MOST_SAMPLES:
         raise DataError(
             f"random-panels is limited to {MOST_SAMPLES:,} samples; there are {len(data):,}."
         )
-    top = procedure.rank(data, runner).order
+    top = study.rank(runner).order
     rest = data.features.sorted_by_name(np.setdiff1d(np.arange(len(data.features)), top))
     if not len(rest):
         raise DataError(f"no feature is left outside the top pool. Use a smaller {option('top')}.")
 
-    by_class = np.argsort(data.outcome.labels, kind="stable")
+    by_class = np.argsort(data.classes.labels, kind="stable")
     codes, level_counts = np.empty(data.matrix.shape, np.uint8), np.empty(len(data.features), int)
     for span in data.matrix.spans():
-        binned = procedure.counted_binning.apply(data, span)
+        binned = study.procedure.selector.counted_binning.apply(data, span)
         codes[span], level_counts[span] = binned.codes[:, by_class], binned.bins.counts
         data.matrix.release()
     fold_of = stratified_folds(data, PAPER_FOLDS, np.random.default_rng(seed))
-    counter = FoldCounter(data.outcome.labels[by_class], fold_of[by_class])
+    counter = FoldCounter(data.classes.labels[by_class], fold_of[by_class])
     pools = _Pools(counter, codes, level_counts, {"top": top, "rest": rest}, size, seed)
 
     tasks = [(pool, span) for pool, count in draws.items() for span in spans_of(count, _TASK_DRAWS)]

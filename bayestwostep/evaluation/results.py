@@ -4,12 +4,16 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, ClassVar, Generic, Self, TypeAlias, TypeVar, cast
 
 import numpy as np
 
 from bayestwostep.arrays import Bools, Floats, Ints
-from bayestwostep.data.columns import Columns, columns_of
+from bayestwostep.counting.strata import balancing_weights
+from bayestwostep.data.columns import Columns, columns_of, joined_columns
 from bayestwostep.data.dataset import Dataset
+from bayestwostep.data.outcomes.outcome import Outcome
+from bayestwostep.data.outcomes.predictions import Prediction
 from bayestwostep.data.spelling import is_number
 from bayestwostep.evaluation.intervals import Estimate, wilson
 from bayestwostep.evaluation.methods import COVARIATES, OWN_METHOD, Tested
@@ -20,6 +24,9 @@ from bayestwostep.options.evaluation import Plan
 _DECIMALS = 6
 _TIE = 1e-12
 _MOST_COHORTS = 50  # about a page of a forest plot
+
+AnyOutcome = TypeVar("AnyOutcome", bound=Outcome)
+AnyPrediction = TypeVar("AnyPrediction", bound=Prediction)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +51,35 @@ class Confounder:
     is_removed: bool = False  # from the features, before the panel saw them
 
 
+@dataclass(frozen=True, eq=False)
+class Split(Generic[AnyPrediction]):
+    """The held-out predictions of one split's folds together."""
+
+    samples: Ints
+    folds: Ints  # (samples,)
+    prediction: AnyPrediction
+    strata: Ints  # (samples,) of the outcome
+    batches: Ints | None
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Of the samples, so that no batch favours a class."""
+        return balancing_weights(self.strata, self.batches)
+
+    def part(self, chosen: Bools) -> Self:
+        batches = None if self.batches is None else self.batches[chosen]
+        parts = self.samples[chosen], self.folds[chosen], self.prediction.subset(chosen)
+        return type(self)(*parts, self.strata[chosen], batches)
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Evaluation(ABC):
+class Evaluation(ABC, Generic[AnyOutcome, AnyPrediction]):
+    """Each kind of outcome has a subclass, which gives its metrics."""
+
+    main_metric: ClassVar[str]  # that the verdict and the permutation test go by
+    ranking_metric: ClassVar[str]  # that which needs only an order of the samples
+    ranking_chance: ClassVar[float] = 1 / 2
+
     splitting: str  # in words
     data: Dataset  # that was tested
     plan: Plan
@@ -62,20 +96,42 @@ class Evaluation(ABC):
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
 
-    @property
+    @classmethod
     @abstractmethod
-    def main_metric(self) -> str:
-        """That the verdict and the permutation test go by."""
+    def check_plan(cls, plan: Plan, outcome: AnyOutcome) -> None:
+        """Refuse options that do not fit the outcome."""
 
     @property
-    @abstractmethod
+    def outcome(self) -> AnyOutcome:
+        return cast(AnyOutcome, self.data.outcome)
+
+    @property
     def chance(self) -> float:
-        """Its value with no feature."""
+        """The main metric with no feature."""
+        return self.ranking_chance
 
     @property
+    def positive(self) -> int | None:
+        """The class of the cases, if there is one."""
+        return None
+
+    @property
+    def horizon(self) -> float | None:
+        """The time at which survival is measured."""
+        return None
+
+    def confusion(self) -> Floats | None:
+        """Samples by (class, call), averaged over the splits."""
+        return None
+
+    def for_population(self, prediction: AnyPrediction) -> AnyPrediction:
+        if self.plan.prevalence is None or self.positive is None:
+            return prediction
+        return prediction.at_prevalence(self.plan.prevalence, self.positive)
+
     @abstractmethod
-    def ranking_metric(self) -> str:
-        """That which needs only an order of the samples."""
+    def ranking_by(self, values: Floats, are_ordered: bool, data: Dataset) -> float:
+        """The ranking metric of one quantity. A category scores the outcome's mean in it."""
 
     @abstractmethod
     def statistic(self) -> float:
@@ -94,30 +150,32 @@ class Evaluation(ABC):
         """The panel's, if these strata are batches too. Samples in stratum -1 are left out."""
 
     @abstractmethod
-    def size_figures(self, method: str, size: int) -> dict[str, float]:
+    def size_metrics(self, method: str, size: int) -> dict[str, float]:
         """When the method is held to a panel size."""
-
-    @abstractmethod
-    def _predicted_columns(self, samples: Ints) -> Columns:
-        """The truth and the panel's predictions, for the samples of every fold in turn."""
-
-    @property
-    def ranking_chance(self) -> float:
-        return 0 if self.ranking_metric == "spearman" else 1 / 2
 
     @cached_property
     def units(self) -> Ints:
         return self.data.units
 
-    def by_split(self, method: str = OWN_METHOD) -> list[list[tuple[Ints, Tested]]]:
-        """Each fold's samples, with what the method made of them."""
-        splits: dict[str, list[tuple[Ints, Tested]]] = {}
+    def splits(
+        self, method: str = OWN_METHOD, size: int | None = None
+    ) -> list[Split[AnyPrediction]]:
+        """Of a method; or of its models of one size."""
+        by_split: dict[str, list[tuple[Ints, Prediction]]] = {}
         for fold, tested in zip(self.folds, self.tested[method]):
-            splits.setdefault(fold.split, []).append((np.flatnonzero(fold.test), tested))
-        return list(splits.values())
+            prediction = tested.by_size[size] if size else tested.prediction
+            by_split.setdefault(fold.split, []).append((np.flatnonzero(fold.test), prediction))
+        splits = []
+        for folds in by_split.values():
+            members, (first, *others) = zip(*folds)
+            samples = np.concatenate(members)
+            numbers = np.arange(len(folds)).repeat(list(map(len, members)))
+            strata, batches = self.outcome.strata[samples], self.data.batch_codes_of(samples)
+            splits.append(Split(samples, numbers, first.followed_by(others), strata, batches))
+        return splits
 
     def _crossed(self, strata: Ints) -> Ints:
-        batches = self.data.strata
+        batches = self.data.batch_codes
         return strata if batches is None else strata + batches * (strata.max() + 1)
 
     @cached_property
@@ -130,7 +188,7 @@ class Evaluation(ABC):
 
     @cached_property
     def cohorts(self) -> dict[str, dict[str, Estimate]]:
-        """The figures of each batch; or else of each named fold of the user's one split."""
+        """The metrics of each batch; or else of each named fold of the user's one split."""
         batches, columns = self.data.design.batches, self.plan.fold_by
         if batches is None and len(columns) != 1:
             return {}
@@ -142,7 +200,7 @@ class Evaluation(ABC):
         if not 1 < len(distinct) <= _MOST_COHORTS:
             return {}
         found = {name: self.of_cohort(codes == code) for code, name in zip(distinct, cells[firsts])}
-        return {name: figures for name, figures in found.items() if figures}
+        return {name: metrics for name, metrics in found.items() if metrics}
 
     def _about_panels(self, method: str) -> dict[Key, Estimate]:
         panels = [tested.markers for tested in self.tested[method]]
@@ -160,28 +218,29 @@ class Evaluation(ABC):
         rows: list[tuple[str, str, str | None, Estimate]] = []
         for method, found in self.estimates.items():
             for key in sorted(found, key=lambda key: key.label is not None):  # overall ones first
-                name = None if key.label is None else self.data.outcome.names[key.label]
+                name = None if key.label is None else self.data.outcome.class_names[key.label]
                 rows.append((method, key.metric, name, found[key]))
         for confounder in self.confounders:
             method = f"check:{confounder.name}"
             rows.append((method, f"own_{self.ranking_metric}", None, Estimate(confounder.own)))
             if within := confounder.panel_within:
                 rows.append((method, f"{self.ranking_metric}_within", None, within))
-        for name, figures in self.cohorts.items():
-            rows += [(f"cohort:{name}", f"{m}_within", None, own) for m, own in figures.items()]
+        for name, metrics in self.cohorts.items():
+            rows += [(f"cohort:{name}", f"{m}_within", None, own) for m, own in metrics.items()]
         cells = ((*row, *map(_rounded, (own.value, own.low, own.high))) for *row, own in rows)
         return columns_of("method metric class estimate low high", cells)
 
     def prediction_table(self) -> Columns:
-        ids, by_fold = self.data.ids, [np.flatnonzero(fold.test) for fold in self.folds]
+        ids, by_fold = self.data.samples.ids, [np.flatnonzero(fold.test) for fold in self.folds]
         rows = (
             (ids[sample], fold.split, fold.name)
             for fold, samples in zip(self.folds, by_fold)
             for sample in samples.tolist()
         )
-        return columns_of("sample split fold", rows) | self._predicted_columns(
-            np.concatenate(by_fold)
-        )
+        truth = self.outcome.subset(np.concatenate(by_fold)).table()
+        predictions = (self.for_population(split.prediction) for split in self.splits())
+        predicted = joined_columns(prediction.table(self.horizon) for prediction in predictions)
+        return columns_of("sample split fold", rows) | truth | predicted
 
     def marker_shares(self) -> dict[str, float]:
         """The share of folds that chose each feature, highest first."""
@@ -193,5 +252,8 @@ class Evaluation(ABC):
         return columns_of("feature share", self.marker_shares().items())
 
 
-def _rounded(figure: float | None) -> float | None:
-    return None if figure is None else round(float(figure), _DECIMALS) + 0.0  # which makes -0 0
+AnyEvaluation: TypeAlias = Evaluation[Any, Any]
+
+
+def _rounded(value: float | None) -> float | None:
+    return None if value is None else round(float(value), _DECIMALS) + 0.0  # which makes -0 0

@@ -7,12 +7,10 @@ from typing import Protocol
 import numpy as np
 
 from bayestwostep.arrays import Bools, Ints
-from bayestwostep.counting.strata import unlinked_classes
 from bayestwostep.data.dataset import Dataset
-from bayestwostep.data.outcome import Classes
+from bayestwostep.data.sampling import stratified_folds
 from bayestwostep.errors import DataError, option, some
 from bayestwostep.options.evaluation import Plan
-from bayestwostep.panels.folds import stratified_folds
 
 DEFAULT_FOLDS = 5
 DEFAULT_REPEATS = 3  # enough to steady the estimate; more bring no new samples
@@ -24,10 +22,10 @@ class Fold:
     name: str
     test: Bools  # (samples,)
 
-    def absent_class(self, data: Dataset) -> str | None:
-        """A class that the fold leaves no training sample of."""
-        sizes = data.outcome.subset(~self.test).sizes
-        return None if sizes.all() else data.outcome.names[int(sizes.argmin())]
+    def absent_stratum(self, data: Dataset) -> int | None:
+        """One of the outcome's that the fold leaves no training sample of."""
+        sizes = data.outcome.subset(~self.test).strata_sizes
+        return None if sizes.all() else int(sizes.argmin())
 
 
 class Splitter(Protocol):
@@ -46,31 +44,30 @@ def splitter_for(plan: Plan, data: Dataset, seed: int) -> Splitter:
     if plan.holdout:
         return Holdout(plan.holdout, plan.repeats or 1, seed)
     folds = plan.folds or DEFAULT_FOLDS
-    if isinstance(data.outcome, Classes):
-        # More folds ask for no more: as many as samples is leave-one-out.
-        _refuse_small_classes(data, min(folds, DEFAULT_FOLDS))
+    # More folds ask for no more: as many as samples is leave-one-out.
+    _refuse_small_classes(data, min(folds, DEFAULT_FOLDS))
     return CrossValidation(folds, plan.repeats or DEFAULT_REPEATS, seed)
 
 
 def all_folds(splitter: Splitter, data: Dataset) -> list[Fold]:
     folds = [fold for split in range(splitter.splits) for fold in splitter.folds(data, split)]
-    has_classes = isinstance(data.outcome, Classes)
+    classes = data.outcome.class_names
     for fold in folds:
-        if (absent := fold.absent_class(data)) is not None:
-            if not has_classes:
+        if (absent := fold.absent_stratum(data)) is not None:
+            if not classes:
                 raise DataError(
                     f"{data.name}: the outcome does not vary outside fold {fold.name!r} of "
                     f"{fold.split!r}. Split otherwise."
                 )
             raise DataError(
-                f"{data.name}: the class {absent!r} is too small to split: fold {fold.name!r} of "
-                f"{fold.split!r} holds all of it. "
+                f"{data.name}: the class {classes[absent]!r} is too small to split: "
+                f"fold {fold.name!r} of {fold.split!r} holds all of it. "
                 f"Leave it out with {option('classes')}, or split otherwise."
             )
-    if has_classes and (batches := data.design.batches) is not None:
+    if (batches := data.design.batches) is not None:
         for split in dict.fromkeys(fold.split for fold in folds):
             tested = np.any([fold.test for fold in folds if fold.split == split], axis=0)
-            if len(unlinked_classes(data.outcome.labels[tested], batches.codes[tested])):
+            if data.outcome.subset(tested).classes_apart(batches.codes[tested]):
                 raise DataError(
                     f"{data.name}: the classes of the held-out samples share no value of "
                     f"{batches.column!r}, so they cannot be compared. Use {option('folds')}."
@@ -115,7 +112,7 @@ class Holdout:
         """That share of each class's samples or groups, and at least one."""
         rng, units = np.random.default_rng([self.seed, split]), data.units
         unit_classes = np.zeros(units.max() + 1, int)
-        np.maximum.at(unit_classes, units, data.outcome.labels)
+        np.maximum.at(unit_classes, units, data.outcome.strata)
         held_out = np.zeros(len(unit_classes), bool)
         for label in np.unique(unit_classes):
             members = rng.permutation(np.flatnonzero(unit_classes == label))
@@ -126,7 +123,7 @@ class Holdout:
 
 def _spread_over_batches(units: Ints, count: int, data: Dataset) -> Ints:
     """So many of these shuffled units."""
-    if (batches := data.strata) is None:
+    if (batches := data.batch_codes) is None:
         return units[:count]
     unit_batches = batches[np.unique(data.units, return_index=True)[1]]
     by_batch = units[np.argsort(unit_batches[units], kind="stable")]
@@ -157,7 +154,9 @@ def _repeated(splits: int, description: str) -> str:
 
 def _refuse_small_classes(data: Dataset, fewest: int) -> None:
     outcome = data.outcome
-    if small := [name for name, size in zip(outcome.names, outcome.sizes) if size < fewest]:
+    if small := [
+        name for name, size in zip(outcome.class_names, outcome.strata_sizes) if size < fewest
+    ]:
         raise DataError(
             f"{data.name}: the label column {outcome.column!r} has a class too small to split, "
             f"with fewer than {fewest} samples: {some(small)}. "
@@ -170,7 +169,7 @@ def _folds_by(column: str, data: Dataset) -> list[Fold]:
     cells = np.array(data.annotation(column), object)
     where = f"{data.name}: {option('fold_by', column)}"
     if (cells == "").any():
-        empty = some(data.with_samples(cells == "").ids)
+        empty = some(data.samples.subset(cells == "").ids)
         raise DataError(f"{where} is empty for {empty}. Give every sample a fold.")
     values = sorted(set(cells), key=lambda cell: (len(cell), cell))  # so 10 follows 9
     if len(values) < 2:

@@ -1,21 +1,21 @@
-"""Evaluate methods by fitting them afresh inside every training fold."""
+"""Evaluate methods: fitted afresh inside every training fold, or locked, on a second cohort."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from bayestwostep.arrays import Bools
 from bayestwostep.data.dataset import Dataset
-from bayestwostep.data.labels import positive_class, required_positive
-from bayestwostep.data.outcome import Classes, Survival
+from bayestwostep.data.outcomes.outcome import OutcomeKind
 from bayestwostep.evaluation.class_results import ClassEvaluation
-from bayestwostep.evaluation.graded_results import GradedEvaluation
 from bayestwostep.evaluation.methods import OWN_METHOD, Fitted, Method, Tested
 from bayestwostep.evaluation.permutations import STREAM, Shuffler
-from bayestwostep.evaluation.results import Evaluation, PermutationTest
-from bayestwostep.evaluation.splits import Splitter, all_folds, leaked_share, splitter_for
+from bayestwostep.evaluation.regression_results import ContinuousEvaluation, SurvivalEvaluation
+from bayestwostep.evaluation.results import AnyEvaluation, PermutationTest
+from bayestwostep.evaluation.splits import Fold, Splitter, all_folds, leaked_share, splitter_for
 from bayestwostep.options.evaluation import Plan
-from bayestwostep.panels.forecasts import refuse_late_horizon
+from bayestwostep.panels.panel import Panel
 from bayestwostep.tasks.runner import SERIAL, Runner
 
 
@@ -30,25 +30,23 @@ class Comparison:
     with_sizes: bool = False  # also predict with every panel size
 
 
-def kind_of_evaluation(data: Dataset, plan: Plan) -> type[ClassEvaluation | GradedEvaluation]:
+_EVALUATIONS: dict[OutcomeKind, type[AnyEvaluation]] = {
+    "label": ClassEvaluation,
+    "outcome": ContinuousEvaluation,
+    "time": SurvivalEvaluation,
+}
+
+
+def _kind_of_evaluation(data: Dataset, plan: Plan) -> type[AnyEvaluation]:
     """It also refuses a plan that does not fit the outcome."""
-    outcome = data.outcome
-    if isinstance(outcome, Survival):
-        refuse_late_horizon(plan.horizon, outcome.times.max())
-    else:
-        plan.refuse(["horizon"], "is for survival")
-    if not isinstance(outcome, Classes):
-        plan.refuse(["positive", "prevalence"], "is for classes")
-        return GradedEvaluation
-    positive_class(outcome.names, plan.positive)
-    if plan.prevalence is not None:
-        required_positive(outcome.names, plan.positive, "prevalence")
-    return ClassEvaluation
+    kind = _EVALUATIONS[data.outcome.kind]
+    kind.check_plan(plan, data.outcome)
+    return kind
 
 
-def validate(comparison: Comparison, runner: Runner = SERIAL) -> Evaluation:
+def validate(comparison: Comparison, runner: Runner = SERIAL) -> AnyEvaluation:
     data, plan, seed = comparison.data, comparison.plan, comparison.seed
-    kind, splitter = kind_of_evaluation(data, plan), splitter_for(plan, data, seed)
+    kind, splitter = _kind_of_evaluation(data, plan), splitter_for(plan, data, seed)
     folds = all_folds(splitter, data)
     shuffler = Shuffler.of(data, plan) if plan.permutations else None
 
@@ -58,11 +56,11 @@ def validate(comparison: Comparison, runner: Runner = SERIAL) -> Evaluation:
         splitting=splitter.description,
         data=data,
         plan=plan,
-        candidates=len(data.features),
+        candidates=data.features.measured_count,
         folds=folds,
         tested={method: [next(done) for _ in folds] for method in comparison.methods},
         seed=seed,
-        covariates=tuple(data.covariates.features.names) if data.covariates else (),
+        covariates=tuple(data.features.names_of(data.features.covariates)),
         leaked_share=leaked_share(folds, data),
     )
     if shuffler is None:
@@ -77,8 +75,8 @@ def validate(comparison: Comparison, runner: Runner = SERIAL) -> Evaluation:
 def _test_fold(comparison: Comparison, task: tuple[str, Bools]) -> Tested:
     method, test = task
     training = comparison.data.with_samples(~test)
-    fitted = Fitted.of(comparison.methods[method], training, comparison.with_sizes)
-    return fitted.test_fold(comparison.data, test)
+    fitted = Fitted(*comparison.methods[method].fit(training, comparison.with_sizes))
+    return fitted.test(comparison.data, test)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +86,7 @@ class _Replay:
     comparison: Comparison
     splitter: Splitter
     shuffler: Shuffler
-    kind: type[ClassEvaluation | GradedEvaluation]
+    kind: type[AnyEvaluation]
 
 
 def _shuffled_statistic(replay: _Replay, number: int) -> float:
@@ -97,10 +95,48 @@ def _shuffled_statistic(replay: _Replay, number: int) -> float:
     rng = np.random.default_rng([real.seed, STREAM, number])
     data = replay.shuffler.with_shuffled_outcome(real.data, rng)
     folds = replay.splitter.folds(data, 0)
-    if any(fold.absent_class(data) is not None for fold in folds):
+    if any(fold.absent_stratum(data) is not None for fold in folds):
         return float("nan")
     shuffled = replace(real, data=data)
     tested = {OWN_METHOD: [_test_fold(shuffled, (OWN_METHOD, fold.test)) for fold in folds]}
     return replay.kind(
         splitting="", data=data, plan=real.plan, candidates=0, folds=folds, tested=tested, seed=0
     ).statistic()
+
+
+def lock_models(comparison: Comparison, runner: Runner) -> dict[str, Fitted]:
+    """Each method, fitted to all of the training data."""
+    names = list(comparison.methods)
+    return dict(zip(names, runner.map(_lock, comparison, names, "Methods")))
+
+
+def _lock(comparison: Comparison, method: str) -> Fitted:
+    return Fitted(*comparison.methods[method].fit(comparison.data, comparison.with_sizes))
+
+
+def score_cohort(
+    panel: Panel, locked: Mapping[str, Fitted], cohort: Dataset, plan: Plan, seed: int
+) -> AnyEvaluation:
+    """The cohort's classes must be among the panel's, and spelt alike."""
+    cohort = replace(cohort, outcome=cohort.outcome.with_class_names(panel.classes))
+    samples = panel.inputs.with_covariates(cohort)
+    result = _kind_of_evaluation(cohort, plan)(
+        splitting=f"a locked model on the {len(cohort):,} samples of {cohort.name}",
+        data=cohort,
+        plan=plan,
+        candidates=len(cohort.features),
+        folds=[Fold("test", "1", np.ones(len(cohort), bool))],
+        tested={method: [fitted.test(samples)] for method, fitted in locked.items()},
+        seed=seed,
+        is_locked=True,
+        covariates=tuple(feature.name for feature in panel.inputs.covariates),
+    )
+    if not plan.permutations:
+        return result
+    # The model never saw this outcome, so it is shuffled against fixed predictions.
+    shuffler, rng = Shuffler.of(cohort, plan), np.random.default_rng([seed, STREAM])
+    shuffles = (shuffler.with_shuffled_outcome(cohort, rng) for _ in range(plan.permutations))
+    null = np.array([replace(result, data=shuffled).statistic() for shuffled in shuffles])
+    return replace(
+        result, permutation=PermutationTest(result.statistic(), null), notes=shuffler.notes
+    )

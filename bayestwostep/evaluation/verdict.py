@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
-from bayestwostep.data.outcome import Classes
 from bayestwostep.errors import option, some
 from bayestwostep.evaluation.methods import COVARIATES, OWN_METHOD
 from bayestwostep.evaluation.metrics import Key
-from bayestwostep.evaluation.results import Confounder, Evaluation
+from bayestwostep.evaluation.results import AnyEvaluation, Confounder
 
 _SIGNIFICANT = 0.05
 _NOT_SHOWN = "These data do not show that"
@@ -21,7 +20,7 @@ class Verdict:
     doubts: list[str]
 
 
-def verdict_of(result: Evaluation) -> Verdict:
+def verdict_of(result: AnyEvaluation) -> Verdict:
     main = result.estimates[OWN_METHOD][Key(result.main_metric)]
     beats_chance = main.low is not None and main.low > result.chance
     if result.permutation is not None and result.permutation.p > _SIGNIFICANT:
@@ -55,7 +54,7 @@ def verdict_of(result: Evaluation) -> Verdict:
         headline = f"{_NOT_SHOWN} the markers add anything to {some(result.covariates)}."
     elif rivals:
         headline = (
-            f"{not_shown} the {_predicted(result)} beyond {some(found.name for found in rivals)}."
+            f"{not_shown} the {result.outcome.noun} beyond {some(found.name for found in rivals)}."
         )
     elif result.seems_preselected:
         headline = f"{not_shown} new samples, as the table was probably filtered on its labels."
@@ -72,18 +71,14 @@ def metric_name(metric: str) -> str:
     return names.get(metric, metric.replace("_", " "))
 
 
-def _predicted(result: Evaluation) -> str:
-    return "class" if isinstance(result.data.outcome, Classes) else "outcome"
-
-
-def _may_explain(confounder: Confounder, result: Evaluation) -> bool:
+def _may_explain(confounder: Confounder, result: AnyEvaluation) -> bool:
     within = confounder.panel_within
     survives = within is not None and within.low is not None and within.low > result.ranking_chance
     return not (survives or confounder.is_removed)
 
 
-def _described(confounder: Confounder, result: Evaluation) -> str:
-    metric, predicted = metric_name(result.ranking_metric), _predicted(result)
+def _described(confounder: Confounder, result: AnyEvaluation) -> str:
+    metric, predicted = metric_name(result.ranking_metric), result.outcome.noun
     figure = f"{metric} {confounder.own:.3f}"
     alone = f"{some([confounder.name])} predicts the {predicted} by itself ({figure})"
     if confounder.is_removed:

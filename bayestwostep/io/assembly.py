@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from bayestwostep.data.features import MOST_FEATURES, Features
+from bayestwostep.data.dataset import Dataset, Origin
+from bayestwostep.data.features import MOST_FEATURES, Features, Kind
 from bayestwostep.data.matrix import Matrix
 from bayestwostep.data.spelling import find, is_number, made_distinct, on_one_line
-from bayestwostep.data.table import Table
 from bayestwostep.errors import DataError, option, some
 from bayestwostep.io import kinds
 from bayestwostep.io.grid import Grid
@@ -20,7 +20,7 @@ from bayestwostep.io.sheet import Sheet
 from bayestwostep.options.tables import DEFAULT_LABEL
 
 
-def assemble(grid: Grid, sheet: Sheet | None, name: str) -> Table:
+def assemble(grid: Grid, sheet: Sheet | None, name: str) -> Dataset:
     if max(grid.row_count, len(grid.header)) > MOST_FEATURES:
         raise DataError(f"it has more than {MOST_FEATURES:,} rows or columns, which is the limit.")
     _refuse_unknown_id(grid, sheet)
@@ -41,11 +41,12 @@ def assemble(grid: Grid, sheet: Sheet | None, name: str) -> Table:
         )
     matrix, found = _typed_matrix(axes, names)
     kept, label_name = axes.features.kept, _label_name(label, samples.annotations)
-    features = Features(
+    are_genotypes = not found.levels and not axes.options.numeric and kinds.holds_genotypes(matrix)
+    features = Features.of(
         names,
-        found.levels,
+        Kind.GENOTYPES if are_genotypes else Kind.AMOUNTS,
+        levels=found.levels,
         levels_declared=bool(grid.levels),
-        genotypes=not found.levels and not axes.options.numeric and kinds.holds_genotypes(matrix),
         need_doubles=kinds.needs_doubles(matrix),
         alleles={name: grid.alleles[at] for name, at in zip(names, kept)} if grid.alleles else {},
         copies=copies,
@@ -56,22 +57,24 @@ def assemble(grid: Grid, sheet: Sheet | None, name: str) -> Table:
         },
     )
     declared_apart = {*grid.annotations, *(sheet.columns if sheet else ())}
-    table = Table(
-        name=name,
-        matrix=matrix,
-        features=features,
-        samples=samples,
-        label=label_name,
-        event=axes.options.event and find(axes.options.event, samples.annotations),
-        is_graded=axes.options.graded_by is not None,
-        label_in_table=label_name is not None and label_name not in declared_apart,
+    origin = Origin(
         layout=axes.layout,
         corner="" if axes.name_column is None else grid.header[axes.name_column],
-        evidence={"format": grid.format, **axes.evidence, **_missing_words(grid, missing_words)},
         names_come_first=axes.name_column == 0,
+        label_in_table=label_name is not None and label_name not in declared_apart,
+        evidence={"format": grid.format, **axes.evidence, **_missing_words(grid, missing_words)},
+        missing_words=missing_words,
+    )
+    table = Dataset.of(
+        name,
+        matrix,
+        features,
+        samples,
+        label=label_name,
+        event=axes.options.event and find(axes.options.event, samples.annotations),
+        origin=origin,
         notes=(*grid.notes, *axes.notes),
         warnings=(*grid.warnings, *(sheet.warnings if sheet else ()), *axes.warnings),
-        missing_words=missing_words,
     )
     if copies and not wanted:
         table = table.noting(f"Repeated feature names are numbered, as in NAME#2: {some(copies)}.")
@@ -163,7 +166,7 @@ def _missing_words(grid: Grid, of_labels: Sequence[str]) -> dict[str, str]:
     return {"read as missing": some(words)} if words else {}
 
 
-def _warning_of_missing_states(table: Table, grid: Grid) -> Table:
+def _warning_of_missing_states(table: Dataset, grid: Grid) -> Dataset:
     """Among categories, a word like NA may be a state."""
     words = sorted(word for word in grid.cells.read_as_missing if word.isalpha())
     words = [word for word in words if find(word, grid.cells.options.missing) is None]
@@ -175,7 +178,7 @@ def _warning_of_missing_states(table: Table, grid: Grid) -> Table:
     )
 
 
-def _with_free_text_aside(table: Table, reasons: dict[int, str], axes: Axes) -> Table:
+def _with_free_text_aside(table: Dataset, reasons: dict[int, str], axes: Axes) -> Dataset:
     """It stays as an annotation, as it may name the patients."""
     if not reasons:
         return table

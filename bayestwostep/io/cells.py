@@ -45,7 +45,7 @@ class Cells:
         self._annotation_names = {name.casefold() for name in roles.annotations}
         if roles.has_outcome:
             outcomes = [options.label_column]
-            if options.graded_by:  # then a class, which may well follow from it, is no feature
+            if options.regression_by:  # then a class, which may well follow from it, is no feature
                 outcomes += filter(None, [options.event, DEFAULT_LABEL])
             self._annotation_names.update(map(str.casefold, outcomes))
 

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.samples import RowNumbers, Samples
 from bayestwostep.data.spelling import find, folded, level_key, on_one_line, one_spelling
-from bayestwostep.data.table import Table
 from bayestwostep.errors import DataError, option, some
 from bayestwostep.io.layout.axes import Axes
 from bayestwostep.io.sheet import Sheet, refuse_duplicates
@@ -78,7 +78,7 @@ def _refuse_other_labels(ids: Sequence[str], own: list[str], theirs: list[str], 
             )
 
 
-def with_one_spelling_of_labels(table: Table) -> Table:
+def with_one_spelling_of_labels(table: Dataset) -> Dataset:
     """Whatever their letter case, and whether 1 was saved as 1.0."""
     if table.label is None:
         return table

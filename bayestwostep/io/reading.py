@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
+from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.features import Feature
-from bayestwostep.data.table import Table
 from bayestwostep.errors import DataError, errors_at, option
 from bayestwostep.io.assembly import assemble
 from bayestwostep.io.cells import Cells, Roles
@@ -59,7 +59,7 @@ _NO_OPTIONS, _NO_ROLES = ReadOptions(), Roles()
 
 def read_table(
     given: TableSource | Source, options: ReadOptions = _NO_OPTIONS, roles: Roles = _NO_ROLES
-) -> Table:
+) -> Dataset:
     """A path, an open source or a frame, joined to the sheet that the options name."""
     if isinstance(given, str):
         with open_source(given) as source:
@@ -68,7 +68,7 @@ def read_table(
     return joined_table(given, sheet, Cells(options, roles))
 
 
-def joined_table(given: InMemory | Source, sheet: Sheet | None, cells: Cells) -> Table:
+def joined_table(given: InMemory | Source, sheet: Sheet | None, cells: Cells) -> Dataset:
     if isinstance(given, InMemory):
         from bayestwostep.io.formats.frames import NAME, read_frame
 
@@ -83,7 +83,7 @@ def joined_table(given: InMemory | Source, sheet: Sheet | None, cells: Cells) ->
 
 def read_features(
     given: TableSource, options: ReadOptions, roles: Roles, features: Sequence[Feature]
-) -> Table:
+) -> Dataset:
     """Just a model's features, each as the kind that it was in training, and those of `roles`."""
     categorical = tuple(feature.name for feature in features if feature.kind == "category")
     numeric = tuple(feature.name for feature in features if feature.kind != "category")

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bayestwostep.arrays import MISSING
+from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.features import Features
 from bayestwostep.data.matrix import Matrix
-from bayestwostep.data.table import Table
 from bayestwostep.io.dialects import OWN_HEADER
 from bayestwostep.io.output import is_parquet, output_file, text_output
 from bayestwostep.io.results import quoted
@@ -21,7 +21,7 @@ _TEXT_BLOCK_CELLS, _PARQUET_BLOCK_CELLS = 1 << 20, 1 << 24
 
 
 @dataclass(frozen=True, eq=False)
-class Laid:
+class _Layout:
     """A binned table the way round that it is written."""
 
     text_columns: list[tuple[str, Sequence[str]]]  # each with its name, on the left
@@ -30,32 +30,36 @@ class Laid:
     body: Matrix  # one byte per cell
 
     @staticmethod
-    def of(table: Table) -> "Laid":
+    def of(table: Dataset) -> "_Layout":
         labels = None if table.label is None else (table.label, table.labels)
-        if table.layout == "features":
-            names = (table.corner or "feature", table.features.names)
-            return Laid([names], table.samples.ids, labels, table.matrix)
-        ids = (table.corner or "sample", table.samples.ids) if table.samples.identified else None
+        if table.origin.layout == "features":
+            names = (table.origin.corner or "feature", table.features.names)
+            return _Layout([names], table.samples.ids, labels, table.matrix)
+        ids = (
+            (table.origin.corner or "sample", table.samples.ids)
+            if table.samples.identified
+            else None
+        )
         text_columns = [column for column in (ids, labels) if column is not None]
-        return Laid(text_columns, table.features.names, None, table.matrix.transposed())
+        return _Layout(text_columns, table.features.names, None, table.matrix.transposed())
 
     @property
     def header(self) -> list[str]:
         return [*(name for name, _ in self.text_columns), *self.headings]
 
 
-def write_table(table: Table, path: str, to: OutputFormat | None) -> None:
+def write_table(table: Dataset, path: str, to: OutputFormat | None) -> None:
     """Write a table whose matrix holds one byte per cell, with its recipe if it has one."""
-    if table.layout == "features" and not table.label_in_table:
+    if table.origin.layout == "features" and not table.origin.label_in_table:
         table = replace(table, label=None)  # the labels stay in their sheet
-    features = Features(table.features.names)  # categories are now numbers
+    features = Features.of(table.features.names)  # categories are now numbers
     table = replace(table, features=features, event=None)
-    own_header = None if table.recipe is None else header_of(table)
+    own_header = None if table.origin.recipe is None else header_of(table)
     write = _write_parquet if is_parquet(path, to) else _write_tsv
-    write(Laid.of(table), own_header, path)
+    write(_Layout.of(table), own_header, path)
 
 
-def _write_tsv(laid: Laid, own_header: str | None, path: str) -> None:
+def _write_tsv(laid: _Layout, own_header: str | None, path: str) -> None:
     def joined(cells: Sequence[str]) -> bytes:
         return "\t".join(map(quoted, cells)).encode()
 
@@ -78,7 +82,7 @@ def _write_tsv(laid: Laid, own_header: str | None, path: str) -> None:
                 file.write(b"".join(line.removeprefix(b"\t") for line in lines))
 
 
-def _write_parquet(laid: Laid, own_header: str | None, path: str) -> None:
+def _write_parquet(laid: _Layout, own_header: str | None, path: str) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 

@@ -13,13 +13,13 @@ from bayestwostep.arrays import MISSING, Bools, Codes, Floats, Numbers, as_float
 from bayestwostep.counting.cuts import quantile_cuts
 from bayestwostep.counting.scales import Scale, rank_scores
 from bayestwostep.data import vocabulary
-from bayestwostep.data.covariates import covariates_of, with_covariates_joined
+from bayestwostep.data.covariates import with_covariates
+from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.features import Feature
 from bayestwostep.data.matching import match_features
 from bayestwostep.data.samples import numbered
 from bayestwostep.data.spelling import find, spelt
-from bayestwostep.data.table import Table
-from bayestwostep.errors import DataError, errors_at, option, some
+from bayestwostep.errors import DataError, option, some
 from bayestwostep.networks.variables import Observations, Variable, bins_of
 from bayestwostep.options.networks import SearchOptions
 
@@ -60,7 +60,7 @@ class _Column:
 
 
 def observations_of(
-    table: Table,
+    table: Dataset,
     options: SearchOptions,
     numeric: Collection[str] = (),
     interventions: str | None = None,
@@ -115,31 +115,26 @@ def _notes(variables: Sequence[Variable]) -> tuple[str, ...]:
     )
 
 
-def _columns(table: Table) -> Iterator[_Column]:
+def _columns(table: Dataset) -> Iterator[_Column]:
     features = table.features
     for span in table.matrix.spans(_BLOCK_CELLS):
         block = np.ascontiguousarray(table.matrix.take_stored(span))
         for position, values in enumerate(block, span.start):
             feature = features.describe(position)
-            cuts = table.cuts.get(feature.name)
+            cuts = features.cuts.get(feature.name)
             yield _Column(feature.name, values, _distinct(values), feature.levels or None, cuts)
 
 
-def with_sheet_columns(table: Table, asked: Sequence[str]) -> Table:
+def with_sheet_columns(table: Dataset, asked: Sequence[str]) -> Dataset:
     """The table with these annotations, and its label, as features too. The label is categories."""
     features = table.features
-    with errors_at(table.name):
-        named = [
-            table.samples.column_named(name) for name in asked if name not in features.positions
-        ]
+    named = [table.column_named(name) for name in asked if name not in features.positions]
     added = [n for n in dict.fromkeys((table.label, *named)) if n and n not in features.positions]
     _refuse_many_variables(table)
-    columns = {name: table.annotation(name) for name in added}
-    covariates = covariates_of(table.name, columns, categorical=[table.label or ""])
-    return with_covariates_joined(replace(table, covariates=covariates))
+    return with_covariates(table, added, categorical=[table.label or ""])
 
 
-def _refuse_many_variables(table: Table) -> None:
+def _refuse_many_variables(table: Dataset) -> None:
     if len(table.features) > MOST_VARIABLES:
         raise DataError(
             f"{table.name} has {len(table.features):,} variables; a network takes at most "
@@ -224,10 +219,9 @@ def _bin_labels(cuts: Sequence[float]) -> tuple[str, ...]:
     return (f"<={edges[0]}", *(f"({low},{high}]" for low, high in pairwise(edges)), f">{edges[-1]}")
 
 
-def set_rows(table: Table, column: str, variables: Sequence[Variable]) -> dict[int, Bools]:
+def set_rows(table: Dataset, column: str, variables: Sequence[Variable]) -> dict[int, Bools]:
     """A cell lists the variables that were set in its row. It may be empty, or say none."""
-    with errors_at(table.name):
-        distinct, codes = numbered(table.samples.column(column))
+    distinct, codes = numbered(table.annotation(column))
     numbers = {variable.name: number for number, variable in enumerate(variables)}
     was_set: dict[int, Bools] = {}
     for code, cell in enumerate(distinct):
@@ -258,7 +252,7 @@ def features_of(variables: Sequence[Variable]) -> list[Feature]:
     ]
 
 
-def encode_table(table: Table, variables: Sequence[Variable]) -> Observations:
+def encode_table(table: Dataset, variables: Sequence[Variable]) -> Observations:
     """A new table in these variables' states and scores, with warnings about it."""
     features, warnings, scores = features_of(variables), [], {}
     codes = np.empty((len(variables), len(table.samples)), np.uint8)

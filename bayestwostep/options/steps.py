@@ -66,8 +66,8 @@ class SelectOptions(RankOptions):
     sensitivity: Share = None
     positive: Text = None
 
-    def refuse_those_for_classes(self, graded_by: str) -> None:
-        reason = f"is for classes, so it cannot go with {option(graded_by)}"
+    def refuse_those_for_classes(self, regression_by: str) -> None:
+        reason = f"is for classes, so it cannot go with {option(regression_by)}"
         self.refuse(("min_accuracy", "pairs", "specificity", "sensitivity", "positive"), reason)
         for name, value, for_classes in (
             ("preset", self.preset, ["paper"]),

@@ -73,7 +73,7 @@ class ReadOptions(Options):
                 self.refuse(sorted(others), f"cannot go with {option(name)}")
 
     @property
-    def graded_by(self) -> str | None:
+    def regression_by(self) -> str | None:
         """The option that names an outcome other than classes, if one is given."""
         return "outcome" if self.outcome else "time" if self.time else None
 

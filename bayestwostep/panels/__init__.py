@@ -1,1 +1,1 @@
-"""Normalising, binning, ranking, classifiers and sizing, and the procedure that joins them."""
+"""Binning, ranking, classifiers and sizing, and the procedure that joins them."""

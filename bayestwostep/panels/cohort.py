@@ -1,23 +1,17 @@
 """Apply a panel to a new cohort, and say what is doubtful about the result."""
 
-from dataclasses import dataclass, replace
-from typing import TypeVar
+from dataclasses import dataclass
 
 import numpy as np
 
 from bayestwostep.arrays import Floats
 from bayestwostep.data.columns import Columns
-from bayestwostep.data.covariates import covariates_of
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.matching import check_cohort
-from bayestwostep.data.table import Table
 from bayestwostep.errors import option, some
-from bayestwostep.panels.inputs import Inputs
 from bayestwostep.panels.panel import Panel
 from bayestwostep.panels.quality import Quality, is_shifted, qualities
-from bayestwostep.panels.rescaling import ASSUMPTION, refuse_small_cohorts
-
-AnyTable = TypeVar("AnyTable", Table, Dataset)
+from bayestwostep.preparation.rescaling import ASSUMPTION, refuse_small_cohorts
 
 _REMEDY = (
     "On another platform or scale, such as logs against raw values, the cuts mean nothing; "
@@ -46,23 +40,15 @@ class CohortCalls:
         return kept | {"quality": list(self.qualities)}
 
 
-def with_covariates_for(inputs: Inputs, samples: AnyTable) -> AnyTable:
-    features = inputs.covariates
-    columns = {feature.name: samples.annotation(feature.name) for feature in features}
-    numeric = {feature.name for feature in features if feature.kind == "numeric"}
-    covariates = covariates_of(samples.name, columns, columns.keys() - numeric, numeric)
-    return replace(samples, covariates=covariates)
-
-
-def read_cohort(panel: Panel, table: Table, allow_absent: bool = False) -> CohortCalls:
+def read_cohort(panel: Panel, table: Dataset, allow_absent: bool = False) -> CohortCalls:
     warnings = panel.warnings + check_cohort(panel.inputs.markers, table, allow_absent)
-    if panel.inputs.rescales:
-        refuse_small_cohorts(table.name, table.cohorts, len(table.samples))
+    if panel.inputs.preparation.rescales:
+        refuse_small_cohorts(table)
         warnings.append(f"Each cohort is binned by its own quantiles, {ASSUMPTION}.")
-    transformed = panel.inputs.transformed(with_covariates_for(panel.inputs, table))
-    matched = panel.inputs.read(transformed)
+    normalised = panel.inputs.preparation.within_samples(panel.inputs.with_covariates(table))
+    matched = panel.inputs.matched(normalised)
     warnings += matched.warnings
-    found = qualities(panel, table, transformed, matched.values)
+    found = qualities(panel, table, normalised, matched.values)
     for fault, message in _FAULTS.items():
         if failed := [name for name, own in zip(table.samples.ids, found) if own == fault]:
             warnings.append(message.replace("{}", some(failed), 1))

@@ -1,22 +1,21 @@
-"""A fitted panel: its markers, their bins and its classifier."""
+"""A fitted panel: its markers, their bins and its classifier; and how it was chosen."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Protocol
 
 import numpy as np
 
-from bayestwostep.arrays import Codes, Floats, Ints, spans_of
-from bayestwostep.data.table import Measurements
+from bayestwostep.arrays import Floats, Ints, spans_of
+from bayestwostep.data.columns import Columns
+from bayestwostep.data.dataset import Dataset
+from bayestwostep.data.outcomes.predictions import Calibration, Prediction, Scores
 from bayestwostep.errors import DataError, option
-from bayestwostep.guards.fingerprints import Fingerprints
 from bayestwostep.options.steps import SelectOptions
-from bayestwostep.panels.binning import Bins
-from bayestwostep.panels.calibration import softmax
-from bayestwostep.panels.forecasts import Forecast, RiskScale, ValueScale
-from bayestwostep.panels.inputs import Inputs
-from bayestwostep.panels.prediction import Prediction, calls_of, priors_of
-from bayestwostep.panels.thresholds import Threshold
+from bayestwostep.panels.binning.bins import Bins
+from bayestwostep.panels.classifiers.interface import Classifier
+from bayestwostep.panels.fingerprints import Fingerprints
+from bayestwostep.panels.sizing.choice import Choice
+from bayestwostep.preparation.inputs import Inputs
 
 _BLOCK_POINTS = 1 << 22  # held at a time
 
@@ -25,25 +24,6 @@ def finite_ranges(values: Floats) -> Floats:
     """The least and greatest of each row, (rows, 2); NaN if it has no finite value."""
     finite = np.where(np.isfinite(values), values, np.nan)
     return np.stack([np.fmin.reduce(finite, axis=1), np.fmax.reduce(finite, axis=1)], axis=1)
-
-
-class Classifier(Protocol):
-    """A class's log score is its intercept plus the points of each marker."""
-
-    @property
-    def intercepts(self) -> Floats:
-        """(classes,)"""
-
-    @property
-    def class_sizes(self) -> Ints:
-        """In training."""
-
-    @property
-    def log_prevalence(self) -> Floats:
-        """What a probability adds to scores that weigh the classes equally: (classes,)."""
-
-    def points(self, codes: Codes) -> Floats:
-        """(classes, markers, samples), from codes (markers, samples). A missing cell has none."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -59,9 +39,7 @@ class Panel:
     ranges: Floats  # (features, 2) the extremes in training; NaN unless a numeric marker
     shares: Floats | None = None  # (features, cuts) of the training values, up to each cut
     classifier: Classifier
-    slope: float = 1.0  # the calibration's factor on the log scores
-    threshold: Threshold | None = None
-    scale: ValueScale | RiskScale | None = None  # of a graded outcome's score
+    calibration: Calibration
     beats_chance: bool | None = None  # in the inner folds, if they could tell
     references: Mapping[str, Floats] = field(default_factory=dict)  # the ranges of other features
     fingerprints: Sequence[Fingerprints] = ()
@@ -72,7 +50,8 @@ class Panel:
 
     @property
     def warnings(self) -> list[str]:
-        warnings = self.threshold.point.warnings(self.threshold.units) if self.threshold else []
+        threshold = self.calibration.threshold
+        warnings = threshold.point.warnings(threshold.units) if threshold else []
         if self.beats_chance is False:
             warnings.append(
                 "No panel beat chance in the inner cross-validation, so these markers may well be "
@@ -82,16 +61,17 @@ class Panel:
 
     def rescaling(self) -> "Panel":
         """The same, but with each marker cut at the quantiles at which it was cut in training."""
-        if self.inputs.rescales:
+        if self.inputs.preparation.rescales:
             return self
         if self.shares is None:
             raise DataError(f"{option('rescale', True)} needs a newer model. Save it again.")
         is_marker = np.array([not feature.is_covariate for feature in self.inputs.features])
         is_moved = is_marker[:, None] & np.isfinite(self.bins.cuts)
         cuts = np.where(is_moved, self.shares, self.bins.cuts).astype(self.bins.cuts.dtype)
+        preparation = replace(self.inputs.preparation, rescales=True)
         return replace(
             self,
-            inputs=replace(self.inputs, rescales=True),
+            inputs=replace(self.inputs, preparation=preparation),
             bins=replace(self.bins, cuts=cuts),
             ranges=np.full(self.ranges.shape, np.nan),
             references={},
@@ -100,30 +80,66 @@ class Panel:
     @property
     def intercepts(self) -> Floats:
         """Less any threshold for the positive class, so that the highest score is called."""
-        intercepts = self.classifier.intercepts.copy()
-        if self.threshold:
-            intercepts[self.threshold.point.positive] -= self.threshold.margin
-        return intercepts
+        threshold, intercepts = self.calibration.threshold, self.classifier.intercepts
+        return threshold.shifted(intercepts) if threshold else intercepts
 
-    def predict(self, samples: Measurements) -> Prediction | Forecast:
+    def predict(self, samples: Dataset) -> Prediction:
         return self.from_values(self.inputs.read(samples).values)
 
     def points(self, values: Floats) -> Floats:
         """What each feature adds to each class's score: (classes, features, samples)."""
         return self.classifier.points(self.bins.assign(values))
 
-    def from_values(self, values: Floats) -> Prediction | Forecast:
+    def from_values(self, values: Floats) -> Prediction:
         """As `inputs` reads them, (features, samples)."""
         classifier, samples = self.classifier, values.shape[1]
         blocks = spans_of(samples, _BLOCK_POINTS // (len(values) * len(classifier.intercepts)))
         totals = np.hstack([self.points(values[:, block]).sum(axis=1) for block in blocks])
         scores = classifier.intercepts[:, None] + totals
-        if self.scale is not None:
-            return Forecast(scores[0], self.scale)
-        prevalence = classifier.log_prevalence[:, None]
-        return Prediction(
-            calls_of(self.intercepts[:, None] + totals),
-            softmax(self.slope * scores + prevalence),
-            softmax(scores + prevalence),
-            priors_of(classifier.class_sizes, samples),
+        return self.calibration.predict(
+            Scores(scores, classifier.class_sizes, classifier.log_prevalence)
         )
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    panel: Panel
+    choice: Choice
+
+    @property
+    def markers(self) -> Ints:
+        """Their positions in the dataset."""
+        return self.choice.candidates.order[: self.choice.size]
+
+    @property
+    def warnings(self) -> list[str]:
+        warnings = self.panel.warnings
+        if len(self.panel) < (self.panel.options.size or 0):
+            warnings.append(
+                f"There are only {len(self.panel)} candidates, fewer than {option('size')}."
+            )
+        if not len(self.panel):
+            warnings.append(
+                f"No marker adds to the covariates, so the model has only those. {option('size')} "
+                "would force some in."
+            )
+        if self.choice.still_climbing:
+            warnings.append(
+                f"Accuracy is still climbing at {len(self.panel)} markers, the most that were "
+                f"allowed. A larger {option('top')} may do better."
+            )
+        if self.choice.curve is None:
+            warnings.append(
+                "No inner fold had every class, so the panel is neither tuned nor calibrated."
+            )
+        return warnings
+
+    def curve_table(self) -> Columns:
+        curve = self.choice.curve
+        sizes = curve.sizes.tolist() if curve else []
+        metrics = curve.metrics if curve else dict.fromkeys(("accuracy", "balanced_accuracy"), ())
+        return {
+            "size": sizes,
+            **{f"apparent_{name}": list(map(float, values)) for name, values in metrics.items()},
+            "chosen": [size == self.choice.size for size in sizes],
+        }

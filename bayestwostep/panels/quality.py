@@ -11,7 +11,6 @@ import numpy as np
 
 from bayestwostep.arrays import Bools, Floats
 from bayestwostep.data.dataset import Dataset
-from bayestwostep.data.table import Measurements
 from bayestwostep.panels.panel import Panel, finite_ranges
 
 Quality = Literal["ok", "all_missing", "all_zero", "off_scale"]
@@ -30,7 +29,7 @@ _COLLAPSED_SPREAD = 1 / 100  # of the training range, as when logarithms meet ra
 
 def with_references(panel: Panel, data: Dataset) -> Panel:
     """Numeric features beside the markers, taking first those that are most often measured."""
-    if data.rescaled:
+    if panel.inputs.preparation.rescales:
         return panel
     features, markers = data.features, set(panel.inputs.names)
     sketch = data.sketch()
@@ -45,9 +44,7 @@ def with_references(panel: Panel, data: Dataset) -> Panel:
     return replace(panel, references=dict(zip(features.names_of(sketch[chosen]), ranges[chosen])))
 
 
-def qualities(
-    panel: Panel, as_read: Measurements, samples: Measurements, markers: Floats
-) -> list[Quality]:
+def qualities(panel: Panel, as_read: Dataset, samples: Dataset, markers: Floats) -> list[Quality]:
     """`samples` are those read, once transformed; their markers' values are (markers, samples)."""
     references, ranges = _references_in(panel, samples)
     has_references = (~np.isnan(references)).sum(axis=0) >= _FEWEST_REFERENCES
@@ -70,7 +67,7 @@ def qualities(
     for _, block in as_read.matrix.blocks():
         has_zero |= (block == 0).any(axis=0)
         has_more |= (np.abs(block) > 0).any(axis=0)
-    shows_enough = len(references) >= _FEWEST_REFERENCES or panel.inputs.transforms_scale
+    shows_enough = len(references) >= _FEWEST_REFERENCES or panel.inputs.preparation.changes_values
     all_zero = has_zero & ~has_more & (zero_is_new | shows_enough)
     is_marker = [not feature.is_covariate for feature in panel.inputs.features]
     all_missing = np.isnan(markers[is_marker] if any(is_marker) else markers).all(axis=0)
@@ -91,7 +88,7 @@ def is_shifted(values: Floats, ranges: Floats) -> bool:
     return bool((outside | collapsed).mean() >= _SHIFTED_SHARE)
 
 
-def _references_in(panel: Panel, samples: Measurements) -> tuple[Floats, Floats]:
+def _references_in(panel: Panel, samples: Dataset) -> tuple[Floats, Floats]:
     """The values and training ranges of the references that the samples have as numbers."""
     features = samples.features
     positions = {name: features.positions.get(name) for name in panel.references}

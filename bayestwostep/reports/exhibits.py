@@ -4,26 +4,37 @@ import base64
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from bayestwostep.arrays import Ints
 from bayestwostep.data.columns import Columns, columns_of
 from bayestwostep.data.dataset import Dataset
-from bayestwostep.data.outcome import Classes, Survival
+from bayestwostep.data.outcomes.outcome import OutcomeKind
 from bayestwostep.evaluation import curves
-from bayestwostep.evaluation.class_results import ClassEvaluation
-from bayestwostep.evaluation.graded_results import GradedEvaluation
-from bayestwostep.evaluation.results import Evaluation
+from bayestwostep.evaluation.results import AnyEvaluation
 from bayestwostep.reports import figures
 from bayestwostep.reports.canvas import rendered
-from bayestwostep.reports.marker_figures import graded_marker_figure, marker_figure
+from bayestwostep.reports.marker_figures import marker_figure, regression_marker_figure
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_MARKERS_DRAWN = 40  # about a page of them
+# Each with the kind of outcome that it is for, unless it is for all.
+_EXHIBITS: dict[
+    str, tuple[OutcomeKind | None, Callable[[Any], Columns], Callable[[Columns], "Figure"]]
+] = {
+    "size": (None, curves.size_table, figures.size_figure),
+    "cohorts": (None, curves.cohort_table, figures.forest_figure),
+    "roc": ("label", curves.threshold_table, figures.threshold_figure),
+    "confusion": ("label", curves.confusion_table, figures.confusion_figure),
+    "calibration": ("label", curves.calibration_table, figures.calibration_figure),
+    "decision": ("label", curves.decision_table, figures.decision_figure),
+    "survival": ("time", curves.kaplan_meier_table, figures.kaplan_meier_figure),
+    "observed": ("outcome", curves.observed_table, figures.observed_figure),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,13 +54,12 @@ class Exhibit:
 
 def marker_exhibit(data: Dataset, markers: Ints) -> Exhibit:
     outcome, drawn = data.outcome, markers[:_MOST_MARKERS_DRAWN]
-    about: Columns = {"sample": data.ids}
-    if isinstance(outcome, Classes):
-        about["class"] = [outcome.names[label] for label in outcome.labels.tolist()]
-    elif isinstance(outcome, Survival):
-        about |= {"outcome": outcome.times.tolist(), "is_exact": outcome.events.tolist()}
+    about: Columns = {"sample": list(data.samples.ids)}
+    if (quantity := outcome.quantity) is None:
+        about |= outcome.table()
     else:
-        about |= {"outcome": outcome.values.tolist(), "is_exact": [True] * len(data)}
+        is_exact = map(bool, outcome.table().get("event", [True] * len(data)))
+        about |= {"outcome": quantity.tolist(), "is_exact": list(is_exact)}
     described, rows = list(zip(*about.values())), []
     for marker, values in zip(drawn.tolist(), data.matrix.take(drawn)):
         feature = data.features.describe(marker)
@@ -58,26 +68,16 @@ def marker_exhibit(data: Dataset, markers: Ints) -> Exhibit:
             shown = value if feature.kind == "numeric" else feature.levels[int(value)]
             rows.append((feature.name, *described[sample], shown))
     table = columns_of(f"feature {' '.join(about)} value", rows)
-    return Exhibit(table, marker_figure if "class" in about else graded_marker_figure)
+    return Exhibit(table, marker_figure if "class" in about else regression_marker_figure)
 
 
-def exhibits_of(result: Evaluation) -> dict[str, Exhibit]:
+def exhibits_of(result: AnyEvaluation) -> dict[str, Exhibit]:
     """Some may have no rows."""
     found = {
-        "size": Exhibit(curves.size_table(result), figures.size_figure),
-        "cohorts": Exhibit(curves.cohort_table(result), figures.forest_figure),
+        name: Exhibit(table_of(result), draw)
+        for name, (kind, table_of, draw) in _EXHIBITS.items()
+        if kind in (None, result.outcome.kind)
     }
-    if isinstance(result, ClassEvaluation):
-        found |= {
-            "roc": Exhibit(curves.threshold_table(result), figures.threshold_figure),
-            "confusion": Exhibit(curves.confusion_table(result), figures.confusion_figure),
-            "calibration": Exhibit(curves.calibration_table(result), figures.calibration_figure),
-            "decision": Exhibit(curves.decision_table(result), figures.decision_figure),
-        }
-    elif isinstance(result, GradedEvaluation) and isinstance(result.outcome, Survival):
-        found["survival"] = Exhibit(curves.kaplan_meier_table(result), figures.kaplan_meier_figure)
-    elif isinstance(result, GradedEvaluation):
-        found["observed"] = Exhibit(curves.observed_table(result), figures.observed_figure)
     if result.permutation is not None:
         table = curves.permutation_table(result.permutation, result.main_metric)
         found["permutations"] = Exhibit(table, figures.permutation_figure)

@@ -80,7 +80,7 @@ def marker_figure(table: Columns) -> "Figure":
     return figure
 
 
-def graded_marker_figure(table: Columns) -> "Figure":
+def regression_marker_figure(table: Columns) -> "Figure":
     """Against the outcome. A censored time is a hollow point."""
     figure, panels = _panels(table, 4, 1.7)
     for axes, rows in panels:

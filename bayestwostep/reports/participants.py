@@ -6,19 +6,19 @@ from collections import Counter
 import numpy as np
 
 from bayestwostep.data import names
+from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.spelling import is_number
-from bayestwostep.data.table import Table
 
 _MOST_COLUMNS, _MOST_LEVELS, _MOST_CLASSES = 30, 8, 6  # that fit a page
 _FOLDS = re.compile(r"(split|fold)[ _]?\d*", re.I)
 
 
-def participant_table(table: Table) -> list[list[str]]:
+def participant_table(table: Dataset) -> list[list[str]]:
     """The first row is the header. Numbers get their median and quartiles, and others counts."""
     labels = np.array(table.labels, object)
     classes = sorted(set(labels))
     members = {name: labels == name for name in classes}
-    if table.is_graded or len(classes) > _MOST_CLASSES:
+    if not table.outcome.class_names or len(classes) > _MOST_CLASSES:
         members = {"all": np.ones(len(labels), bool)}
     passed_over = table.label if len(members) > 1 else None
     rows = [["", *members], ["samples", *(f"{own.sum():,}" for own in members.values())]]

@@ -6,20 +6,18 @@ from dataclasses import dataclass
 
 from bayestwostep import __version__
 from bayestwostep.data.columns import Columns
-from bayestwostep.data.table import Table
+from bayestwostep.data.dataset import Dataset
 from bayestwostep.errors import option, require
-from bayestwostep.evaluation.class_results import ClassEvaluation
 from bayestwostep.evaluation.methods import OWN_METHOD
-from bayestwostep.evaluation.results import Evaluation
+from bayestwostep.evaluation.results import AnyEvaluation
 from bayestwostep.evaluation.verdict import metric_name, verdict_of
 from bayestwostep.io.output import write_bytes
 from bayestwostep.io.results import write_results
 from bayestwostep.io.stored.recipes import Recipe
+from bayestwostep.panels.classifiers.scorecard import Scorecard
 from bayestwostep.panels.explaining import bin_names
 from bayestwostep.panels.marker_table import marker_table
-from bayestwostep.panels.panel import Panel
-from bayestwostep.panels.scorecard import Scorecard
-from bayestwostep.panels.selection import Selection
+from bayestwostep.panels.panel import Panel, Selection
 from bayestwostep.panels.study import Study
 from bayestwostep.reports.canvas import save_picture
 from bayestwostep.reports.exhibits import exhibits_of, marker_exhibit
@@ -52,15 +50,15 @@ class Subject:
     """The panel that a report is about. A saved one has no study."""
 
     panel: Panel
-    cohort: Table | None  # that it was tested on, if it was locked
+    cohort: Dataset | None  # that it was tested on, if it was locked
     study: Study | None = None
     selection: Selection | None = None
     markers: Columns | None = None
 
     @staticmethod
-    def of_study(study: Study, cohort: Table | None, runner: Runner) -> "Subject":
-        selection = study.procedure.select(study.data, runner)
-        markers = marker_table(study.data, selection, runner)
+    def of_study(study: Study, cohort: Dataset | None, runner: Runner) -> "Subject":
+        selection = study.select(runner)
+        markers = marker_table(study.prepared, selection, runner)
         return Subject(selection.panel, cohort, study, selection, markers)
 
 
@@ -95,14 +93,14 @@ class _PrintedCard:
 
 def write_report(
     subject: Subject,
-    result: Evaluation,
+    result: AnyEvaluation,
     provenance: Provenance,
     page: str | None,
     folder: str | None,
 ) -> None:
     study, selection, exhibits = subject.study, subject.selection, exhibits_of(result)
     if study and selection:
-        exhibits["markers"] = marker_exhibit(study.data, selection.markers)
+        exhibits["markers"] = marker_exhibit(study.prepared, selection.markers)
     exhibits = {name: exhibit for name, exhibit in exhibits.items() if any(exhibit.table.values())}
     if folder is not None:
         os.makedirs(folder, exist_ok=True)
@@ -120,9 +118,9 @@ def write_report(
         trim_blocks=True,
     )
     verdict = verdict_of(result)
-    positive = result.positive if isinstance(result, ClassEvaluation) else None
+    positive = result.positive
     tables = [
-        table for table in (study.table if study else None, subject.cohort) if table is not None
+        table for table in (study.data if study else None, subject.cohort) if table is not None
     ]
     warnings = [*verdict.doubts, *result.warnings, *(selection.warnings if selection else ())]
     content = templates.get_template("report.html").render(

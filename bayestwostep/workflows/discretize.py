@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from bayestwostep.data.table import Table
+from bayestwostep.data.dataset import Dataset
 from bayestwostep.io.results import write_results
 from bayestwostep.options.rules import TableFile
-from bayestwostep.panels.binned_tables import cut_table
+from bayestwostep.panels.binning.tables import cut_table
 from bayestwostep.panels.study import Study
 from bayestwostep.workflows.frontend import Frontend
 from bayestwostep.workflows.steps import StepRequest, hand_on, open_study
@@ -16,10 +16,10 @@ class Request(StepRequest):
     cuts: TableFile = None
 
 
-def run(request: Request, frontend: Frontend) -> tuple[Study, Table]:
-    opened = open_study(request, frontend, "discretize")
-    binned = opened.study.binned(with_cuts=request.cuts is not None)
+def run(request: Request, frontend: Frontend) -> tuple[Study, Dataset]:
+    job = open_study(request, frontend, "discretize")
+    binned = job.study.binned(with_cuts=request.cuts is not None)
     if request.cuts:
         write_results(cut_table(binned), request.cuts)
-    hand_on(opened, "discretize", binned, request.out, frontend)
-    return opened.study, binned
+    hand_on(job, "discretize", binned, request.out, frontend)
+    return job.study, binned

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Annotated
 
 from bayestwostep.data.dataset import Dataset
-from bayestwostep.data.table import Table
+from bayestwostep.data.sampling import enough_of
 from bayestwostep.errors import DataError, UsageError, option
 from bayestwostep.evaluation.confounders import with_confounders
 from bayestwostep.evaluation.methods import OWN_METHOD, methods_of
 from bayestwostep.evaluation.preselection import holds_bin_numbers, seems_preselected
-from bayestwostep.evaluation.results import Evaluation
+from bayestwostep.evaluation.results import AnyEvaluation
 from bayestwostep.evaluation.validation import Comparison, validate
 from bayestwostep.evaluation.verdict import verdict_of
 from bayestwostep.io.results import write_results
@@ -27,11 +27,10 @@ from bayestwostep.options.running import ClusterOptions
 from bayestwostep.options.steps import SelectOptions
 from bayestwostep.panels.panel import Panel
 from bayestwostep.panels.study import Study
-from bayestwostep.panels.subsampling import enough_of
 from bayestwostep.reports.canvas import FIGURE_FILES, require_plotting
 from bayestwostep.tasks.runner import Runner
 from bayestwostep.workflows.frontend import Frontend, guard_files
-from bayestwostep.workflows.steps import Opened, StudyRequest, open_study
+from bayestwostep.workflows.steps import Job, StudyRequest, open_study
 
 _FOR_A_SAVED_MODEL = {"group", "batch", "rescale", "positive"}
 
@@ -72,9 +71,9 @@ class Request(StudyRequest):
 
 @dataclass(frozen=True, eq=False)
 class Evaluated:
-    result: Evaluation
-    opened: Opened | None = None  # the training data, unless the model was saved
-    cohort: Table | None = None  # if a locked model was tested
+    result: AnyEvaluation
+    job: Job | None = None  # the training data, unless the model was saved
+    cohort: Dataset | None = None  # if a locked model was tested
     saved: Panel | None = None
 
 
@@ -86,7 +85,7 @@ def run(request: Request, frontend: Frontend) -> Evaluated:
         if request.model is None
         else _of_saved(request.model, request, frontend)
     )
-    result, opened = done.result, done.opened
+    result, job = done.result, done.job
     metrics = result.metric_table()
     if request.predictions:
         write_results(result.prediction_table(), request.predictions)
@@ -97,14 +96,12 @@ def run(request: Request, frontend: Frontend) -> Evaluated:
     if request.draws:
         from bayestwostep.reports.report import Provenance, Subject, write_report
 
-        if opened is not None:
-            subject = Subject.of_study(opened.study, done.cohort, opened.runner)
+        if job is not None:
+            subject = Subject.of_study(job.study, done.cohort, job.runner)
         else:
             assert done.saved is not None and done.cohort is not None
             subject = Subject(done.saved, done.cohort)
-        provenance = Provenance(
-            frontend.invocation, opened.recipe if opened else None, frontend.spelt
-        )
+        provenance = Provenance(frontend.invocation, job.recipe if job else None, frontend.spelt)
         write_report(subject, result, provenance, request.report, request.figures)
     return done
 
@@ -124,40 +121,43 @@ def _of_saved(source: ModelSource, request: Request, frontend: Frontend) -> Eval
 
 
 def _of_procedure(request: Request, frontend: Frontend) -> Evaluated:
-    opened = open_study(request, frontend)
-    study, plan, cohort = opened.study, request.plan, None
-    positive = plan.positive or study.asked.positive or opened.original.read.one_vs_rest
+    job = open_study(request, frontend)
+    study, plan, cohort = job.study, request.plan, None
+    positive = plan.positive or study.asked.positive or job.original.read.one_vs_rest
+    data, procedure = study.data, study.procedure
+    if request.test is None:
+        data, of_each_fold = procedure.preparation.before_folds(data)
+        procedure = replace(procedure, preparation=of_each_fold)
     comparison = Comparison(
-        methods_of(study.procedure, study.unfitted, plan.baseline),
-        study.unfitted,
+        methods_of(procedure, data, plan.baseline),
+        data,
         replace(plan, positive=positive),
-        opened.seed or 0,
+        job.seed or 0,
         with_sizes=request.draws,
     )
     if request.test is not None:
         from bayestwostep.workflows.second_cohort import evaluate_on_cohort
 
-        cohort, result = evaluate_on_cohort(opened, comparison, request.test, request.test_samples)
+        cohort, result = evaluate_on_cohort(job, comparison, request.test, request.test_samples)
     else:
-        result = _cross_validated(study, comparison, request.chosen_elsewhere, opened.runner)
+        result = _cross_validated(study, comparison, request.chosen_elsewhere, job.runner)
     notes = *result.notes, *_size_notes(study, result)
-    return Evaluated(replace(result, notes=notes), opened, cohort)
+    return Evaluated(replace(result, notes=notes), job, cohort)
 
 
 def _cross_validated(
     study: Study, comparison: Comparison, chosen_elsewhere: bool, runner: Runner
-) -> Evaluation:
+) -> AnyEvaluation:
     if not chosen_elsewhere:
         _refuse_chosen_features(study)
-    result, data = validate(comparison, runner), study.data
-    as_read = replace(Dataset.of(study.table), design=study.unfitted.design)
-    is_thinned = study.procedure.inputs(data, ()).is_thinned
-    result = with_confounders(result, as_read, comparison.plan.fold_by, is_thinned)
-    point = study.procedure.operating_point
+    result, data = validate(comparison, runner), study.prepared
+    is_downsampled = study.preparation.is_downsampled
+    result = with_confounders(result, study.data, comparison.plan.fold_by, is_downsampled)
+    point = study.procedure.selector.operating_point
     return replace(
         result,
         seems_preselected=not chosen_elsewhere and seems_preselected(enough_of(data)),
-        warnings=tuple(point.warnings(point.counted_units(data.outcome.labels, data.units)))
+        warnings=tuple(point.warnings(point.counted_units(data.classes.labels, data.units)))
         if point
         else (),
     )
@@ -165,22 +165,23 @@ def _cross_validated(
 
 def _refuse_chosen_features(study: Study) -> None:
     remedy = f"or add {option('chosen_elsewhere', True)} if other data chose the features."
-    if study.procedure.features:
+    if study.procedure.selector.ranker.features:
         raise UsageError(
             f"a fixed {option('features')} list may have been picked from these very samples, "
             f"which would leak. Score it on {option('test')}, {remedy}"
         )
-    if holds_bin_numbers(study.table):
+    if holds_bin_numbers(study.data):
         raise DataError(
-            f"{study.table.name} holds bin numbers, as discretize and rank write them, but has "
+            f"{study.data.name} holds bin numbers, as discretize and rank write them, but has "
             "lost the recipe in its first line. Features that were ranked on these samples look "
             f"perfect even on noise. Evaluate the original, {remedy}"
         )
 
 
-def _size_notes(study: Study, result: Evaluation) -> list[str]:
-    procedure, top = study.procedure, study.procedure.ranker.top
-    if procedure.size or top is None or top >= len(study.data.features):
+def _size_notes(study: Study, result: AnyEvaluation) -> list[str]:
+    selector = study.procedure.selector
+    top = selector.ranker.top
+    if selector.size or top is None or top >= len(study.data.features):
         return []
     at_limit = [len(tested.markers) == top for tested in result.tested[OWN_METHOD]]
     if sum(at_limit) <= len(at_limit) / 2:

@@ -15,7 +15,7 @@ from bayestwostep.tasks.cores import thread_count
 from bayestwostep.tasks.runner import Runner
 
 if TYPE_CHECKING:
-    from bayestwostep.data.table import Table
+    from bayestwostep.data.dataset import Dataset
 
 
 class Frontend(Protocol):
@@ -58,9 +58,11 @@ def guard_files(frontend: Frontend, request: Options, also_read: Iterable[str] =
     remove_expired_copies()  # here because every command passes this way
 
 
-def show_reading(frontend: Frontend, table: "Table") -> None:
+def show_reading(frontend: Frontend, table: "Dataset") -> None:
     decided = [
-        f"{role}: {table.evidence[role]}" for role in ("ids", "join") if role in table.evidence
+        f"{role}: {table.origin.evidence[role]}"
+        for role in ("ids", "join")
+        if role in table.origin.evidence
     ]
     if decided:
         frontend.inform(f"Read {table.name}; {'; '.join(decided)}.")

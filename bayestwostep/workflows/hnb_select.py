@@ -9,9 +9,9 @@ from bayestwostep.io.stored.panels import panel_document
 from bayestwostep.options.rules import Output, TableFile
 from bayestwostep.options.steps import SelectOptions
 from bayestwostep.panels.marker_table import marker_table
-from bayestwostep.panels.pairs import describe_pairs
-from bayestwostep.panels.selection import Selection
-from bayestwostep.panels.substitutes import substitute_table
+from bayestwostep.panels.panel import Selection
+from bayestwostep.panels.ranking.pairs import describe_pairs
+from bayestwostep.panels.ranking.tables import substitute_table
 from bayestwostep.workflows.frontend import Frontend
 from bayestwostep.workflows.steps import StepRequest, hand_on, open_study
 
@@ -26,22 +26,23 @@ class Request(StepRequest):
 
 
 def run(request: Request, frontend: Frontend) -> Selection:
-    opened = open_study(request, frontend, "hnb-select")
-    study = opened.study
-    selection = study.select(opened.runner)
+    job = open_study(request, frontend, "hnb-select")
+    study, selector = job.study, job.study.procedure.selector
+    selection = study.select(job.runner)
+    study.refuse_unmet_cutoff(selection.markers)
     selection = replace(selection, panel=study.to_save(selection.panel))
     if request.model:
         write_document(panel_document(selection.panel), request.model)
     if request.markers:
-        write_results(marker_table(study.data, selection, opened.runner), request.markers)
+        write_results(marker_table(study.prepared, selection, job.runner), request.markers)
     write_results(selection.curve_table(), request.curve)
     if request.substitutes:
-        substitutes = substitute_table(study.data, study.procedure.binning, selection.markers)
+        substitutes = substitute_table(study.prepared, selector.binning, selection.markers)
         write_results(substitutes, request.substitutes)
-    if study.procedure.ranker.pairs:
+    if selector.ranker.pairs:
         frontend.notes(describe_pairs(selection.choice.candidates.pairs, study.data.features))
     frontend.warn(*selection.warnings)
     # A table needs a feature, even if the covariates need none.
     kept = selection.choice.candidates.order[: max(selection.choice.size, 1)]
-    hand_on(opened, "hnb-select", study.binned(kept), request.out, frontend)
+    hand_on(job, "hnb-select", study.binned(kept), request.out, frontend)
     return selection

@@ -8,13 +8,13 @@ import numpy as np
 
 from bayestwostep.data.columns import Columns, columns_of
 from bayestwostep.data.dataset import Dataset
-from bayestwostep.data.table import Table
+from bayestwostep.data.features import Kind
 from bayestwostep.errors import DataError, some
 from bayestwostep.io.cells import Roles
 from bayestwostep.io.results import write_results
 from bayestwostep.options.rules import Options, Text
 from bayestwostep.options.steps import SelectOptions, named_columns
-from bayestwostep.options.tables import InputOptions, OutputOptions
+from bayestwostep.options.tables import InputOptions, OutputOptions, ReadOptions
 from bayestwostep.panels.study import Study
 from bayestwostep.workflows.frontend import Frontend, guard_files
 from bayestwostep.workflows.opening import read_input
@@ -33,11 +33,16 @@ class Request(Options):
 def run(request: Request, frontend: Frontend) -> Columns:
     guard_files(frontend, request)
     roles = Roles(annotations=named_columns(request.group, request.batch))
-    table = read_input(request.given, roles).table
-    lines = list(table.evidence.items())
-    if table.recipe is not None:
-        lines.append(("recipe", f"made by {table.recipe['step']} from {table.recipe['source']}"))
-        lines += _of_values(table)
+    table = read_input(request.given, roles).data
+    lines = list(table.origin.evidence.items())
+    if table.origin.recipe is not None:
+        lines.append(
+            (
+                "recipe",
+                f"made by {table.origin.recipe['step']} from {table.origin.recipe['source']}",
+            )
+        )
+        lines += _of_values(table, request.given.read)
     else:
         lines += _of_study(table, request)
     found = columns_of("role reading", ((role, frontend.spelt(text)) for role, text in lines))
@@ -45,7 +50,7 @@ def run(request: Request, frontend: Frontend) -> Columns:
     return found
 
 
-def _of_study(table: Table, request: Request) -> Iterator[tuple[str, str]]:
+def _of_study(table: Dataset, request: Request) -> Iterator[tuple[str, str]]:
     """As the panel commands would take it. What would stop them is a line too."""
     options, read = SelectOptions(group=request.group, batch=request.batch), request.given.read
     try:
@@ -53,9 +58,9 @@ def _of_study(table: Table, request: Request) -> Iterator[tuple[str, str]]:
     except DataError as error:
         yield "problem", error.message
     else:
-        table = study.table
-        yield from _of_design(study.unfitted)
-    yield from _of_values(table)
+        table = study.data.in_file_order()
+        yield from _of_design(study.data)
+    yield from _of_values(table, request.given.read)
     yield from (("note", note) for note in table.notes)
     yield from (("left out", warning) for warning in table.warnings)
 
@@ -71,12 +76,12 @@ def _of_design(data: Dataset) -> Iterator[tuple[str, str]]:
         )
         yield "groups", f"{data.units.max() + 1:,}, by {' and '.join(ways)}"
     yield "batches", f"{len(set(batches.codes)):,}, by {batches.column!r}" if batches else "none"
-    yield "counts", "yes, so depth is removed" if data.design.reads else "no"
+    yield "counts", "yes, so depth is removed" if data.features.has(Kind.COUNTS) else "no"
 
 
-def _of_values(table: Table) -> Iterator[tuple[str, str]]:
+def _of_values(table: Dataset, read: ReadOptions) -> Iterator[tuple[str, str]]:
     features, samples = table.features, table.samples
-    if table.is_graded:
+    if read.regression_by and table.origin.recipe is None:
         yield "outcome", some(filter(None, (table.label, table.event))) or "none"
     else:
         classes = sorted(Counter(filter(None, table.labels)).items())
@@ -86,7 +91,7 @@ def _of_values(table: Table) -> Iterator[tuple[str, str]]:
     yield "features", f"{len(features):,}: {some(features.names)}"
     ordered = len(features) - len(features.levels)
     kinds = {
-        "genotypes" if features.genotypes else "numeric": ordered,
+        "genotypes" if features.has(Kind.GENOTYPES) else "numeric": ordered,
         "categorical": len(features.levels),
     }
     yield "kinds", ", ".join(f"{count:,} {kind}" for kind, count in kinds.items() if count)

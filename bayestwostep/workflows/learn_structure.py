@@ -36,7 +36,7 @@ from bayestwostep.reports.network_notes import notes_on, warnings_on
 from bayestwostep.reports.network_picture import draw_network, picture_format
 from bayestwostep.reports.network_tables import MOST_WRITTEN_TIES, STEP_FILES
 from bayestwostep.workflows.frontend import Frontend, guard_files, runner_for, show_reading
-from bayestwostep.workflows.network_inputs import NetworkTable, read_held_out, read_network_table
+from bayestwostep.workflows.network_inputs import NetworkInput, read_held_out, read_network_table
 
 _OF_A_SEARCH = {"search", "effort", "bootstrap", "require", "forbid"}
 
@@ -143,7 +143,7 @@ def run(request: Request, frontend: Frontend) -> Learned:
         frontend.warn(*held_out.warnings)
         likelihood = log_likelihood(network, held_out)
     learned = Learned(structure, network_tables.arc_table(structure), comparison, likelihood)
-    _write(learned, network, found.table.label, request)
+    _write(learned, network, found.data.label, request)
     frontend.notes(notes_on(structure))
     frontend.warn(*warnings_on(structure))
     if request.ties and structure.survivors and structure.survivors.count > MOST_WRITTEN_TIES:
@@ -151,11 +151,11 @@ def run(request: Request, frontend: Frontend) -> Learned:
     return learned
 
 
-def _read_observations(request: Request, frontend: Frontend) -> tuple[NetworkTable, Observations]:
+def _read_observations(request: Request, frontend: Frontend) -> tuple[NetworkInput, Observations]:
     found = read_network_table(request.given, request.covariates, request.interventions)
     guard_files(frontend, request, found.files)
-    table, recipe = found.table, found.recipe
-    if request.model and (table.normalised or table.rescaled):
+    table, recipe = found.data, found.recipe
+    if request.model and found.preparation.changes_values:
         raise UsageError(
             f"{option('model')} cannot follow {option('per_sample')}: its cuts would not apply "
             f"to raw values. Normalise the table first, or give {option('per_sample', 'none')}."

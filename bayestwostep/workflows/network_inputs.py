@@ -1,13 +1,12 @@
 """From an input to the variables of a network."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from bayestwostep.data import names
-from bayestwostep.data.labels import labelled
+from bayestwostep.data.dataset import Dataset, Origin
 from bayestwostep.data.matching import check_cohort
-from bayestwostep.data.table import Table
 from bayestwostep.errors import DataError, option, some
 from bayestwostep.io.cells import Roles
 from bayestwostep.io.reading import read_features
@@ -16,13 +15,16 @@ from bayestwostep.networks.encoding import encode_table, features_of, set_rows, 
 from bayestwostep.networks.variables import Observations
 from bayestwostep.options.rules import TableSource
 from bayestwostep.options.tables import InputOptions, ReadOptions
-from bayestwostep.workflows.opening import Original, follow_recipe, read_input
+from bayestwostep.preparation.classes import labelled
+from bayestwostep.preparation.preparation import FittedPreparation
+from bayestwostep.workflows.opening import Input, follow_recipe, read_input
 
 
 @dataclass(frozen=True, eq=False)
-class NetworkTable:
-    table: Table
+class NetworkInput:
+    data: Dataset
     read: ReadOptions
+    preparation: FittedPreparation = field(default_factory=FittedPreparation)  # of the data
     recipe: Recipe | None = None  # if the input was binned
     files: tuple[str, ...] = ()  # that the recipe led to
     source_features: int = 0  # that the label chose the table's among
@@ -30,25 +32,25 @@ class NetworkTable:
 
 def read_network_table(
     given: InputOptions, covariates: tuple[str, ...], interventions: str | None
-) -> NetworkTable:
+) -> NetworkInput:
     read = given.read
     # A label that picks rows has to be read as one.
     roles = Roles(
         has_outcome=read.picks_classes, annotations=(interventions,) if interventions else ()
     )
     handed = read_input(given, roles)
-    if handed.table.recipe is not None:
+    if handed.data.origin.recipe is not None:
         found = _from_original(
-            Recipe.from_json(handed.table.recipe, handed.table.name), handed, given
+            Recipe.from_json(handed.data.origin.recipe, handed.data.name), handed, given
         )
     else:
-        found = NetworkTable(
-            labelled(handed.table, read) if read.picks_classes else handed.table, read
+        found = NetworkInput(
+            labelled(handed.data, read) if read.picks_classes else handed.data, read
         )
-    table = found.table
-    if table.is_graded:  # a number is a node like any other, and a censored time is none
+    table = found.data
+    if found.read.regression_by:  # a number is a node like any other, and a censored time is none
         covariates = (*covariates, table.event or found.read.label_column)
-        table = replace(table, label=None, event=None, is_graded=False)
+        table = replace(table, label=None, event=None)
     if table.label is None and read.label and read.label not in table.features.positions:
         raise DataError(f"{table.name} has no column {read.label!r}. Check {option('label')}.")
     if unused := _unused_columns(table, [*covariates, interventions or ""]):
@@ -56,10 +58,10 @@ def read_network_table(
             f"Not nodes, though they may explain some arcs: {some(unused, 8)}. "
             f"{option('covariates')} adds them."
         )
-    return replace(found, table=with_sheet_columns(table, covariates))
+    return replace(found, data=with_sheet_columns(table, covariates))
 
 
-def _unused_columns(table: Table, used: list[str]) -> list[str]:
+def _unused_columns(table: Dataset, used: list[str]) -> list[str]:
     """Those that describe the samples, and neither name them nor are the same in all."""
     taken = {name.casefold() for name in (*used, table.label or "")}
     return [
@@ -72,42 +74,35 @@ def _unused_columns(table: Table, used: list[str]) -> list[str]:
     ]
 
 
-def _from_original(recipe: Recipe, handed: Original, given: InputOptions) -> NetworkTable:
+def _from_original(recipe: Recipe, handed: Input, given: InputOptions) -> NetworkInput:
     """A binned table's features: with the bins of `discretize`, or else as they were measured."""
     from bayestwostep.panels.study import Study
 
     original = follow_recipe(recipe, handed, given)
     options = replace(recipe.options, per_sample=recipe.options.per_sample or "none")
-    study = Study.of(original.table, original.read, options, needs_labels=False)
-    positions = study.table.features.positions
-    features = np.array(
-        [positions[name] for name in handed.table.features.names if name in positions]
-    )
+    study = Study.of(original.data, original.read, options, needs_labels=False)
+    positions = study.data.features.positions
+    features = [positions[name] for name in handed.data.features.names if name in positions]
     if recipe.has_applied("rank"):
-        data = study.data
-        in_table_order = data.matrix.subset(features, np.argsort(data.rows))
-        table = replace(
-            study.table.with_features(features.tolist()),
-            matrix=in_table_order,
-            normalised=data.normalised,
-            rescaled=data.rescaled,
-        )
+        table = study.prepared.with_features(features).in_file_order()
     else:
-        table = study.binned(features, with_cuts=True)
-    table = replace(table, notes=(), warnings=original.warnings, evidence={})
-    chosen_among = len(positions) if recipe.has_applied("rank") else 0
-    return NetworkTable(table, original.read, recipe, original.files, chosen_among)
+        table = study.binned(np.array(features), with_cuts=True)
+    table = replace(table, origin=Origin(), notes=(), warnings=original.warnings)
+    chosen_among = study.data.features.measured_count if recipe.has_applied("rank") else 0
+    return NetworkInput(
+        table, original.read, study.preparation, recipe, original.files, chosen_among
+    )
 
 
 def read_held_out(
-    source: TableSource, found: NetworkTable, seen: Observations, interventions: str | None
+    source: TableSource, found: NetworkInput, seen: Observations, interventions: str | None
 ) -> Observations:
     """Other rows of the same variables. Those that came from a sheet come from it again."""
-    if found.table.normalised or found.table.rescaled:
+    if found.preparation.changes_values:
         raise DataError(
             f"{option('test')} cannot follow {option('per_sample')}. Normalise both tables first."
         )
-    annotations = found.table.samples.annotations
+    annotations = found.data.samples.annotations
     described = tuple(name for name in seen.names if name in annotations)
     read = ReadOptions(
         samples=found.read.samples, missing=found.read.missing, not_missing=found.read.not_missing

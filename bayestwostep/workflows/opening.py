@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
 from bayestwostep import __version__
-from bayestwostep.data.table import Table
+from bayestwostep.data.dataset import Dataset
 from bayestwostep.errors import DataError, UsageError, option, some
 from bayestwostep.io.cells import Cells, Roles
 from bayestwostep.io.reading import joined_table, read_sheet, read_table
@@ -21,8 +21,10 @@ from bayestwostep.options.tables import STANDARD_STREAM, InputOptions, ReadOptio
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Original:
-    table: Table
+class Input:
+    """A dataset as it was read, and how to read it again."""
+
+    data: Dataset
     read: ReadOptions
     annotations: tuple[str, ...]  # the columns that were set aside as groups or folds
     source: str | None = None  # where a later command finds it
@@ -32,7 +34,7 @@ class Original:
     warnings: tuple[str, ...] = ()
 
 
-def read_input(given: InputOptions, roles: Roles, keep: bool = False) -> Original:
+def read_input(given: InputOptions, roles: Roles, keep: bool = False) -> Input:
     """An input as it is. With `keep`, whatever came through a pipe is kept for the next command."""
     read = given.read
     if given.input == read.samples == STANDARD_STREAM:
@@ -46,7 +48,7 @@ def read_input(given: InputOptions, roles: Roles, keep: bool = False) -> Origina
         sheet_source = None if read.samples is None else opened(read.samples)
         sheet = None if sheet_source is None else read_sheet(sheet_source, read)
         table = joined_table(table_source, sheet, Cells(read, roles))
-        is_original = table.recipe is None
+        is_original = table.origin.recipe is None
         if is_original and given.source is not None:
             raise UsageError(
                 f"{option('source')} is for a table written by discretize, rank or hnb-select."
@@ -56,16 +58,16 @@ def read_input(given: InputOptions, roles: Roles, keep: bool = False) -> Origina
         source = None
         if isinstance(table_source, Source) and keep and is_original:
             source = lasting_path(table_source)
-    return Original(
-        table=table, read=read, annotations=roles.annotations, source=source, sheet=read.samples
+    return Input(
+        data=table, read=read, annotations=roles.annotations, source=source, sheet=read.samples
     )
 
 
-def follow_recipe(recipe: Recipe, binned: Original, given: InputOptions) -> Original:
+def follow_recipe(recipe: Recipe, binned: Input, given: InputOptions) -> Input:
     """The original of a binned table, read with the recipe's options and then this command's."""
     read = recipe.reading_with(binned.read)
     annotations = tuple(dict.fromkeys((*recipe.annotations, *binned.annotations)))
-    table_path, name = given.input if isinstance(given.input, str) else "", binned.table.name
+    table_path, name = given.input if isinstance(given.input, str) else "", binned.data.name
     sheets: list[TableSource | None] = [read.samples]
     if isinstance(read.samples, str):
         sheets = [*locate(read.samples, table_path, name, "samples")]
@@ -87,9 +89,9 @@ def follow_recipe(recipe: Recipe, binned: Original, given: InputOptions) -> Orig
         table = read_table(place, replace(read, samples=sheet), Roles(annotations=annotations))
         digest = None
         if recipe.used_labels:
-            _refuse_other_data(recipe, sorted(added), table, binned.table)
-    return Original(
-        table=table,
+            _refuse_other_data(recipe, sorted(added), table, binned.data)
+    return Input(
+        data=table,
         read=read,
         annotations=annotations,
         source=given.source or recipe.source,
@@ -102,7 +104,7 @@ def follow_recipe(recipe: Recipe, binned: Original, given: InputOptions) -> Orig
 
 def _unchanged(
     recipe: Recipe, places: list[str], sheets: list[TableSource | None], binned_name: str
-) -> tuple[Table, str, TableSource | None]:
+) -> tuple[Dataset, str, TableSource | None]:
     """The original as the recipe read it, and which of the places and sheets gave it."""
     cause = "its values or labels differ"
     roles = Roles(annotations=recipe.annotations)
@@ -122,13 +124,15 @@ def _unchanged(
     )
 
 
-def _may_read_otherwise(recipe: Recipe, original: Table) -> bool:
+def _may_read_otherwise(recipe: Recipe, original: Dataset) -> bool:
     """Releases read a plain table alike, and may differ on one that needs layout rules."""
-    is_plain = not original.warnings and not original.notes and original.names_come_first
+    is_plain = not original.warnings and not original.notes and original.origin.names_come_first
     return recipe.release != __version__ and not is_plain
 
 
-def _refuse_other_data(recipe: Recipe, added: list[str], original: Table, binned: Table) -> None:
+def _refuse_other_data(
+    recipe: Recipe, added: list[str], original: Dataset, binned: Dataset
+) -> None:
     """Once labels have been used, a later command may not change the samples or features."""
     if lost := set(binned.features.names).difference(original.features.names):
         raise UsageError(

@@ -4,11 +4,9 @@ from dataclasses import replace
 
 from bayestwostep.data.columns import Columns
 from bayestwostep.data.dataset import Dataset
-from bayestwostep.data.labels import required_positive
+from bayestwostep.data.outcomes.survival import refuse_late_horizon
 from bayestwostep.data.spelling import find
-from bayestwostep.data.table import Table
 from bayestwostep.errors import DataError, option
-from bayestwostep.guards.batches import find_batches
 from bayestwostep.io.cells import Roles
 from bayestwostep.io.reading import read_features
 from bayestwostep.io.results import write_results
@@ -17,14 +15,15 @@ from bayestwostep.options.steps import means_none, named_columns
 from bayestwostep.options.tables import InputOptions
 from bayestwostep.panels.cohort import read_cohort
 from bayestwostep.panels.explaining import point_table, score_columns
-from bayestwostep.panels.forecasts import Forecast, RiskScale, refuse_late_horizon
 from bayestwostep.panels.panel import Panel
+from bayestwostep.preparation.batches import find_batches
+from bayestwostep.preparation.classes import required_positive
 from bayestwostep.workflows.frontend import Frontend, show_reading
 
 
 def predict_with_panel(
     panel: Panel, given: InputOptions, use: PanelUse, allow_absent: bool, frontend: Frontend
-) -> tuple[Table, Columns]:
+) -> tuple[Dataset, Columns]:
     panel = panel.rescaling() if use.rescale else panel
     _refuse_unfit_options(panel, use)
     table = _read(panel, given, use)
@@ -37,18 +36,15 @@ def predict_with_panel(
         )
     frontend.warn(*calls.warnings)
     found = panel.from_values(calls.values)
-    if isinstance(found, Forecast):
-        columns = found.table(use.horizon)
-    else:
-        if use.prevalence is not None:
-            positive = required_positive(
-                panel.classes, use.positive or panel.options.positive, "prevalence"
-            )
-            found = found.at_prevalence(use.prevalence, positive)
-        columns = found.table(panel.classes)
-        if (found.calls != found.probabilities.argmax(axis=0)).any():
-            rule = "follow the fixed threshold" if panel.threshold else "weigh classes equally"
-            frontend.notes([f"Calls {rule}, so the class that is called may not be the likeliest."])
+    if use.prevalence is not None:
+        asked = use.positive or panel.options.positive
+        positive = required_positive(panel.classes, asked, "prevalence")
+        found = found.at_prevalence(use.prevalence, positive)
+    columns = found.table(use.horizon)
+    if not found.calls_the_likeliest:
+        has_threshold = panel.calibration.threshold is not None
+        rule = "follow the fixed threshold" if has_threshold else "weigh classes equally"
+        frontend.notes([f"Calls {rule}, so the class that is called may not be the likeliest."])
     if use.explain:
         points = panel.points(calls.values)
         columns |= score_columns(panel, points)
@@ -57,26 +53,29 @@ def predict_with_panel(
 
 
 def _refuse_unfit_options(panel: Panel, use: PanelUse) -> None:
-    if isinstance(panel.scale, RiskScale):
-        refuse_late_horizon(use.horizon, panel.scale.times[-1])
+    if (follow_up := panel.calibration.follow_up) is not None:
+        refuse_late_horizon(use.horizon, follow_up)
     else:
         use.refuse(["horizon"], "is for a model of survival")
     if not panel.classes:
         use.refuse(["prevalence", "positive"], "is for a model of classes")
-    if not panel.inputs.rescales:
+    if not panel.inputs.preparation.rescales:
         use.refuse(["batch"], f"needs {option('rescale', True)}")
 
 
-def _read(panel: Panel, given: InputOptions, use: PanelUse) -> Table:
+def _read(panel: Panel, given: InputOptions, use: PanelUse) -> Dataset:
     saved = panel.options
     read = replace(given.read, label=given.read.label or panel.label)
-    batches = named_columns(use.batch, saved.batch) if panel.inputs.rescales else ()
+    batches = named_columns(use.batch, saved.batch) if panel.inputs.preparation.rescales else ()
     roles = Roles(annotations=(*saved.covariates, *batches), optional=tuple(panel.references))
     table = read_features(given.input, read, roles, panel.inputs.needed)
-    if not panel.inputs.rescales or means_none(use.batch) or table.recipe is not None:
+    if (
+        not panel.inputs.preparation.rescales
+        or means_none(use.batch)
+        or table.origin.recipe is not None
+    ):
         return table
-    data = Dataset.of(table)
     column = use.batch or next((c for c in batches if find(c, table.samples.annotations)), None)
-    if found := find_batches(data, column, table.features.names):
+    if found := find_batches(table, column, table.features.names):
         table = table.noting(f"Each {found.column!r} is a cohort.")
-    return replace(table, cohorts=data.with_design(batches=found).batches_in_table_order)
+    return table.with_design(batches=found)

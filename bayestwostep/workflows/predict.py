@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
 from bayestwostep.data.columns import Columns
-from bayestwostep.data.table import Table
+from bayestwostep.data.dataset import Dataset
 from bayestwostep.errors import UsageError, option, some
 from bayestwostep.io.cells import Roles
 from bayestwostep.io.reading import read_features
@@ -102,5 +102,5 @@ def _with_network(network: Network, request: Request, frontend: Frontend) -> Pre
     )
 
 
-def _is_row_by_row(table: Table, read: ReadOptions) -> bool:
-    return table.layout == "samples" and not (read.samples or read.long or table.warnings)
+def _is_row_by_row(table: Dataset, read: ReadOptions) -> bool:
+    return table.origin.layout == "samples" and not (read.samples or read.long or table.warnings)

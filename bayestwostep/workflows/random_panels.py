@@ -36,13 +36,12 @@ class Request(StudyRequest):
 def run(request: Request, frontend: Frontend) -> Columns:
     if request.plot:
         check_picture(request.plot)
-    opened = open_study(request, frontend)
-    opened.original.read.refuse(_NOT_IN_THE_PAPER, "cannot go with random panels")
-    opened.study.asked.refuse(_NOT_IN_THE_PAPER, "cannot go with random panels")
-    data, procedure = opened.study.data, opened.study.procedure
+    job = open_study(request, frontend)
+    job.original.read.refuse(_NOT_IN_THE_PAPER, "cannot go with random panels")
+    job.study.asked.refuse(_NOT_IN_THE_PAPER, "cannot go with random panels")
     rest_draws = request.draws if request.rest_draws is None else request.rest_draws
     draws = {"top": request.draws, "rest": rest_draws}
-    table = random_panels(data, procedure, request.size, draws, opened.seed or 0, opened.runner)
+    table = random_panels(job.study, request.size, draws, job.seed or 0, job.runner)
     write_results(table, request.out.output, request.out.to)
     frontend.warn("The top pool was picked with all the labels, so its accuracy is optimistic.")
     if request.plot:

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from bayestwostep.data.table import Table
+from bayestwostep.data.dataset import Dataset
 from bayestwostep.io.results import write_results
 from bayestwostep.options.rules import TableFile
 from bayestwostep.options.steps import RankOptions
-from bayestwostep.panels.pairs import describe_pairs
-from bayestwostep.panels.score_table import score_table
+from bayestwostep.panels.ranking.pairs import describe_pairs
+from bayestwostep.panels.ranking.tables import score_table
 from bayestwostep.panels.study import Study
 from bayestwostep.workflows.frontend import Frontend
 from bayestwostep.workflows.steps import StepRequest, hand_on, open_study
@@ -19,15 +19,16 @@ class Request(StepRequest):
     scores: TableFile = None
 
 
-def run(request: Request, frontend: Frontend) -> tuple[Study, Table]:
-    opened = open_study(request, frontend, "rank")
-    data, procedure = opened.study.data, opened.study.procedure
-    ranking = procedure.rank(data, opened.runner)
-    procedure.ranker.refuse_unmet_cutoff(data, procedure.binning, ranking.order)
+def run(request: Request, frontend: Frontend) -> tuple[Study, Dataset]:
+    job = open_study(request, frontend, "rank")
+    study, selector = job.study, job.study.procedure.selector
+    ranking = study.rank(job.runner)
+    study.refuse_unmet_cutoff(ranking.order)
     if request.scores:
-        write_results(score_table(data, procedure, ranking), request.scores)
-    if procedure.ranker.pairs:
-        frontend.notes(describe_pairs(ranking.candidates.pairs, data.features))
-    binned = opened.study.binned(ranking.order)
-    hand_on(opened, "rank", binned, request.out, frontend)
-    return opened.study, binned
+        scores = score_table(study.prepared, selector.counted_binning, ranking)
+        write_results(scores, request.scores)
+    if selector.ranker.pairs:
+        frontend.notes(describe_pairs(ranking.candidates.pairs, study.data.features))
+    binned = study.binned(ranking.order)
+    hand_on(job, "rank", binned, request.out, frontend)
+    return study, binned

@@ -4,22 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
+from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.features import Feature
-from bayestwostep.data.graded import with_known_outcomes
-from bayestwostep.data.labels import with_classes_of
 from bayestwostep.data.spelling import find
-from bayestwostep.data.table import Table
 from bayestwostep.errors import DataError, UsageError, UserError, option
 from bayestwostep.evaluation.confounders import with_confounders
 from bayestwostep.evaluation.methods import OWN_METHOD, Fitted
-from bayestwostep.evaluation.results import Evaluation
-from bayestwostep.evaluation.second_cohort import lock_models, score_cohort
-from bayestwostep.evaluation.validation import Comparison
-from bayestwostep.guards.designs import announcements, designed
-from bayestwostep.guards.fingerprints import refuse_training_samples
-from bayestwostep.guards.shared_samples import compared_features, refuse_shared_samples
+from bayestwostep.evaluation.results import AnyEvaluation
+from bayestwostep.evaluation.shared_samples import compared_features, refuse_shared_samples
+from bayestwostep.evaluation.validation import Comparison, lock_models, score_cohort
 from bayestwostep.io.cells import Roles
 from bayestwostep.io.reading import read_features
 from bayestwostep.io.sheet import SheetMismatchError
@@ -28,41 +21,42 @@ from bayestwostep.options.rules import TableSource
 from bayestwostep.options.steps import NO_COLUMN, SelectOptions, means_none, named_columns
 from bayestwostep.options.tables import STANDARD_STREAM, InputOptions, ReadOptions
 from bayestwostep.panels.cohort import read_cohort
+from bayestwostep.panels.fingerprints import refuse_training_samples
 from bayestwostep.panels.panel import Panel
 from bayestwostep.panels.quality import with_references
-from bayestwostep.workflows.steps import Opened
+from bayestwostep.preparation.design import design_notes, designed
+from bayestwostep.preparation.outcomes import with_outcome_of_training
+from bayestwostep.workflows.steps import Job
 
 _LAYOUT_CONTROLS = ("id", "header_row", "sample_columns", "long", "encoding")
 
 
 def evaluate_on_cohort(
-    opened: Opened, comparison: Comparison, source: TableSource, sheet: TableSource | None
-) -> tuple[Table, Evaluation]:
-    study, locked = opened.study, lock_models(comparison, opened.runner)
+    job: Job, comparison: Comparison, source: TableSource, sheet: TableSource | None
+) -> tuple[Dataset, AnyEvaluation]:
+    study, locked = job.study, lock_models(comparison, job.runner)
     own = locked[OWN_METHOD]
     assert isinstance(own.model, Panel)
-    panel = with_references(own.model, study.data)
+    panel = with_references(own.model, study.prepared)
     locked[OWN_METHOD] = replace(own, model=panel)
     models = [model for fitted in locked.values() for model in fitted.models]
     needed = [
         *(marker for model in models for marker in model.inputs.markers),
         *panel.inputs.needed,
     ]
-    table = _read_cohort(opened, panel, needed, source, sheet)
-    training, groups = study.unfitted, study.unfitted.design.groups
-    units = training.units[np.argsort(training.rows)]
-    refuse_shared_samples(study.table, table, groups.columns if groups else (), units)
+    table = _read_cohort(job, panel, needed, source, sheet)
+    refuse_shared_samples(study.data, table)
 
     group, batch = (_if_known(column, table) for column in (study.asked.group, study.asked.batch))
-    if batch is None and not (study.procedure.seeks_batches or panel.inputs.rescales):
+    if batch is None and not (study.procedure.seeks_batches or study.asked.rescale):
         batch = NO_COLUMN
     design = SelectOptions(group=group, batch=batch)
-    return table, _scored(locked, table, design, comparison.plan, comparison.seed)
+    return table, _scored(panel, locked, table, design, comparison.plan, comparison.seed)
 
 
 def evaluate_saved(
     panel: Panel, given: InputOptions, design: SelectOptions, plan: Plan, seed: int
-) -> tuple[Table, Evaluation]:
+) -> tuple[Dataset, AnyEvaluation]:
     """`design` names the cohort's groups and batches, if the user did."""
     read, saved = _reading_for(panel, given.read), panel.options
     columns = named_columns(
@@ -72,13 +66,13 @@ def evaluate_saved(
     fingerprinted = [feature for own in panel.fingerprints for feature in own.features]
     roles = replace(roles, wanted=tuple(feature.name for feature in fingerprinted))
     table = read_features(given.input, read, roles, panel.inputs.needed)
-    if table.recipe is not None:
+    if table.origin.recipe is not None:
         raise DataError(f"{table.name} is binned. Give the raw values: the model has its own cuts.")
-    table = _with_outcomes_for(panel, table, read)
+    table = with_outcome_of_training(table, panel.classes, read)
     unchecked = refuse_training_samples(panel.fingerprints, table)
     if design.batch is None and not means_none(saved.batch):
         design = replace(design, batch=_if_known(saved.batch, table))
-    result = _scored({OWN_METHOD: Fitted(panel)}, table, design, plan, seed)
+    result = _scored(panel, {OWN_METHOD: Fitted(panel)}, table, design, plan, seed)
     return table, replace(result, warnings=(*unchecked, *result.warnings))
 
 
@@ -88,35 +82,33 @@ def _reading_for(panel: Panel, read: ReadOptions) -> ReadOptions:
     if read.named_label is None:
         names: dict[str, Any] = {kind: panel.label, "event": panel.event}
         return replace(read, **names)
-    if (read.graded_by or "label") != kind:
+    if (read.regression_by or "label") != kind:
         raise UsageError(f"this model's outcome is named with {option(kind)}.")
     return read
 
 
-def _with_outcomes_for(panel: Panel, table: Table, read: ReadOptions) -> Table:
-    if panel.classes:
-        return with_classes_of(panel.classes, table, read)
-    return with_known_outcomes(table, read)
-
-
 def _scored(
-    locked: Mapping[str, Fitted], table: Table, design: SelectOptions, plan: Plan, seed: int
-) -> Evaluation:
-    panel, group, batch = locked[OWN_METHOD].model, design.group, design.batch
-    assert isinstance(panel, Panel)
+    panel: Panel,
+    locked: Mapping[str, Fitted],
+    table: Dataset,
+    design: SelectOptions,
+    plan: Plan,
+    seed: int,
+) -> AnyEvaluation:
+    group, batch = design.group, design.batch
     models = (model for fitted in locked.values() for model in fitted.models)
     kept = {feature.name for model in models for feature in model.inputs.needed}
-    table, as_read = designed(table, group=group, batch=batch, kept=kept)
-    calls = read_cohort(panel, replace(table, cohorts=as_read.batches_in_table_order))
-    result = score_cohort(locked, as_read, plan, seed)
-    result = with_confounders(result, as_read, (), panel.inputs.is_thinned)
-    about_cohort = *table.notes, *announcements(as_read, group=group, batch=batch)
+    table = designed(table, group=group, batch=batch, kept=kept)
+    calls = read_cohort(panel, table.in_file_order())
+    result = score_cohort(panel, locked, table, plan, seed)
+    result = with_confounders(result, table, (), panel.inputs.preparation.is_downsampled)
+    about_cohort = *table.notes, *design_notes(table, group=group, batch=batch)
     notes = (*(f"{table.name}: {note}" for note in about_cohort), *result.notes)
     losses = (f"{table.name}: {warning}" for warning in table.warnings)
     return replace(result, notes=notes, warnings=(*losses, *calls.warnings))
 
 
-def _if_known(column: str | None, cohort: Table) -> str | None:
+def _if_known(column: str | None, cohort: Dataset) -> str | None:
     """The cohort may call its patients or batches something else, and then they are sought."""
     if column is None or means_none(column):
         return column
@@ -124,21 +116,21 @@ def _if_known(column: str | None, cohort: Table) -> str | None:
 
 
 def _read_cohort(
-    opened: Opened,
+    job: Job,
     panel: Panel,
     needed: Sequence[Feature],
     source: TableSource,
     sheet: TableSource | None,
-) -> Table:
-    study, read = opened.study, opened.original.read
-    if sheet is None and not study.table.label_in_table:
-        sheet = opened.original.sheet  # one sheet may describe both cohorts
+) -> Dataset:
+    study, read = job.study, job.original.read
+    if sheet is None and not study.data.origin.label_in_table:
+        sheet = job.original.sheet  # one sheet may describe both cohorts
     plain = ReadOptions(samples=sheet, missing=read.missing, not_missing=read.not_missing)
     plain = _reading_for(panel, plain)
     controls = {name: value for name, value in read.specified().items() if name in _LAYOUT_CONTROLS}
     roles = Roles(
-        annotations=(*opened.original.annotations, *study.unfitted.design.columns),
-        wanted=tuple(compared_features(study.table)),
+        annotations=(*job.original.annotations, *study.data.design.columns),
+        wanted=tuple(compared_features(study.data)),
         optional=tuple(panel.references),
     )
     try:
@@ -147,16 +139,15 @@ def _read_cohort(
         except UserError:
             if not controls or source == STANDARD_STREAM:
                 raise
-            table = read_features(source, plain, roles, needed)  # it is another kind of export
+            # A cohort often comes from another lab, and has no options of its own.
+            table = read_features(source, plain, roles, needed).noting(
+                f"Read without {', '.join(map(option, controls))}, which does not fit it."
+            )
     except SheetMismatchError as error:
         remedy = f"The cohort's own sheet goes in {option('test_samples')}."
         raise DataError(f"{error.message} {remedy}") from None
-    described = {
-        name: cells
-        for name, cells in table.samples.annotations.items()
-        if find(name, read.ignore) is None
-    }
-    table = replace(table, samples=replace(table.samples, annotations=described))
-    if table.recipe is not None:
+    ignored = [name for name in table.samples.column_names if find(name, read.ignore)]
+    table = replace(table, samples=table.samples.without_columns(ignored))
+    if table.origin.recipe is not None:
         raise DataError(f"{table.name} is binned. Give {option('test')} the raw values.")
-    return _with_outcomes_for(panel, table, _reading_for(panel, read))
+    return with_outcome_of_training(table, panel.classes, _reading_for(panel, read))

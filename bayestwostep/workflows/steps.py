@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from bayestwostep import __version__
-from bayestwostep.data.table import Table
+from bayestwostep.data.dataset import Dataset
 from bayestwostep.errors import UsageError, option, some
 from bayestwostep.io.cells import Roles
 from bayestwostep.io.stored.digest import digest_of
@@ -21,11 +21,11 @@ from bayestwostep.options.steps import (
     named_columns,
 )
 from bayestwostep.options.tables import BinnedOutputOptions, InputOptions, OutputOptions
-from bayestwostep.panels.procedure import Procedure
+from bayestwostep.panels.procedure import options_of, procedure_of
 from bayestwostep.panels.study import Study
 from bayestwostep.tasks.runner import Runner
 from bayestwostep.workflows.frontend import Frontend, guard_files, runner_for, show_reading
-from bayestwostep.workflows.opening import Original, follow_recipe, read_input
+from bayestwostep.workflows.opening import Input, follow_recipe, read_input
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,24 +66,26 @@ class StepRequest(StudyRequest):
 
 
 @dataclass(frozen=True, eq=False)
-class Opened:
+class Job:
+    """A study, where it came from, and where its work runs."""
+
     study: Study
-    original: Original
+    original: Input
     recipe: Recipe | None  # of the input
     seed: int | None
     runner: Runner
 
 
-def open_study(request: StudyRequest, frontend: Frontend, step: Step | None = None) -> Opened:
+def open_study(request: StudyRequest, frontend: Frontend, step: Step | None = None) -> Job:
     """`step` is the one that is about to be applied, if any."""
     given, options, seed = request.given, request.step_options, request.running.seed
     guard_files(frontend, request)
     columns = named_columns(*request.describing_columns)
     keep = isinstance(request, StepRequest) and request.writes_recipe
     original = read_input(given, Roles(annotations=columns), keep)
-    handed, recipe = original.table, None
-    if handed.recipe is not None:
-        recipe = Recipe.from_json(handed.recipe, handed.name)
+    handed, recipe = original.data, None
+    if handed.origin.recipe is not None:
+        recipe = Recipe.from_json(handed.origin.recipe, handed.name)
         if step is not None and recipe.has_applied(step):
             raise UsageError(
                 f"{handed.name} has been through {step} already. Start from the original."
@@ -93,28 +95,28 @@ def open_study(request: StudyRequest, frontend: Frontend, step: Step | None = No
         guard_files(frontend, request, original.files)
         frontend.warn(*original.warnings)
 
-    study = Study.of(original.table, original.read, options, needs_labels=step != "discretize")
+    study = Study.of(original.data, original.read, options, needs_labels=step != "discretize")
     runner = runner_for(request.running, frontend)
     if recipe is None or given.read.samples is not None:  # or an earlier command has shown them
-        show_reading(frontend, study.table)
+        show_reading(frontend, study.data)
     if recipe is not None:
         warn_if_outdated(recipe, handed, study, frontend, runner)
-    frontend.notes(study.announcements)
-    return Opened(study, original, recipe, seed, runner)
+    frontend.notes(study.notes)
+    return Job(study, original, recipe, seed, runner)
 
 
 def warn_if_outdated(
-    recipe: Recipe, handed: Table, study: Study, frontend: Frontend, runner: Runner
+    recipe: Recipe, handed: Dataset, study: Study, frontend: Frontend, runner: Runner
 ) -> None:
     """Another release may have chosen other features by the same recipe."""
     if recipe.release == __version__ or not recipe.has_applied("rank"):
         return
-    data, procedure = study.data, study.procedure
     if recipe.has_applied("hnb-select"):
-        chosen = procedure.select(data, runner).markers
+        chosen = study.select(runner).markers
     else:
-        chosen = Procedure.from_options(recipe.options).rank(data, runner).order
-    held, now = handed.features.names, data.features.names_of(chosen)
+        procedure = procedure_of(recipe.options)
+        chosen = procedure.selector.rank(procedure.learnt_from(study.prepared), runner).order
+    held, now = handed.features.names, study.data.features.names_of(chosen)
     if set(held) != set(now):
         frontend.warn(
             f"{handed.name} was made by another release, and holds {len(held):,} features: "
@@ -124,31 +126,31 @@ def warn_if_outdated(
 
 
 def hand_on(
-    opened: Opened, step: Step, binned: Table, out: BinnedOutputOptions, frontend: Frontend
+    job: Job, step: Step, binned: Dataset, out: BinnedOutputOptions, frontend: Frontend
 ) -> None:
     """Write a step's table, if it has somewhere to go."""
     if out.output is None:
         return
-    study, original = opened.study, opened.original
+    study, original = job.study, job.original
     if not out.plain:
         assert original.source is not None
-        options, asked = study.procedure.to_options(study.data), study.asked
+        options, asked = options_of(study.procedure, study.data), study.asked
         read = original.read
         if step == "discretize":  # which seeks no batch, and leaves that open
             options = replace(options, batch=asked.batch)
         applied = (name for name in INFERABLE if name in STEP_OPTIONS[step].keywords())
         recipe = Recipe(
             source=original.source,
-            digest=original.digest or digest_of(original.table, opened.runner),
-            read=read if read.named_label else replace(read, label=study.table.label),
+            digest=original.digest or digest_of(original.data, job.runner),
+            read=read if read.named_label else replace(read, label=study.data.label),
             annotations=original.annotations,
             step=step,
             options=options,
             inferred=tuple(name for name in applied if getattr(asked, name) in (None, AUTOMATIC)),
-            seed=opened.seed,
+            seed=job.seed,
         )
-        binned = replace(binned, recipe=recipe.to_json())
-    elif step != "discretize" or study.procedure.binning.uses_labels:
+        binned = replace(binned, origin=replace(binned.origin, recipe=recipe.to_json()))
+    elif step != "discretize" or study.procedure.selector.binning.uses_labels:
         frontend.warn(
             f"This table was made with all the labels, and {option('plain', True)} drops the "
             "recipe that says so. Any accuracy cross-validated from it is optimistic."

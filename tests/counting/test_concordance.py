@@ -1,4 +1,4 @@
-"""Figures of order and risk sets, against loops and scikit-survival. Times tie, and some are 0."""
+"""Metrics of order and risk sets, against loops and scikit-survival. Times tie, and some are 0."""
 
 import itertools
 
@@ -9,11 +9,11 @@ from sksurv import metrics, nonparametric
 from sksurv.linear_model import CoxPHSurvivalAnalysis
 from sksurv.util import Surv
 
-from bayestwostep.counting.concordance import concordance, spearman, weighted_auc
-from bayestwostep.counting.survival import RiskSets, martingale_residuals
-from bayestwostep.data.outcome import Survival
-from bayestwostep.evaluation.graded_results import censoring_weights
-from bayestwostep.panels.forecasts import calibrated_scale
+from bayestwostep.counting.auc import area_under_curve
+from bayestwostep.counting.concordance import spearman
+from bayestwostep.counting.survival import martingale_residuals
+from bayestwostep.data.outcomes.survival import Survival
+from bayestwostep.evaluation.regression_results import censoring_weights
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def test_concordance_is_harrells(followed):
     outcome, risks = followed
     expected = metrics.concordance_index_censored(outcome.events, outcome.times, risks)[0]
     assert outcome.times.min() == 0
-    assert concordance(outcome, risks, None).value == pytest.approx(expected)
+    assert outcome.agreement(risks, None).value == pytest.approx(expected)
 
 
 def test_concordance_compares_only_within_strata(followed, rng):
@@ -40,17 +40,17 @@ def test_concordance_compares_only_within_strata(followed, rng):
         for i, j in itertools.permutations(range(70), 2)
         if strata[i] == strata[j] and events[i] and (times[i], 0) < (times[j], not events[j])
     ]
-    assert concordance(outcome, risks, strata).value == pytest.approx(np.mean(credits))
+    assert outcome.agreement(risks, strata).value == pytest.approx(np.mean(credits))
 
 
 def test_influence_gives_the_jackknife_variance(followed):
     outcome, risks = followed
-    for figure in (
-        lambda kept: concordance(outcome.subset(kept), risks[kept], None),
+    for statistic in (
+        lambda kept: outcome.subset(kept).agreement(risks[kept], None),
         lambda kept: spearman(outcome.times[kept], risks[kept], None),
     ):
-        without_each = [figure(kept).value for kept in ~np.eye(70, dtype=bool)]
-        variance = (figure(slice(None)).influence ** 2).sum()
+        without_each = [statistic(kept).value for kept in ~np.eye(70, dtype=bool)]
+        variance = (statistic(slice(None)).influence ** 2).sum()
         assert variance == pytest.approx(69 * np.var(without_each), rel=0.3)
 
 
@@ -61,12 +61,12 @@ def test_spearman_averages_tied_ranks(followed):
 
 
 @pytest.mark.parametrize("horizon", [1, 3.5])
-def test_figures_at_a_horizon_are_weighted_for_censoring(followed, horizon):
+def test_statistics_at_a_horizon_are_weighted_for_censoring(followed, horizon):
     outcome, risks = followed
     both = [Surv.from_arrays(outcome.events, outcome.times)] * 2
     cases, controls = censoring_weights(outcome, horizon)
     _, auc = metrics.cumulative_dynamic_auc(*both, risks, [horizon])
-    assert weighted_auc(risks, cases, controls, None).value == pytest.approx(auc)
+    assert area_under_curve(risks, cases > 0, cases + controls).value == pytest.approx(auc)
     chances = 1 / (1 + np.exp(risks))
     _, (brier,) = metrics.brier_score(*both, chances, horizon)
     assert np.mean(cases * chances**2 + controls * (1 - chances) ** 2) == pytest.approx(brier)
@@ -75,10 +75,10 @@ def test_figures_at_a_horizon_are_weighted_for_censoring(followed, horizon):
 def test_kaplan_meier_and_martingale_residuals(followed):
     outcome, _ = followed
     _, survival = nonparametric.kaplan_meier_estimator(outcome.events, outcome.times)
-    assert RiskSets.of(outcome).survival() == pytest.approx(survival)
+    assert outcome.risk_sets.survival() == pytest.approx(survival)
     times, hazard = nonparametric.nelson_aalen_estimator(outcome.events, outcome.times)
     expected = outcome.events - hazard[np.searchsorted(times, outcome.times)]
-    assert martingale_residuals(outcome) == pytest.approx(expected)
+    assert martingale_residuals(outcome.times, outcome.events) == pytest.approx(expected)
 
 
 def test_the_scale_of_risk_is_a_cox_model(followed):
@@ -86,7 +86,7 @@ def test_the_scale_of_risk_is_a_cox_model(followed):
     cox = CoxPHSurvivalAnalysis().fit(
         risks[:, None], Surv.from_arrays(outcome.events, outcome.times)
     )
-    slope, scale = calibrated_scale(outcome, risks, None)
+    slope, scale = outcome.calibrate(risks, None)
     assert slope == pytest.approx(cox.coef_[0], rel=0.003)
     expected = [curve(3.5) for curve in cox.predict_survival_function(risks[:, None])]
     assert scale.survival(slope * risks, 3.5) == pytest.approx(expected, abs=0.003)

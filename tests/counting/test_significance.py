@@ -23,15 +23,20 @@ def test_q_values(rng):
     np.testing.assert_allclose(q_values(p_values), stats.false_discovery_control(p_values))
 
 
+def area_of(cases, controls):
+    scores = np.r_[cases, controls]
+    return area_under_curve(scores, np.arange(len(scores)) < len(cases)).value
+
+
 def test_area_counts_ties_as_half(rng):
     cases, controls = rng.poisson(3, 13), rng.poisson(2, 20)
     expected = stats.mannwhitneyu(cases, controls).statistic / (13 * 20)
-    assert area_under_curve(cases, controls) == pytest.approx(expected)
+    assert area_of(cases, controls) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("shift", [0, 1, 3])
 def test_the_interval_of_an_area_covers(shift):
     rng, truth = np.random.default_rng(0), stats.norm.cdf(shift / 2**0.5)
-    areas = (area_under_curve(rng.normal(shift, 1, 12), rng.normal(0, 1, 30)) for _ in range(400))
+    areas = (area_of(rng.normal(shift, 1, 12), rng.normal(0, 1, 30)) for _ in range(400))
     low, high = np.array([score_interval(area, 12, 30, 1.96) for area in areas]).T
     assert np.mean((low <= truth) & (truth <= high)) > 0.92 and np.mean(high - low) < 0.38

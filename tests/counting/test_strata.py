@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from bayestwostep.counting import strata
-from bayestwostep.counting.association import Units
+from bayestwostep.counting.association import ClassUnits
 
 
 def design(rng, classes=3, batches=4, samples=90):
@@ -28,7 +28,7 @@ def test_class_means_are_those_of_least_squares(rng):
 def test_the_statistic_is_the_share_explained_within_batches(rng):
     (labels, batches), values = design(rng), rng.normal(size=90)
     before, after = (sum(fitted(values, *by)[1] ** 2) for by in ([batches], [batches, labels]))
-    units = Units(strata.centred_within(values[None], batches), labels, batches, 3)
+    units = ClassUnits(strata.centred_within(values[None], batches), batches, labels, 3)
     assert units.chi_squares().item() == pytest.approx(86 * (1 - after / before))
 
 

@@ -6,10 +6,11 @@ from simulate import (
     metric,
 )
 
+from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.features import Feature, Features
 from bayestwostep.data.matching import match_features
 from bayestwostep.data.matrix import Matrix
-from bayestwostep.data.table import Measurements
+from bayestwostep.data.samples import Samples
 
 
 @pytest.fixture(autouse=True)
@@ -59,8 +60,8 @@ def test_baselines_match_alleles_in_a_second_cohort(sh):
 
 def test_levels_match_in_any_case_or_order_but_not_in_genotypes():
     wanted = [Feature("a", "category", ("High", "low")), Feature("b", "category", ("AA", "Aa"))]
-    features = Features(["b", "a"], {0: ("Aa", "aa"), 1: ("LOW", "high", "odd")})
+    features = Features.of(["b", "a"], levels={0: ("Aa", "aa"), 1: ("LOW", "high", "odd")})
     matrix = Matrix.of(np.array([[0, 1, np.nan], [0, 1, 2]]))
-    matched = match_features(wanted, Measurements(name="new", matrix=matrix, features=features))
+    matched = match_features(wanted, Dataset.of("new", matrix, features, Samples("xyz")))
     np.testing.assert_array_equal(matched.values, [[1, 0, np.nan], [1, np.nan, np.nan]])
     assert "never seen in training" in matched.warnings[0] and "'a', 'b'" in matched.warnings[0]

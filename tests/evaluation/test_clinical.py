@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from bayestwostep.data.outcomes.class_calibration import ClassPrediction
 from bayestwostep.evaluation.clinical import calibration_line, delong, textbook_intervals
 from bayestwostep.evaluation.metrics import Key
-from bayestwostep.panels.prediction import Prediction
 
 ARE_CASES = np.arange(20) < 9
 CHANCES = np.array([18, 16, 16, 14, 12, 11, 8, 6, 6, 16, 12, 10, 8, 6, 6, 4, 4, 2, 2, 1]) / 20
@@ -13,7 +13,8 @@ RIVAL = np.array([5, 9, 3, 7, 2, 6, 8, 1, 4, 6, 2, 7, 3, 5, 1, 4, 2, 3, 6, 1]) /
 
 
 def test_a_locked_model_gets_delong_and_wilson():
-    prediction = Prediction(1 * (CHANCES > 0.5), np.stack([1 - CHANCES, CHANCES]))
+    chances = np.stack([1 - CHANCES, CHANCES])
+    prediction = ClassPrediction(1 * (CHANCES > 0.5), chances, chances, ())
     found = textbook_intervals(1 * ARE_CASES, prediction, 1)
     auc, sensitivity, gain = (
         found[Key("auc")],

@@ -9,9 +9,8 @@ from simulate import (
 )
 from sklearn import metrics as reference
 
+from bayestwostep.data.outcomes.class_calibration import ClassPrediction, softmax
 from bayestwostep.evaluation.metrics import measure, stability
-from bayestwostep.panels.calibration import softmax
-from bayestwostep.panels.prediction import Prediction
 
 
 @pytest.mark.parametrize("classes", [2, 4])
@@ -19,7 +18,7 @@ def test_metrics(rng, classes):
     labels, weights = np.arange(40) % classes, rng.exponential(size=40)
     chances = softmax(rng.integers(3, size=(classes, 40)) + np.eye(classes)[labels].T)
     calls = chances.argmax(0)
-    found = measure(labels, Prediction(calls, chances), weights[None], None)
+    found = measure(labels, ClassPrediction(calls, chances, chances, ()), weights[None], None)
     given = {"sample_weight": weights}
     expected = {
         ("accuracy", None): reference.accuracy_score(labels, calls, **given),

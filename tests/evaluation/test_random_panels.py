@@ -9,9 +9,9 @@ from simulate import (
 )
 
 from bayestwostep.counting.folds import FoldCounter
+from bayestwostep.data.sampling import stratified_folds
 from bayestwostep.evaluation.draws import count_correct
-from bayestwostep.panels.folds import stratified_folds
-from bayestwostep.panels.published import PublishedBayes
+from bayestwostep.panels.classifiers.published import PublishedBayes
 
 
 @pytest.mark.parametrize("pool", [4, 30])

@@ -14,6 +14,7 @@ from simulate import (
     turned,
 )
 
+from bayestwostep.data.features import Kind
 from bayestwostep.errors import DataError
 from bayestwostep.io.reading import read_table
 from bayestwostep.options.tables import ReadOptions
@@ -104,7 +105,9 @@ def test_arff(read):
 
 def test_plink_raw(read):
     table = read(RAW)
-    assert columns(table) == {"rs1": [0, 2, 1], "x_2": [None, 1, 0]} and table.features.genotypes
+    assert columns(table) == {"rs1": [0, 2, 1], "x_2": [None, 1, 0]} and table.features.has(
+        Kind.GENOTYPES
+    )
     assert table.samples.annotations[table.label] == ["2", "", "1"] and table.features.alleles[
         "rs1"
     ] == ("A", "")

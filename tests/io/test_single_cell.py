@@ -48,7 +48,7 @@ def test_anndata(tmp_path, form, depth_ratio):
     )
     assert api.predict(path, model).equals(api.predict(counts, model))
     study = Study.of(read_table(str(path)), ReadOptions(), SelectOptions())
-    assert isinstance(study.data.matrix, SparseMatrix) == (form is not np.asarray)
+    assert isinstance(study.prepared.matrix, SparseMatrix) == (form is not np.asarray)
 
 
 def test_tenx_hdf5(tmp_path):

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from simulate import dataset
+from simulate import dataset, select
 
 from bayestwostep.evaluation.metrics import balanced_accuracy
 from bayestwostep.options.steps import SelectOptions
-from bayestwostep.panels.procedure import Procedure
+from bayestwostep.panels.procedure import procedure_of
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def shifted(rng, labels, markers, effect, features=300):
 def held_out(values, labels, training, **options):
     """The panel from the first samples, its prediction of the rest, and its balanced accuracy."""
     data = dataset(values[:, :training], [f"{label:02}" for label in labels[:training]])
-    selection = Procedure.from_options(SelectOptions(**options)).select(data)
+    selection = select(data, procedure_of(SelectOptions(**options)))
     prediction = selection.panel.predict(dataset(values[:, training:], labels[training:]))
     return selection, prediction, balanced_accuracy(labels[training:], prediction.calls)
 

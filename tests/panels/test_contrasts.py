@@ -4,9 +4,9 @@ import numpy as np
 from scipy import stats
 from simulate import dataset
 
-from bayestwostep.counting.association import association
-from bayestwostep.panels.binning import Binning
-from bayestwostep.panels.contrasts import contrasts_of, normal_scores
+from bayestwostep.data.association import association
+from bayestwostep.panels.binning.bins import Binning
+from bayestwostep.panels.binning.contrasts import contrasts_of, normal_scores
 
 
 def test_a_bin_scores_the_mean_normal_score_of_its_ranks(rng):

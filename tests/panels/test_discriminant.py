@@ -7,8 +7,8 @@ import pytest
 from simulate import dataset
 
 from bayestwostep.data.design import Batches
-from bayestwostep.panels.discriminant import Moments, Trainings
-from bayestwostep.panels.forward_selection import forward_orders
+from bayestwostep.panels.classifiers.discriminant import Moments, Trainings
+from bayestwostep.panels.ranking.forward_selection import forward_orders
 
 
 def drawn(rng, classes, rows=15, samples=70):

@@ -10,7 +10,7 @@ from simulate import (
 )
 
 from bayestwostep.arrays import MISSING
-from bayestwostep.panels.published import PublishedBayes
+from bayestwostep.panels.classifiers.published import PublishedBayes
 
 
 def slow_hnb(codes, labels, sample, levels=3):

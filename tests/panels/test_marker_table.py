@@ -4,17 +4,17 @@ import json
 
 import numpy as np
 import pytest
-from simulate import dataset, save, study, turned
+from simulate import dataset, save, select, study, turned
 from sklearn.metrics import roc_auc_score
 
 from bayestwostep.options.steps import SelectOptions
 from bayestwostep.panels.marker_table import marker_table
-from bayestwostep.panels.procedure import Procedure
+from bayestwostep.panels.procedure import procedure_of
 
 
 def table_of(values, labels, groups=None, **options):
     data = dataset(values, labels, groups)
-    return marker_table(data, Procedure.from_options(SelectOptions(**options)).select(data))
+    return marker_table(data, select(data, procedure_of(SelectOptions(**options))))
 
 
 @pytest.mark.parametrize("with_sheet", [True, False])

@@ -6,7 +6,7 @@ from simulate import dataset, metric, save, study
 
 from bayestwostep.arrays import EVERY
 from bayestwostep.errors import DataError
-from bayestwostep.panels import pairs
+from bayestwostep.panels.ranking import pairs
 from bayestwostep.tasks.runner import SERIAL
 
 

@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 from simulate import dataset
 
+from bayestwostep.data.outcomes.class_calibration import softmax
 from bayestwostep.io.stored.panels import panel_document, panel_from_document
 from bayestwostep.options.steps import SelectOptions
-from bayestwostep.panels.calibration import softmax
-from bayestwostep.panels.procedure import DEFAULT, PAPER, Procedure
+from bayestwostep.panels.procedure import DEFAULT, PAPER, options_of, procedure_of
+from bayestwostep.preparation.preparation import Preparation
 
 OPTIONS = [
     {},
@@ -30,17 +31,19 @@ def cohorts():
 
 
 def test_presets_are_values():
-    assert Procedure.from_options(SelectOptions()) == DEFAULT
-    assert Procedure.from_options(SelectOptions(preset="Paper")) == PAPER
+    assert procedure_of(SelectOptions()) == DEFAULT
+    assert procedure_of(SelectOptions(preset="Paper")) == PAPER
 
 
 @pytest.mark.parametrize("options", OPTIONS)
 def test_a_recipe_and_a_saved_panel_lose_nothing(cohorts, options):
     training, new = cohorts
-    procedure = Procedure.from_options(SelectOptions(**options))
-    again = Procedure.from_options(procedure.to_options(training))
-    assert again == replace(procedure, per_sample=options.get("per_sample", "none"))
-    panel = procedure.fit(training)
+    procedure = procedure_of(SelectOptions(**options))
+    again = procedure_of(options_of(procedure, training))
+    assert again == replace(
+        procedure, preparation=Preparation(per_sample=options.get("per_sample", "none"))
+    )
+    panel = procedure.fit(training)[0]
     opened = panel_from_document(json.loads(json.dumps(panel_document(panel))))
     assert panel_document(opened) == panel_document(panel)
     found, expected = opened.predict(new), panel.predict(new)
@@ -50,7 +53,7 @@ def test_a_recipe_and_a_saved_panel_lose_nothing(cohorts, options):
 @pytest.mark.parametrize("options", OPTIONS)
 def test_points_add_up_to_the_prediction(cohorts, options):
     training, new = cohorts
-    panel = Procedure.from_options(SelectOptions(**options)).fit(training)
+    panel = procedure_of(SelectOptions(**options)).fit(training)[0]
     points, classifier = panel.points(panel.inputs.read(new).values), panel.classifier
     scores = points.sum(axis=1) + (classifier.intercepts + classifier.log_prevalence)[:, None]
     np.testing.assert_allclose(softmax(scores), panel.predict(new).uncalibrated)

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from simulate import dataset
 
-from bayestwostep.panels import scores
-from bayestwostep.panels.binning import Binning
-from bayestwostep.panels.discriminant import VARIANCE_FLOOR, Trainings
-from bayestwostep.panels.ranking import Ranker
+from bayestwostep.panels.binning.bins import Binning
+from bayestwostep.panels.classifiers.discriminant import VARIANCE_FLOOR, Trainings
+from bayestwostep.panels.ranking import univariate as scores
+from bayestwostep.panels.ranking.ranker import Ranker
 
 
 def test_fisher_ratio_is_a_scaled_f_statistic(rng):

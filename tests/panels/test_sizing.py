@@ -2,15 +2,15 @@
 
 import numpy as np
 import pytest
-from simulate import dataset
+from simulate import dataset, select
 
+from bayestwostep.data.outcomes.class_calibration import HeldOutClasses
 from bayestwostep.evaluation.metrics import balanced_accuracy
 from bayestwostep.options.steps import SelectOptions
-from bayestwostep.panels.binning import Binning
-from bayestwostep.panels.calibration import HeldOut
-from bayestwostep.panels.interactions import any_interact
-from bayestwostep.panels.procedure import DEFAULT, Procedure
-from bayestwostep.panels.sizing import _best_size
+from bayestwostep.panels.binning.bins import Binning
+from bayestwostep.panels.binning.levels import any_interact
+from bayestwostep.panels.procedure import DEFAULT, procedure_of
+from bayestwostep.panels.sizing.cross_validation import _best_size
 
 
 def selections(effects, samples, features=500, seeds=8, procedure=DEFAULT):
@@ -18,7 +18,7 @@ def selections(effects, samples, features=500, seeds=8, procedure=DEFAULT):
     for seed in range(seeds):
         values = np.random.default_rng(seed).normal(size=(features, samples))
         values[: len(effects)] += np.array(effects)[:, None] * labels
-        yield procedure.select(dataset(values, labels))
+        yield select(dataset(values, labels), procedure)
 
 
 @pytest.mark.parametrize(
@@ -40,8 +40,8 @@ def test_supported_markers_stay_while_they_cost_under_a_standard_error(supported
     sizes, losses = np.array([1, 2, 4, 8, 16]), np.array([0.5, 0, 0.08, 0.15, 0.5])
     noise = np.resize([1, 1, -1, -1], 100)  # whose standard error is 0.1
     net = -losses[:, None] + noise * (losses > 0)[:, None]
-    judge = HeldOut(np.arange(100) % 2, np.array([50, 50]), np.arange(100))
-    assert sizes[_best_size(net, sizes, supported, judge)] == chosen
+    held_out = HeldOutClasses(np.arange(100), None, np.arange(100) % 2, np.array([50, 50]))
+    assert sizes[_best_size(net, sizes, supported, held_out)] == chosen
 
 
 def test_only_markers_that_interact_are_tried_with_hidden_parents():
@@ -63,7 +63,7 @@ def test_noise_is_called_noise():
 
 @pytest.mark.parametrize(("markers", "is_climbing"), [(30, True), (2, False)])
 def test_a_limit_that_binds_is_pointed_out(markers, is_climbing):
-    procedure = Procedure.from_options(SelectOptions(top=8))
+    procedure = procedure_of(SelectOptions(top=8))
     (found,) = selections([0.6] * markers, 600, 50, seeds=1, procedure=procedure)
     assert ("still climbing" in "".join(found.warnings)) == is_climbing
 
@@ -86,7 +86,7 @@ def test_hidden_parents_follow_dependence(kind):
 
     def accuracy(classifier):
         options = SelectOptions(features=("g0", "g1"), classifier=classifier)
-        calls = Procedure.from_options(options).fit(training).predict(new).calls
+        calls = procedure_of(options).fit(training)[0].predict(new).calls
         return balanced_accuracy(labels[400:], calls)
 
     assert accuracy("hnb") > 0.85 and accuracy("nb") < 0.6

@@ -6,11 +6,12 @@ import pytest
 from shell import FILES
 from simulate import metric
 
-from bayestwostep.data.dataset import Dataset
 from bayestwostep.io.reading import read_table
 from bayestwostep.io.stored.panels import panel_document, panel_from_document
 from bayestwostep.options.steps import SelectOptions
-from bayestwostep.panels.procedure import Procedure
+from bayestwostep.options.tables import ReadOptions
+from bayestwostep.panels.procedure import procedure_of
+from bayestwostep.preparation.outcomes import with_outcome
 
 WEKA = FILES / "weka"
 
@@ -20,9 +21,10 @@ def reference(name):
 
 
 def saved_model(name, size, classifier="hnb"):
-    procedure = Procedure.from_options(SelectOptions(preset="paper", classifier=classifier))
     training, test = (read_table(str(WEKA / f"{name}.{part}.tsv")) for part in ("train", "test"))
-    panel = procedure.fit_markers(Dataset.of(training), np.arange(size))
+    markers = training.features.names[:size]
+    options = SelectOptions(preset="paper", classifier=classifier, features=markers)
+    panel, _ = procedure_of(options).fit(with_outcome(training, ReadOptions()))
     return panel_from_document(panel_document(panel)), test
 
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from bayestwostep.arrays import Ints, Numbers, as_floats, as_slice, spans_of
+from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.spelling import spelt
-from bayestwostep.data.table import Table
 from bayestwostep.errors import DataError
 from bayestwostep.io.cells import Cells, WordCodes
 from bayestwostep.io.grid import ColumnCollector, Grid
@@ -113,7 +113,7 @@ def _texts(column: "pd.Series[Any] | pd.Index[Any]") -> list[str]:
     return [texts[code] for code in codes.tolist()]
 
 
-def frame_of(binned: Table, made_from_labels: bool) -> pd.DataFrame:
+def frame_of(binned: Dataset, made_from_labels: bool) -> pd.DataFrame:
     """A binned table with samples in rows, after its label. Missing cells are NaN."""
     index = pd.Index(binned.samples.ids, name="sample") if binned.samples.identified else None
     frame = pd.DataFrame(binned.matrix.take().T, index, list(binned.features.names))

@@ -8,12 +8,12 @@ import numpy as np
 
 from bayestwostep.arrays import Floats
 from bayestwostep.io.stored.documents import checked_array, expect
-from bayestwostep.panels.binning import Bins
-from bayestwostep.panels.hnb import Counts
-from bayestwostep.panels.panel import Classifier
-from bayestwostep.panels.published import PublishedBayes
-from bayestwostep.panels.scorecard import HiddenParents, Scorecard
-from bayestwostep.panels.version1 import WeightedBayes
+from bayestwostep.panels.binning.bins import Bins
+from bayestwostep.panels.classifiers.hnb import Counts
+from bayestwostep.panels.classifiers.interface import Classifier
+from bayestwostep.panels.classifiers.published import PublishedBayes
+from bayestwostep.panels.classifiers.scorecard import HiddenParents, Scorecard
+from bayestwostep.panels.classifiers.version1 import WeightedBayes
 
 
 def classifier_to_json(classifier: Classifier, bins: Bins) -> dict[str, Any]:

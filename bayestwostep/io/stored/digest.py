@@ -5,14 +5,14 @@ import json
 import numpy as np
 from xxhash import xxh3_128
 
+from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.matrix import Matrix
-from bayestwostep.data.table import Table
 from bayestwostep.tasks.runner import SERIAL, Runner
 
 _SPAN_CELLS = 1 << 23  # part of the table format
 
 
-def digest_of(table: Table, runner: Runner = SERIAL) -> str:
+def digest_of(table: Dataset, runner: Runner = SERIAL) -> str:
     """Of the names, the labels, and the values in single precision."""
     features, labels = table.features, None if table.label is None else table.labels
     names = [features.names, list(table.samples.ids), labels, list(features.levels.items())]

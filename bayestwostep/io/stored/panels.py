@@ -6,24 +6,18 @@ from typing import Any, get_args
 import numpy as np
 
 from bayestwostep.arrays import Floats
-from bayestwostep.data.features import Alleles, Feature, Kind
+from bayestwostep.data.features import Alleles, Feature, FeatureType
 from bayestwostep.errors import DataError, UsageError
-from bayestwostep.guards.fingerprints import Fingerprints
-from bayestwostep.io.stored.calibrations import (
-    calibration_to_json,
-    scale_from_json,
-    threshold_from_json,
-)
+from bayestwostep.io.stored.calibrations import calibration_from_json, calibration_to_json
 from bayestwostep.io.stored.classifiers import classifier_from_json, classifier_to_json
 from bayestwostep.io.stored.documents import checked_array, expect
+from bayestwostep.io.stored.preparations import preparation_from_json, preparation_to_json
 from bayestwostep.io.stored.recipes import options_to_json
 from bayestwostep.options.steps import MOST_LEVELS, SelectOptions
-from bayestwostep.panels.binning import Bins
-from bayestwostep.panels.forecasts import RiskScale
-from bayestwostep.panels.housekeeping import Housekeeping
-from bayestwostep.panels.inputs import Inputs
-from bayestwostep.panels.normalisation import Normalisation
+from bayestwostep.panels.binning.bins import Bins
+from bayestwostep.panels.fingerprints import Fingerprints
 from bayestwostep.panels.panel import Panel
+from bayestwostep.preparation.inputs import Inputs
 
 FORMAT = "bayestwostep-panel"
 VERSION = 2
@@ -41,10 +35,10 @@ def panel_document(panel: Panel) -> dict[str, Any]:
         "options": options_to_json(panel.options),
         "features": [_marker_to_json(panel, row) for row in range(len(features))],
         "precision": "single" if panel.bins.cuts.dtype == np.float32 else "double",
-        "calibration": calibration_to_json(panel),
+        "calibration": calibration_to_json(panel.calibration),
         "beats_chance": panel.beats_chance,
         "classifier": classifier_to_json(panel.classifier, panel.bins),
-        **_normalisation_to_json(panel.inputs.normalisation),
+        **preparation_to_json(panel.inputs.preparation),
         "references": {name: _ends(ends, panel) for name, ends in panel.references.items()},
         "fingerprints": [
             {
@@ -54,16 +48,6 @@ def panel_document(panel: Panel) -> dict[str, Any]:
             for own in panel.fingerprints
         ],
     }
-
-
-def _normalisation_to_json(normalisation: Normalisation | Housekeeping | None) -> dict[str, Any]:
-    saved: dict[str, Any] = {"normalised_over": [], "depth_cap": None, "housekeeping": None}
-    if isinstance(normalisation, Normalisation):
-        saved |= {"normalised_over": sorted(normalisation.over), "depth_cap": normalisation.cap}
-    elif normalisation is not None:
-        levels = {"usual": normalisation.usual.tolist(), "are_logs": normalisation.are_logs}
-        saved |= {"normalised_over": list(normalisation.over), "housekeeping": levels}
-    return saved
 
 
 def _ends(extremes: Floats, panel: Panel) -> list[float]:
@@ -115,29 +99,23 @@ def _panel(document: Mapping[str, Any]) -> Panel:
     if document["version"] == 1:
         document = _upgraded(document)
     classes, markers = list(map(str, document["classes"])), document["features"]
-    calibration = document["calibration"]
-    scale = scale_from_json(calibration)
-    expect(len(set(classes)) == len(classes) > 1 if scale is None else not classes, "classes")
-    event = document["event"]
-    expect(isinstance(event, str) == isinstance(scale, RiskScale), "event")
-    options = SelectOptions(**document["options"])
+    options, event = SelectOptions(**document["options"]), document["event"]
+    calibration = calibration_from_json(document["calibration"], options, classes)
+    expect(isinstance(event, str) == (calibration.follow_up is not None), "event")
     features = tuple(map(_feature, markers))
     expect(len({feature.name for feature in features}) == len(features) > 0, "features")
     bins = _bins(markers, features, _PRECISIONS[document["precision"]])
-    slope = checked_array(calibration["sharpness"], (), "sharpness", least=1e-9)
     return Panel(
         label=str(document["label"]),
         event=event,
         classes=classes,
         options=options,
-        inputs=Inputs(features, _normalisation(document, options), options.rescale),
+        inputs=Inputs(features, preparation_from_json(document, options)),
         bins=bins,
         ranges=np.array(list(map(_range, markers))),
         classifier=classifier_from_json(document["classifier"], bins, len(classes) or 1),
         shares=_shares(markers, bins),
-        slope=float(slope),
-        threshold=threshold_from_json(calibration, options, classes),
-        scale=scale,
+        calibration=calibration,
         beats_chance=document["beats_chance"],
         references={
             name: checked_array(ends, (2,), "references")
@@ -158,20 +136,6 @@ def _shares(markers: list[Any], bins: Bins) -> Floats | None:
                 return None
             row[:cuts] = checked_array(marker["shares"], (cuts,), "shares", least=0)
     return shares
-
-
-def _normalisation(
-    document: Mapping[str, Any], options: SelectOptions
-) -> Normalisation | Housekeeping | None:
-    method, cap = options.per_sample or "none", document["depth_cap"]
-    over = list(map(str, document["normalised_over"]))
-    if levels := document["housekeeping"]:
-        expect(over, "normalised_over")
-        usual = checked_array(levels["usual"], (len(over),), "housekeeping")
-        return Housekeeping(over, usual, bool(levels["are_logs"]))
-    expect((method != "none") == bool(over), "normalised_over")
-    expect(cap is None or (method == "auto" and isinstance(cap, int) and cap > 0), "depth_cap")
-    return Normalisation(method, over, cap) if over else None
 
 
 def _upgraded(document: Mapping[str, Any]) -> dict[str, Any]:
@@ -198,7 +162,7 @@ def _feature(marker: Mapping[str, Any]) -> Feature:
     name, kind, copies = marker["name"], marker["kind"], marker.get("copies", 1)
     levels = [] if kind == "numeric" else marker["levels"]
     alleles = Alleles(*marker["alleles"]) if "alleles" in marker else None
-    expect(kind in get_args(Kind), "kind")
+    expect(kind in get_args(FeatureType), "kind")
     expect(isinstance(levels, list) and isinstance(copies, int), "features")
     expect(all(isinstance(text, str) for text in (name, *levels, *(alleles or ()))), "features")
     return Feature(name, kind, tuple(levels), alleles, copies, bool(marker.get("covariate")))

@@ -6,8 +6,8 @@ import numpy as np
 
 from bayestwostep.arrays import MISSING, Floats, Ints
 from bayestwostep.data.columns import Columns
+from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.matching import check_cohort
-from bayestwostep.data.table import Table
 from bayestwostep.errors import some
 from bayestwostep.networks.encoding import encode_table, features_of
 from bayestwostep.networks.families.regression import bin_probabilities
@@ -20,7 +20,7 @@ _COVERAGE = 0.9
 
 
 def predict_node(
-    network: Network, target: int, table: Table, allow_absent: bool = False
+    network: Network, target: int, table: Dataset, allow_absent: bool = False
 ) -> tuple[Columns, list[str]]:
     """Each row's likeliest state or value of the target, given its other cells; and warnings."""
     variable, features = network.variables[target], features_of(network.variables)

@@ -1,0 +1,1 @@
+"""Each kind of outcome, with its responses, its calibration and its predictions."""

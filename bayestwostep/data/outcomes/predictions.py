@@ -1,0 +1,102 @@
+"""From a model's scores to predictions, by a calibration that held-out scores have set."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from bayestwostep.arrays import Bools, Floats, Index, Ints
+from bayestwostep.data.columns import Columns
+from bayestwostep.data.outcomes.thresholds import OperatingPoint, Threshold
+
+
+class Prediction(ABC):
+    """Of some samples."""
+
+    @abstractmethod
+    def subset(self, chosen: Index) -> Self: ...
+
+    @abstractmethod
+    def followed_by(self, others: Sequence[Self]) -> Self:
+        """With the predictions of other samples, which other models may have made."""
+
+    @abstractmethod
+    def table(self, horizon: float | None = None) -> Columns:
+        """`horizon` is the time at which survival is wanted."""
+
+    def at_prevalence(self, prevalence: float, positive: int) -> Self:
+        """For a population in which the positive class, if there is one, has this share."""
+        return self
+
+    @property
+    def calls_the_likeliest(self) -> bool:
+        return True
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """What a model makes of some samples, before calibration."""
+
+    values: Floats  # (classes, samples); a regression has one row
+    class_sizes: Ints  # in training
+    log_prevalence: Floats  # (classes,) what a probability adds to scores that weigh them equally
+    are_log_odds: bool = True  # unlike the margins of a support vector machine
+
+
+class Calibration(ABC):
+    threshold: Threshold | None = None  # of two classes, if a rate was asked for
+
+    @abstractmethod
+    def predict(self, scores: Scores) -> Prediction: ...
+
+    def without_threshold(self) -> Self:
+        return self
+
+    @property
+    def follow_up(self) -> float | None:
+        """The last time at which survival can be predicted, if it can."""
+        return None
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOutScores(ABC):
+    """Measures the scores, (..., classes, samples), of the samples that inner folds held out."""
+
+    units: Ints  # (samples,) those with the same number are not independent
+    batches: Ints | None
+
+    @property
+    @abstractmethod
+    def weights(self) -> Floats:
+        """They sum to one."""
+
+    @abstractmethod
+    def sample_accuracies(self, scores: Floats) -> Floats:
+        """How well each sample was predicted, on the scale of an accuracy: (..., samples)."""
+
+    @abstractmethod
+    def metrics(self, scores: Floats) -> dict[str, Floats]:
+        """Those that are shown for each size. The last weighs as the fit does."""
+
+    @abstractmethod
+    def errors_above_chance(self, scores: Floats) -> float:
+        """In standard errors of a useless model."""
+
+    @abstractmethod
+    def calibrate(
+        self, scores: Floats, point: OperatingPoint | None = None
+    ) -> tuple[float, Calibration]:
+        """A factor that the model must put on its scores, and the calibration of the product."""
+
+    def mean(self, values: Floats | Bools) -> Floats:
+        """Over the samples, which are the last axis."""
+        mean: Floats = values @ self.weights
+        return mean
+
+    def standard_error(self, values: Floats, weights: Floats | None = None) -> float:
+        """Of that mean, for values (samples,)."""
+        weights = self.weights if weights is None else weights
+        by_unit = np.bincount(self.units, weights * (values - values @ weights))
+        return float(np.linalg.norm(by_unit))

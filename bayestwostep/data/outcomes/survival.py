@@ -1,0 +1,147 @@
+"""The time to an event as an outcome."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from bayestwostep.arrays import Bools, Floats, Index, Ints
+from bayestwostep.counting.concordance import Statistic, concordance
+from bayestwostep.counting.scales import standardised
+from bayestwostep.counting.solvers import bisect_logarithm
+from bayestwostep.counting.strata import members_of
+from bayestwostep.counting.survival import RiskSets, cox_gradient, martingale_residuals, step_at
+from bayestwostep.data.columns import Columns
+from bayestwostep.data.outcomes.regression import (
+    LEAST_SPREAD,
+    Regression,
+    RegressionScale,
+    upper_half,
+)
+from bayestwostep.errors import DataError, option
+
+RISK_GROUPS = ("low", "middle", "high")
+_FEWEST_CENSORED = 5  # one for each fold, if folds are to be stratified by the event
+# In standard deviations of the calibrated score: a hazard ratio of 150, which only a perfect order
+# in a few samples would pass.
+_MOST_SPREAD = 5
+_BISECTIONS = 12
+_MOST_TIMES = 500  # at which the hazard is kept
+_LARGEST_RISK = 50  # survival is then 0 to any precision
+
+
+@dataclass(frozen=True)
+class RiskScale(RegressionScale):
+    """A proportional-hazards model, in which the score is the log hazard ratio."""
+
+    times: tuple[float, ...]  # rising; the last is the end of follow-up
+    hazards: tuple[float, ...]  # cumulative, at a score of 0
+    group_cuts: tuple[float, ...]  # between equally large risk groups
+
+    @property
+    def follow_up(self) -> float:
+        return self.times[-1]
+
+    def survival(self, scores: Floats, horizon: float) -> Floats:
+        hazard = step_at(np.array(self.times), np.array(self.hazards), horizon, 0)
+        return np.exp(-hazard * np.exp(np.minimum(scores, _LARGEST_RISK)))
+
+    def groups(self, scores: Floats) -> Ints:
+        return np.searchsorted(self.group_cuts, scores)
+
+    def columns(self, scores: Floats, horizon: float | None) -> Columns:
+        columns: Columns = {"risk": scores.tolist()}
+        if horizon is not None:
+            columns["survival"] = self.survival(scores, horizon).tolist()
+        return columns | {
+            "risk_group": [RISK_GROUPS[group] for group in self.groups(scores).tolist()]
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Survival(Regression):
+    kind, order_metric, high_means = "time", "concordance", "higher risk"
+    marker_columns = "points_to concordance q_value direction p_value"
+    has_noisy_slopes = True
+
+    event_column: str
+    times: Floats  # (samples,)
+    events: Bools  # False if the time is censored
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.column, self.event_column
+
+    @property
+    def quantity(self) -> Floats:
+        return self.times
+
+    @property
+    def summary(self) -> str:
+        return f"{self.events.sum():,} events"
+
+    def table(self) -> Columns:
+        return {"time": self.times.tolist(), "event": self.events.astype(int).tolist()}
+
+    def subset(self, chosen: Index) -> Self:
+        return replace(self, times=self.times[chosen], events=self.events[chosen])
+
+    @property
+    def codes(self) -> Ints:
+        codes: Ints = 2 * np.unique(self.times, return_inverse=True)[1] + ~self.events
+        return codes
+
+    @cached_property
+    def strata(self) -> Ints:
+        has_censoring = np.count_nonzero(~self.events) >= _FEWEST_CENSORED
+        return (self.events if has_censoring else upper_half(-self.times)).astype(int)
+
+    @property
+    def informative(self) -> tuple[int, str]:
+        return int(self.events.sum()), f"events in {self.event_column!r}"
+
+    @property
+    def risk_sets(self) -> RiskSets:
+        return RiskSets.of(self.times, self.events)
+
+    def response(self, batches: Ints | None) -> Floats:
+        """Martingale residuals."""
+        residuals = np.empty(len(self.times))
+        for members in members_of(batches, len(residuals)):
+            residuals[members] = martingale_residuals(self.times[members], self.events[members])
+        return standardised(residuals, batches)
+
+    def agreement(self, scores: Floats, batches: Ints | None) -> Statistic:
+        return concordance(self.times, self.events, scores, batches)
+
+    def slope(self, unit_scores: Floats, batches: Ints | None) -> float:
+        """Cox's. The partial likelihood is concave, so bisection finds its maximum."""
+        parts = [
+            (self.times[members], self.events[members], unit_scores[members])
+            for members in members_of(batches, len(unit_scores))
+        ]
+
+        def too_steep(slope: Floats) -> Bools:
+            rises = (own @ cox_gradient(times, events, slope * own) for times, events, own in parts)
+            return np.asarray(sum(rises) <= 0)
+
+        low, high = np.log([LEAST_SPREAD, _MOST_SPREAD])
+        return float(bisect_logarithm(too_steep, low, high, _BISECTIONS))
+
+    def scale(self, scores: Floats) -> RiskScale:
+        sets = self.risk_sets
+        hazards = sets.cumulative_hazard(np.exp(np.clip(scores, -_LARGEST_RISK, _LARGEST_RISK)))
+        steps = np.flatnonzero(sets.events)
+        kept = np.union1d(steps[:: 1 + len(steps) // _MOST_TIMES], [len(hazards) - 1])
+        cuts = np.quantile(scores, np.arange(1, len(RISK_GROUPS)) / len(RISK_GROUPS))
+        parts = sets.times[kept], hazards[kept], cuts
+        return RiskScale(*(tuple(part.tolist()) for part in parts))
+
+
+def refuse_late_horizon(horizon: float | None, follow_up: float) -> None:
+    if horizon is not None and horizon >= follow_up:
+        raise DataError(
+            f"{option('horizon', horizon)} is not within the follow-up, which ends at "
+            f"{follow_up:g}. Give it in the unit of the times."
+        )

@@ -1,1 +1,0 @@
-"""What could pass for biology: repeated patients, batches, depth, and columns that tell."""

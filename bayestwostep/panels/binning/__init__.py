@@ -1,0 +1,1 @@
+"""Step one: values become bins, and bins become scores."""

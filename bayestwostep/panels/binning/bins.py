@@ -1,0 +1,186 @@
+"""Step one: values become bin numbers."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bayestwostep.arrays import (
+    EVERY,
+    MISSING,
+    Bools,
+    Codes,
+    Floats,
+    Index,
+    Ints,
+    Numbers,
+    as_floats,
+)
+from bayestwostep.counting.bins import assign_bins, bin_counts, cell_keys, recoded
+from bayestwostep.counting.cuts import quantile_cuts, width_cuts
+from bayestwostep.counting.mdl_cuts import mdl_cuts
+from bayestwostep.data.dataset import Dataset
+from bayestwostep.data.features import Kind
+from bayestwostep.data.outcomes.outcome import Outcome
+from bayestwostep.options.steps import BinMethod
+
+
+@dataclass(frozen=True, eq=False)
+class Bins:
+    cuts: Floats  # (features, bins - 1), in the precision in which values are compared
+    categorical: Bools  # (features,) whose values are bin numbers already
+    known: Bools  # (features, bins) the bins that exist; any other category counts as missing
+
+    def __getitem__(self, features: Index) -> "Bins":
+        return Bins(self.cuts[features], self.categorical[features], self.known[features])
+
+    @property
+    def width(self) -> int:
+        """The most bins that a feature may have."""
+        return int(self.known.shape[1])
+
+    @property
+    def counts(self) -> Ints:
+        """How many bins each feature has."""
+        return np.asarray(self.known.sum(axis=1))
+
+    def assign(self, values: Numbers) -> Codes:
+        """The bin of each value, (features, samples)."""
+        if not self.categorical.any():
+            return assign_bins(_in_precision(values, self.cuts.dtype.type), self.cuts)
+        codes, numeric = _as_codes(values), ~self.categorical
+        if numeric.any():
+            codes[numeric] = self[numeric].assign(values[numeric])
+        with_gaps = self.categorical & ~self.known.all(axis=1)
+        if_known = np.where(self.known[with_gaps], np.arange(self.width), MISSING)
+        codes[with_gaps] = recoded(codes[with_gaps], if_known)
+        return codes
+
+    def listed_cuts(self, feature: int) -> list[float]:
+        """One feature's cuts as the shortest decimals that read back as themselves."""
+        cuts = self.cuts[feature]
+        finite = np.maximum(cuts[cuts < np.inf], np.finfo(cuts.dtype).min)  # JSON has no -inf
+        return [float(str(cut)) for cut in finite]
+
+
+@dataclass(frozen=True, eq=False)
+class Binned:
+    """Some features of a dataset, binned."""
+
+    features: Ints
+    bins: Bins
+    codes: Codes  # (features, samples)
+    fitted_on: Index  # the samples that set the bins
+    even: Bools  # (features,) whose bins are equal steps of a cohort's own quantiles
+
+    def __getitem__(self, chosen: Index) -> "Binned":
+        return Binned(
+            self.features[chosen],
+            self.bins[chosen],
+            self.codes[chosen],
+            self.fitted_on,
+            self.even[chosen],
+        )
+
+    def __len__(self) -> int:
+        return len(self.features)
+
+    def shares_up_to_cuts(self) -> Floats:
+        """Of each feature's values that are present: (features, bins - 1)."""
+        width = self.bins.width
+        totals = bin_counts(cell_keys(self.codes, width), width).cumsum(axis=1)
+        shares: Floats = totals[:, : width - 1] / np.maximum(totals[:, -1:], 1)
+        return shares
+
+    def without_gaps(self) -> "Binned":
+        """The same with the known bins of each feature numbered from 0."""
+        bins = self.bins
+        codes = recoded(self.codes, bins.known.cumsum(axis=1) - 1)
+        known = np.arange(bins.width) < bins.counts[:, None]
+        return replace(self, bins=replace(bins, known=known), codes=codes)
+
+
+@dataclass(frozen=True)
+class Binning:
+    method: BinMethod = "quantile"
+    bins: int = 30  # enough to set one of 20 or 30 classes apart
+
+    @property
+    def uses_labels(self) -> bool:
+        return self.method == "mdl"
+
+    def _precision(self, data: Dataset) -> type[np.floating]:
+        """A value may lie on a quantile cut. In single precision it then gets the same bin
+        whether a file holds doubles, floats or their decimal spelling."""
+        is_single = self.method == "quantile" and not data.features.need_doubles
+        return np.float32 if is_single else np.float64
+
+    def coarsened(self, bins: int) -> "Binning":
+        """The same with at most so many quantile bins."""
+        return replace(self, bins=min(self.bins, bins)) if self.method == "quantile" else self
+
+    def values(self, data: Dataset, features: Index) -> Floats:
+        """Of numeric features, as they are compared with cuts."""
+        stored = data.matrix.take_stored(features)
+        return np.ascontiguousarray(_in_precision(stored, self._precision(data)))
+
+    def apply(self, data: Dataset, features: slice | Ints, fitted_on: Index = EVERY) -> Binned:
+        """Fit bins to the samples `fitted_on`, and assign every sample to them."""
+        precision = self._precision(data)
+        if isinstance(features, slice):
+            features = np.arange(*features.indices(len(data.features)))
+        level_counts = data.features.level_counts[features]
+        values = data.matrix.take_stored(features)
+        if not level_counts.all():
+            values = _in_precision(values, precision)
+        values = np.ascontiguousarray(values)
+        outcome = data.outcome.subset(fitted_on)
+        bins = self._fit(values[:, fitted_on], level_counts, outcome, precision)
+        if not data.features.levels_declared:
+            _forget_unseen_levels(bins, values[:, fitted_on])
+        even = (data.features.kinds[features] == Kind.QUANTILES) & (self.method == "quantile")
+        if even.any():
+            bins.cuts[even, : self.bins - 1] = np.arange(1, self.bins)[: bins.width - 1] / self.bins
+            bins.known[even, : self.bins] = True
+        return Binned(features, bins, bins.assign(values), fitted_on, even)
+
+    def _fit(
+        self, values: Numbers, level_counts: Ints, outcome: Outcome, precision: type[np.floating]
+    ) -> Bins:
+        categorical = level_counts > 0
+        width = int(np.where(categorical, level_counts, self.bins).max(initial=1))
+        # In this order, numpy runs along the many features and not the few bins.
+        cuts = np.full((len(values), width - 1), np.inf, precision, order="F")
+        if not categorical.all():
+            numeric: Index = ~categorical if categorical.any() else EVERY  # which copies nothing
+            cuts[numeric, : self.bins - 1] = self._cuts(as_floats(values[numeric]), outcome)
+        known = np.ones((len(values), width), bool, order="F")
+        known[:, 1:] = cuts < np.inf
+        known[categorical] = np.arange(width) < level_counts[categorical, None]
+        return Bins(cuts, categorical, known)
+
+    def _cuts(self, values: Floats, outcome: Outcome) -> Floats:
+        match self.method:
+            case "quantile":
+                return quantile_cuts(values, self.bins)
+            case "width":
+                return width_cuts(values, self.bins)
+            case "mdl":
+                return mdl_cuts(values, outcome.strata, len(outcome.class_names), self.bins)
+
+
+def _forget_unseen_levels(bins: Bins, training: Numbers) -> None:
+    if bins.categorical.any():
+        codes = _as_codes(training if bins.categorical.all() else training[bins.categorical])
+        seen = [(codes == level).any(axis=1) for level in range(bins.width)]
+        bins.known[bins.categorical] = np.stack(seen, axis=1)
+
+
+def _as_codes(values: Numbers) -> Codes:
+    if values.dtype != np.uint8:
+        values = np.fmax(np.fmin(values, MISSING), 0)  # fmin passes over NaN
+    return values.astype(np.uint8)
+
+
+def _in_precision(values: Numbers, precision: type[np.floating]) -> Floats:
+    with np.errstate(over="ignore"):
+        return as_floats(values).astype(precision, copy=False)

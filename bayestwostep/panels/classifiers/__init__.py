@@ -1,0 +1,1 @@
+"""What is fitted to the binned markers of a panel."""

@@ -1,0 +1,123 @@
+"""The paper's classifier: Naive Bayes or Hidden Naive Bayes, with Weka's estimates."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bayestwostep.arrays import Bools, Codes, Floats, Ints, spans_of
+from bayestwostep.counting.strata import matched
+from bayestwostep.data.dataset import Dataset
+from bayestwostep.data.outcomes.classes import Classes
+from bayestwostep.panels.binning.bins import Binned
+from bayestwostep.panels.classifiers import hnb
+from bayestwostep.panels.classifiers.interface import InnerFolds
+
+_BLOCK_POINTS = 1 << 18  # terms of pairs at a time, which stay in the processor's cache
+
+
+def hnb_log_prior(class_sizes: Floats) -> Floats:
+    """ln P(c) = ln (N_c + 1/K) / (N + 1), with the classes on the first axis."""
+    smoothed = class_sizes + 1 / len(class_sizes)
+    log_prior: Floats = np.log(smoothed / smoothed.sum(axis=0))
+    return log_prior
+
+
+def uniform_prior(level_counts: Ints) -> Floats:
+    """1 / r_i for each feature: (features, 1)."""
+    return 1 / np.maximum(level_counts, 1)[:, None]
+
+
+@dataclass(frozen=True, eq=False)
+class PublishedBayes:
+    """Naive Bayes adds one to every count. HNB spreads one sample over each distribution."""
+
+    counts: hnb.Counts
+    level_counts: Ints  # (markers,) r_i
+
+    @staticmethod
+    def fit(codes: Codes, level_counts: Ints, outcome: Classes, hidden: bool) -> "PublishedBayes":
+        levels = max(2, int(level_counts.max()))
+        return PublishedBayes(hnb.count(codes, levels, outcome, hidden), level_counts)
+
+    @property
+    def intercepts(self) -> Floats:
+        sizes = self.counts.classes
+        if self.counts.pairs is None:
+            log_prior: Floats = np.log((sizes + 1) / (sizes + 1).sum())
+            return log_prior
+        return hnb_log_prior(sizes)
+
+    @property
+    def class_sizes(self) -> Ints:
+        return self.counts.classes.astype(int)
+
+    @property
+    def log_prevalence(self) -> Floats:
+        return np.zeros(len(self.counts.classes))  # the intercepts hold it already
+
+    @cached_property
+    def tables(self) -> hnb.Tables:
+        single, pairs = self.counts.single, self.counts.pairs
+        totals, prior = single.sum(axis=2, keepdims=True), uniform_prior(self.level_counts)
+        if pairs is None:
+            return hnb.Tables(
+                (single + 1) / (totals + np.maximum(self.level_counts, 1)[:, None]), None
+            )
+        given = hnb.smoothed(pairs, pairs.sum(axis=2, keepdims=True), prior[:, :, None, None])
+        parents = hnb.Parents(given, hnb.conditional_information(pairs.astype(np.intp)))
+        return hnb.Tables(hnb.smoothed(single, totals, prior), parents)
+
+    def points(self, codes: Codes) -> Floats:
+        whole = np.array([len(codes)])
+        blocks = [hnb.log_factors(self.tables, block, whole) for block in self._blocks(codes)]
+        return np.concatenate(blocks, axis=1).transpose(2, 0, 1)
+
+    def prefix_scores(self, codes: Codes, sizes: Ints) -> Floats:
+        """The log scores of the panels of the first markers: (sizes, classes, samples)."""
+        scores: Floats = self.intercepts[:, None] + self.prefix_likelihoods(codes, sizes)
+        return scores
+
+    def prefix_likelihoods(self, codes: Codes, sizes: Ints) -> Floats:
+        """The same without the prior."""
+        adding = np.eye(len(sizes)).repeat(sizes, axis=1)
+        factors = (hnb.log_factors(self.tables, block, sizes) for block in self._blocks(codes))
+        totals = [
+            (adding @ own.reshape(len(own), -1)).reshape(len(sizes), *own.shape[1:])
+            for own in factors
+        ]
+        return np.ascontiguousarray(np.concatenate(totals, axis=1).swapaxes(1, 2))
+
+    def _blocks(self, codes: Codes) -> list[Codes]:
+        samples = _BLOCK_POINTS // (len(self.counts.classes) * len(codes) ** 2)
+        return [codes[:, span] for span in spans_of(codes.shape[1], samples)]
+
+
+@dataclass(frozen=True)
+class PublishedLearner:
+    hidden: bool = True
+
+    @property
+    def description(self) -> str:
+        return "Hidden Naive Bayes" if self.hidden else "Naive Bayes"
+
+    def tuned(self, variant: int, factor: float) -> "PublishedLearner":
+        return self
+
+    def without_parents(self) -> "PublishedLearner":
+        return PublishedLearner(hidden=False)
+
+    def fit(self, binned: Binned, data: Dataset) -> PublishedBayes:
+        return self._fit_to(binned, data, np.ones(len(data), bool))
+
+    def _fit_to(self, binned: Binned, data: Dataset, training: Bools) -> PublishedBayes:
+        counted = matched(data.classes.labels, data.batch_codes, training)
+        codes, outcome = binned.codes[:, counted], data.classes.subset(counted)
+        return PublishedBayes.fit(codes, binned.bins.counts, outcome, self.hidden)
+
+    def held_out_scores(self, folds: InnerFolds, data: Dataset, sizes: Ints) -> Iterator[Floats]:
+        for span, training, tested in zip(folds.spans, folds.trainings, folds.tested):
+            binned = folds.candidates[span]
+            classifier = self._fit_to(binned, data, training)
+            yield classifier.prefix_scores(binned.codes[:, tested], sizes)[None]

@@ -1,0 +1,1 @@
+"""Step two: features are put in order."""

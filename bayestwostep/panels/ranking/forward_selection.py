@@ -1,0 +1,154 @@
+"""Order features by what each adds to a discriminant, whose Cholesky factor grows row by row."""
+
+import numpy as np
+
+from bayestwostep.arrays import Bools, Floats, Ints
+from bayestwostep.panels.classifiers.discriminant import VARIANCE_FLOOR, Moments
+
+_SAME_MARKER = 0.97  # the correlation past which a feature only repeats another
+_LEAST_VARIANCE = 1e-5  # of a contrast that is not constant; less is rounding error
+_BHATTACHARYYA = 8  # two normal classes at the distance d overlap by exp(-d^2 / 8)
+_MOST_OVERLAPS = 10_000  # that a step works out: all of them, for up to four classes
+_FEWEST_TRIED = 16
+_TIE, _TINY = 1e-5, 1e-30  # about what single precision can tell, and hold
+
+
+def forward_orders(moments: Moments, owners: Ints, allowed: Bools, count: int) -> list[Ints]:
+    """For each training set, the first `count` owners among its `allowed` contrasts.
+
+    Each is chosen for the contrast that most lowers the overlap: the sum over pairs of classes of
+    exp(-d^2 / 8), where d is their Mahalanobis distance. All the contrasts of a chosen owner then
+    enter. Ties go to the first contrast. No cell may be missing.
+    """
+    rows_of_owners = np.bincount(owners)
+    factor = _GrowingFactors(moments, allowed, int(np.sort(rows_of_owners)[-count:].sum()))
+    own_owners = owners.take(factor.contrasts)
+    orders: list[list[int]] = [[] for _ in allowed]
+    waiting: list[list[int]] = [[] for _ in allowed]  # further rows of the last owner
+    while True:
+        rows, is_open = factor.best_rows()
+        is_finished = True
+        for training, (order, queue) in enumerate(zip(orders, waiting)):
+            if not queue and is_open[training] and len(order) < count:
+                order.append(own_owners[training, rows[training]])
+                if rows_of_owners[order[-1]] > 1:
+                    queue += np.flatnonzero(own_owners[training] == order[-1]).tolist()
+            if queue:
+                rows[training] = queue.pop(0)
+            if len(order) < count and (is_open[training] or queue):
+                is_finished = False
+        if is_finished:
+            return [np.array(order, int) for order in orders]
+        factor.add(np.array(rows))
+
+
+def _first_of_best(values: Floats) -> Ints:
+    """In each row. A matrix product rounds two copies of a feature differently."""
+    firsts: Ints = (values >= (1 - _TIE) * values.max(axis=1, keepdims=True)).argmax(axis=1)
+    return firsts
+
+
+class _GrowingFactors:
+    """What is left of each contrast, given those that have entered each training set's factor.
+
+    Arrays are (trainings, ..., rows), where a set's rows are its own contrasts, and then others as
+    padding. A row that may not enter has infinite variance. S and the squared means are divided by
+    the share that shrinkage keeps, which leaves covariances and distances as they are.
+    """
+
+    def __init__(self, moments: Moments, allowed: Bools, most_rows: int) -> None:
+        trainings, classes, contrasts = moments.means.shape
+        self._moments, self._each = moments, np.arange(trainings)
+        allowed_first = np.argsort(~allowed, axis=1, kind="stable")
+        longest_list = allowed.sum(axis=1).max()
+        self.contrasts = allowed_first[:, :longest_list]
+        self._own_places = self._each[:, None] * contrasts + self.contrasts
+        self._row_starts = self._each * self.contrasts.shape[1]
+        self._by_sample = np.ascontiguousarray(moments.cells.T)
+        self._centres = moments.centres.take(self._own_places)
+
+        kept = moments.trainings.kept[:, None]
+        means = self._own(moments.means - moments.middles) / np.sqrt(kept[:, None])
+        self._means = means[:, :1].copy() if classes == 2 else means  # the other is its opposite
+        self._first, self._second = np.triu_indices(self._means.shape[1], 1)
+        self._distances = np.zeros((trainings, len(self._first)), means.dtype)  # d^2 of each pair
+
+        # What is explained of a covariance is sum_k sign_k column_ik column_jk: first by the
+        # classes, and then by each row that enters.
+        of_classes, signs = moments.explained()
+        self._columns = np.empty((trainings, len(signs) + most_rows, means.shape[2]), means.dtype)
+        self._columns[:, : len(signs)] = self._own(of_classes)
+        self._signs = np.append(signs, np.ones(most_rows, signs.dtype))
+        self._entered = len(signs)
+
+        totals = moments.variances - VARIANCE_FLOOR + signs @ of_classes**2
+        is_open = allowed & (totals > _LEAST_VARIANCE)
+        self._variances = np.where(is_open, moments.variances / kept, np.inf).take(self._own_places)
+        self._deviations = np.sqrt(np.maximum(totals, 0)).take(self._own_places)
+
+    def _own(self, values: Floats) -> Floats:
+        """From (trainings, any, contrasts)."""
+        return np.stack([own.take(rows, axis=1) for own, rows in zip(values, self.contrasts)])
+
+    def best_rows(self) -> tuple[list[int], list[bool]]:
+        """Also whether each is open, which it is unless none is left."""
+        if len(self._first):
+            rows = self._least_overlapping()
+        else:  # with one pair, the least overlap is at the greatest distance
+            rows = _first_of_best((self._means[:, 0] ** 2 + _TINY) / self._variances)
+        return rows.tolist(), np.isfinite(self._variances.take(self._row_starts + rows)).tolist()
+
+    def _least_overlapping(self) -> Ints:
+        distances = self._distances
+        overlaps = np.exp((distances.min(axis=1, keepdims=True) - distances) / _BHATTACHARYYA)
+        affordable = max(_MOST_OVERLAPS // overlaps.shape[1], _FEWEST_TRIED)
+        if self._means.shape[2] <= affordable:
+            return self._best_among(self._means, self._variances, overlaps)
+        tried, each = self._promising(overlaps, affordable), self._each[:, None]
+        means, variances = self._means[each, :, tried].mT, self._variances[each, tried]
+        return np.asarray(tried[self._each, self._best_among(means, variances, overlaps)])
+
+    def _best_among(self, means: Floats, variances: Floats, overlaps: Floats) -> Ints:
+        gains = (means.take(self._first, axis=1) - means.take(self._second, axis=1)) ** 2
+        gains /= -_BHATTACHARYYA * variances[:, None]
+        left = (overlaps[:, None] @ np.exp(gains, out=gains))[:, 0]
+        return _first_of_best(np.isfinite(variances) / np.maximum(left, _TINY))
+
+    def _promising(self, overlaps: Floats, count: int) -> Ints:
+        """The rows that lower the overlap most to first order."""
+        trainings, classes, _ = self._means.shape
+        laplacians = np.zeros((trainings, classes, classes), overlaps.dtype)
+        laplacians[:, self._first, self._second] = -overlaps
+        laplacians[:, self._second, self._first] = -overlaps
+        laplacians[:, range(classes), range(classes)] = -laplacians.sum(axis=2)
+        spreads = np.einsum("tcr,tcr->tr", laplacians @ self._means, self._means)
+        slopes = np.maximum(spreads, _TINY) / self._variances
+        return np.sort(np.argpartition(-slopes, count, axis=1)[:, :count], axis=1)
+
+    def add(self, rows: Ints) -> None:
+        """One for each training set. A set that is finished may be given any."""
+        places = (self._row_starts + rows)[:, None]
+        covariances = self._total_covariances(places)
+        earlier = self._columns[:, : self._entered]
+        weights = earlier[self._each, None, :, rows] * self._signs[: self._entered]
+        deviations = np.sqrt(self._variances.take(places))
+        column = self._columns[:, self._entered]
+        np.divide(covariances - (weights @ earlier)[:, 0], deviations, out=column)
+        self._entered += 1
+
+        class_means = self._means[self._each, :, rows] / deviations
+        self._means -= class_means[:, :, None] * column[:, None]
+        self._variances -= column * column
+        if len(self._first):
+            self._distances += (class_means[:, self._first] - class_means[:, self._second]) ** 2
+
+        limits = _SAME_MARKER * self._deviations.take(places) * self._deviations
+        np.putmask(self._variances, np.abs(covariances) > limits, np.inf)
+        self._variances.put(places, np.inf)
+
+    def _total_covariances(self, places: Ints) -> Floats:
+        """Of each row with one, whose classes are not allowed for."""
+        cells = self._moments.cells.take(self.contrasts.take(places[:, 0]), axis=0)
+        weighted = (cells - self._centres.take(places)) * self._moments.trainings.weights
+        covariances: Floats = (weighted @ self._by_sample).take(self._own_places)
+        return covariances

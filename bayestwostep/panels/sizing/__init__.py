@@ -1,0 +1,1 @@
+"""Step three: how many of the ranked features form the panel."""

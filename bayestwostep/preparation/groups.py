@@ -1,0 +1,203 @@
+"""Find the samples that belong together: by a column's name, by evidence, and by their values."""
+
+import math
+from collections.abc import Collection
+from functools import cached_property
+
+import numpy as np
+
+from bayestwostep.arrays import Floats, Ints
+from bayestwostep.counting.strata import cross_table
+from bayestwostep.data import names
+from bayestwostep.data.dataset import Dataset
+from bayestwostep.data.design import Groups
+from bayestwostep.preparation.columns import codes_of, distinct_values, whole_numbered
+from bayestwostep.preparation.resemblance import (
+    MOST_REPLICATES,
+    Neighbours,
+    can_find_near_identical,
+)
+
+_FAMILIES_PER_CLASS = 5  # with fewer, PLINK's family column most likely holds populations
+_FEWEST_MATCHED_SETS = 10  # each has one case by chance in a thousand studies
+_FEWEST_FEATURES = 4  # for a correlation between samples
+_LEAST_AGREEMENT = 1 / 4  # of the nearest neighbours, if the column has a partner for each sample
+_LEAST_EVIDENCE = math.log(1e5)  # allows for a hundred columns at one in a thousand
+_MOST_CODE_COLUMNS = 5  # if more features follow the neighbours, they are measurements of copies
+_MOST_SPELT_OUT = 200  # features; more are screened first
+_SCREENED_PAIRS = 64
+
+
+def find_groups(data: Dataset, given: str | None, kept: Collection[str] = ()) -> Groups | None:
+    """`given` is the user's column, if any. The features in `kept` are never taken for one."""
+    search = _Search(data, kept)
+    by_user = None
+    if given is None:
+        search.add_named_column()
+        search.add_evident_columns()
+    else:
+        column = data.column_named(given)
+        by_user = codes_of(data.annotation(column))
+        search.add(column, by_user)
+    near_identical = search.add_near_identical()
+    if not search.columns and not near_identical:
+        return None
+    return Groups(search.codes, tuple(search.columns), near_identical, by_user)
+
+
+class _Search:
+    def __init__(self, data: Dataset, kept: Collection[str]) -> None:
+        self._data = data
+        self._coded_features = whole_numbered(data, kept)
+        self.codes: Ints = np.arange(len(data))
+        self.columns: list[str] = []
+
+    @cached_property
+    def _neighbours(self) -> Neighbours:
+        return Neighbours.of(self._data)
+
+    @cached_property
+    def _annotations(self) -> dict[str, list[str]]:
+        data, batches = self._data, self._data.design.batches
+        taken = *data.outcome.columns, batches and batches.column
+        return {
+            name: cells
+            for name, cells in sorted(data.samples.annotations.items())
+            if name not in taken and cells != data.samples.ids
+        }
+
+    def _spelt_out(self, features: Ints) -> dict[str, list[str]]:
+        known = self._data.features
+        by_name = known.sorted_by_name(features).tolist()
+        return {known.names[feature]: self._data.spelt_out(feature) for feature in by_name}
+
+    def add(self, column: str, codes: Ints) -> None:
+        self.columns.append(column)
+        firsts = np.unique(codes, return_index=True)[1]
+        self.codes = _joined(self.codes, np.stack([np.arange(len(codes)), firsts[codes]]))
+
+    def add_named_column(self) -> None:
+        """The coarsest that is named like patient or family, and whose values repeat."""
+        data, coded = self._data, self._coded_features
+        named = coded[list(map(names.names_groups, data.features.names_of(coded)))]
+        counts = {}
+        columns = self._annotations | self._spelt_out(named)
+        for name, cells in columns.items():
+            if name == "FID":
+                fewest = _FAMILIES_PER_CLASS * len(data.outcome.strata_sizes) + 1
+            elif names.names_samples(name):  # in a table of cells, `sample` repeats too
+                fewest = names.FEWEST_GROUPS
+            else:
+                continue
+            if fewest <= (distinct := distinct_values(cells)) < sum(map(bool, cells)):
+                counts[name] = distinct
+        if counts:
+            coarsest = min(counts, key=counts.__getitem__)
+            self.add(coarsest, codes_of(columns[coarsest]))
+
+    def add_evident_columns(self) -> None:
+        """Matched sets; then, while any column joins nearest neighbours, the one that does best.
+
+        Neighbours are sought outside the groups so far, so that the patient is found after the
+        biopsy, and the patient's age is not.
+        """
+        candidates = _repeating(self._annotations)
+        for name, codes in candidates.items():
+            if not self.columns and _are_matched_sets(codes, self._data.outcome.strata):
+                self.add(name, codes)
+        if len(self._data.features) < _FEWEST_FEATURES:
+            return
+        candidates |= self._evident_features()
+        while candidates:
+            evidence = {name: self._evidence(codes) for name, codes in candidates.items()}
+            best = max(evidence, key=evidence.__getitem__)
+            if evidence[best] < _LEAST_EVIDENCE:
+                return
+            self.add(best, candidates.pop(best))
+
+    def _evident_features(self) -> dict[str, Ints]:
+        data, coded = self._data, self._coded_features
+        levels = data.features.level_counts[coded]
+        coded = coded[(levels == 0) | (levels >= len(data) / MOST_REPLICATES)]
+        if len(coded) > _MOST_SPELT_OUT:
+            coded = coded[self._follow_neighbours(coded)]
+            if len(coded) > _MOST_SPELT_OUT:
+                return {}
+        repeats = [_repeats_a_few_times(data.matrix.row(feature)) for feature in coded.tolist()]
+        found = _repeating(self._spelt_out(coded[repeats]))
+        found = {name: c for name, c in found.items() if self._evidence(c) >= _LEAST_EVIDENCE}
+        return found if len(found) <= _MOST_CODE_COLUMNS else {}
+
+    def _follow_neighbours(self, features: Ints) -> list[bool]:
+        """A quick look at whether each is often equal in neighbours, and seldom otherwise."""
+        pairs = self._neighbours.pairs_outside(self.codes)
+        pairs = pairs[:, :: 1 + pairs.shape[1] // _SCREENED_PAIRS]
+        if not pairs.size:
+            return [False] * len(features)
+        follow: list[bool] = []
+        for _, block in self._data.matrix.subset(features, pairs.ravel()).blocks():
+            first, second = np.split(block, 2, axis=1)
+            in_neighbours = (first == second).mean(axis=1)
+            in_strangers = (first == np.roll(second, len(second.T) // 2, axis=1)).mean(axis=1)
+            follow += (in_neighbours >= _LEAST_AGREEMENT + 2 * in_strangers).tolist()
+        return follow
+
+    def _evidence(self, codes: Ints) -> float:
+        """-ln of Chernoff's bound on so many neighbours sharing a value by chance; 0 for few."""
+        first, second = self._neighbours.pairs_outside(self.codes)
+        sizes = np.bincount(codes)[codes]
+        agreeing = int((codes[first] == codes[second]).sum())
+        expected = float((sizes[first] - 1).sum()) / (len(codes) - 1)
+        possible = int(((sizes[first] > 1) & (sizes[second] > 1)).sum())
+        if agreeing <= max(expected, _LEAST_AGREEMENT * possible):
+            return 0
+        return agreeing * math.log(agreeing / expected) - agreeing + expected
+
+    def add_near_identical(self) -> int:
+        """How many samples that joins to one of another group."""
+        if not can_find_near_identical(self._data):
+            return 0
+        pairs = self._neighbours.near_identical_pairs()
+        pairs = pairs[:, self.codes[pairs[0]] != self.codes[pairs[1]]]
+        if not pairs.size:
+            return 0
+        joined = _joined(self.codes, pairs)
+        if joined.max() + 1 < names.FEWEST_GROUPS:
+            return 0
+        self.codes = joined
+        return len(np.unique(pairs))
+
+
+def _repeats_a_few_times(values: Floats | Ints) -> bool:
+    """Whether there are enough values, and at least two repeat, but most not often."""
+    sizes = np.unique(values, return_counts=True, equal_nan=False)[1]
+    usual_size = (sizes**2).sum() / sizes.sum()
+    return bool(
+        len(sizes) >= names.FEWEST_GROUPS
+        and (sizes > 1).sum() > 1
+        and usual_size <= MOST_REPLICATES
+    )
+
+
+def _repeating(columns: dict[str, list[str]]) -> dict[str, Ints]:
+    coded = {
+        name: codes_of(cells) for name, cells in columns.items() if len(set(cells)) < len(cells)
+    }
+    return {name: codes for name, codes in coded.items() if _repeats_a_few_times(codes)}
+
+
+def _are_matched_sets(codes: Ints, labels: Ints) -> bool:
+    """Whether every value has just one sample of some class, and has others beside it."""
+    table = cross_table(labels, codes)
+    has_a_case_each = (table == 1).all(axis=0).any() and (table.sum(axis=1) > 1).all()
+    return bool(len(table) >= _FEWEST_MATCHED_SETS and has_a_case_each)
+
+
+def _joined(codes: Ints, pairs: Ints) -> Ints:
+    """The groups that result if the samples of each pair share one, numbered from 0."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    count = codes.max() + 1
+    links = coo_array((np.ones(pairs.shape[1]), tuple(codes[pairs])), (count, count))
+    return np.asarray(connected_components(links, directed=False)[1][codes], int)

@@ -1,0 +1,90 @@
+"""Groups are found from evidence, wherever their column is and whatever its name."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from simulate import dataset_with, metric, replicated, save, study, turned
+
+from bayestwostep.preparation.design import designed
+
+
+def groups_of(values, labels, **columns):
+    return designed(dataset_with(values, labels, **columns)).design.groups
+
+
+def related(rng, person, noise, features=400):
+    return rng.normal(size=(features, person.max() + 1))[:, person] + rng.normal(
+        0, noise, (features, len(person))
+    )
+
+
+def test_a_weak_resemblance_finds_the_column_and_not_its_echoes(rng):
+    person = np.arange(90) // 3
+    age, other = rng.integers(40, 70, 30)[person], rng.permutation(person)
+    found = groups_of(related(rng, person, 2), person % 2, age=age, tube=other, xq=person)
+    assert found.columns == ("xq",) and found.codes.max() == 29
+
+
+def test_the_patient_is_found_behind_the_biopsy(rng):
+    biopsy = np.arange(96) // 2
+    values = related(rng, biopsy, 0.2) + related(rng, biopsy // 2, 0) * 0.6
+    found = groups_of(values, biopsy // 2 % 2, a=biopsy, b=biopsy // 2)
+    assert found.codes.max() == 23
+
+
+def test_strangers_stay_apart(rng):
+    age = rng.integers(40, 80, 200)
+    values = rng.normal(size=(300, 200))
+    values[:10] += (age - 60) / 10
+    values[10:100] += rng.normal(size=200) + 3 * (np.arange(200) % 3)
+    assert groups_of(values, np.arange(200) % 2, age=age, donor=age % 2) is None
+    assert groups_of(rng.poisson(12, (300, 60)), np.arange(60) % 2) is None
+
+
+@pytest.mark.parametrize("noise", [0.2, 1])
+def test_replicates_need_no_column(rng, noise):
+    person = rng.permutation(np.arange(80) // rng.integers(2, 5))
+    found = groups_of(related(rng, person, noise, 1000), person % 2)
+    assert len(set(zip(found.codes, person))) == len(set(person)) == found.codes.max() + 1
+
+
+def test_matched_pairs_are_groups():
+    pair = np.arange(40) // 2
+    values = np.random.default_rng(0).normal(size=(3, 40))
+    assert groups_of(values, np.arange(40) % 2, stratum=pair).columns == ("stratum",)
+
+
+def test_no_gene_of_copied_counts_is_taken_for_a_column():
+    values = np.random.default_rng(0).poisson(40, (100, 30)).repeat(2, axis=1)
+    found = groups_of(values, np.arange(60) // 2 % 2)
+    assert found.columns == () and found.near_identical == 60
+
+
+@pytest.mark.parametrize("place", ["number", "word", "row", "among counts"])
+def test_the_column_may_be_anywhere(sh, place):
+    frame = replicated(features=260)
+    cage = frame.pop("patient")
+    if place == "among counts":
+        frame.iloc[:, 2:] = (np.exp(frame.iloc[:, 2:]) * 30).round()
+    frame.insert(100, "cage", cage if place in ("word", "row") else pd.factorize(cage)[0] * 7)
+    if place == "row":
+        frame = frame.set_index("sample").T.reset_index()
+    save(frame, sh.folder / "d.tsv")
+    ran = sh("b2s rank d.tsv | b2s hnb-select | b2s evaluate --repeats 1")
+    assert "same 'cage' stay together" in ran.err and "x 260 features" in ran.err
+    assert metric(ran, "balanced_accuracy", column="low") < 0.5
+
+
+def test_fixed_folds_are_kept_with_a_warning(sh):
+    matrix, sheet = turned(replicated().drop(columns="patient"))
+    save(matrix, sh.folder / "d.tsv")
+    save(sheet.assign(fold=np.arange(90) // 30), sh.folder / "s.tsv")
+    ran = sh("b2s hnb-select d.tsv --samples s.tsv --size 20 | b2s evaluate --fold-by fold")
+    assert "90 samples are near-identical" in ran.err and metric(ran, "accuracy") > 0.9
+    assert "100.0% of the tested" in ran.err and "do not show" in ran.err
+
+
+def test_a_two_valued_donor_is_a_feature(sh):
+    save(study(features=5).assign(donor=["living", "deceased"] * 30), sh.folder / "d.tsv")
+    err = sh("b2s evaluate d.tsv").err
+    assert "together" not in err and "x 6 features" in err
