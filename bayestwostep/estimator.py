@@ -16,8 +16,8 @@ from bayestwostep.errors import BayesTwoStepWarning, UserError, require, spelt_o
 from bayestwostep.io.cells import Roles
 from bayestwostep.io.reading import read_features, read_table
 from bayestwostep.io.stored.panels import panel_document
+from bayestwostep.options.commands import RunOptions
 from bayestwostep.options.rules import InMemory
-from bayestwostep.options.running import RunOptions
 from bayestwostep.options.steps import SelectOptions, named_columns
 from bayestwostep.options.tables import ReadOptions
 from bayestwostep.panels.study import Study

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 
-from bayestwostep.io.formats.bif import parse_bif
+from bayestwostep.io.stored.bif import parse_bif
 from bayestwostep.networks.graphs import members
 
 

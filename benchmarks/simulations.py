@@ -12,7 +12,7 @@ from bayestwostep.data.samples import Samples
 from bayestwostep.evaluation.methods import OWN_METHOD
 from bayestwostep.evaluation.metrics import measure
 from bayestwostep.evaluation.validation import Comparison, validate
-from bayestwostep.options.evaluation import Plan
+from bayestwostep.options.commands import Plan
 from bayestwostep.options.tables import ReadOptions
 from bayestwostep.panels.procedure import DEFAULT
 from bayestwostep.preparation.design import designed

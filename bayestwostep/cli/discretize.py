@@ -9,7 +9,7 @@ from bayestwostep.cli.invoking import parsed
 @shared.discretizing
 @shared.file("--cuts", help="Write each bin's limits.")
 @shared.study
-@shared.graded
+@shared.outcome
 @shared.table_output
 @shared.running
 def command(**_: object) -> None:

@@ -3,7 +3,7 @@ import click
 from bayestwostep.cli import options as shared
 from bayestwostep.cli import summaries
 from bayestwostep.cli.invoking import parsed
-from bayestwostep.options.evaluation import Baseline
+from bayestwostep.options.commands import Baseline
 
 
 @click.command()
@@ -43,7 +43,7 @@ from bayestwostep.options.evaluation import Baseline
 @shared.ranking
 @shared.discretizing
 @shared.study
-@shared.graded
+@shared.outcome
 @shared.results
 @shared.running
 @shared.scheduler
@@ -61,4 +61,4 @@ def command(**_: object) -> None:
     from bayestwostep.workflows.evaluate import Request, run
 
     request, display = parsed(Request)
-    summaries.of_evaluation(run(request, display).result, display)
+    summaries.of_evaluation(run(request, display), display)

@@ -15,7 +15,7 @@ from bayestwostep.cli.invoking import parsed
 @shared.ranking
 @shared.discretizing
 @shared.study
-@shared.graded
+@shared.outcome
 @shared.table_output
 @shared.running
 def command(**_: object) -> None:

@@ -11,7 +11,7 @@ from bayestwostep.cli.invoking import parsed
 @shared.reading
 @shared.kinds
 @shared.classes
-@shared.graded
+@shared.outcome
 @shared.results
 @shared.quiet
 def command(**_: object) -> None:

@@ -3,7 +3,7 @@ import click
 from bayestwostep.cli import options as shared
 from bayestwostep.cli import summaries
 from bayestwostep.cli.invoking import parsed
-from bayestwostep.options.networks import PenaltyName, Search
+from bayestwostep.options.commands import PenaltyName, Search
 
 
 @click.command()

@@ -90,7 +90,7 @@ classes = together(
     click.option("--classes", metavar="A,B", callback=_comma_list, help="Keep only these classes."),
     click.option("--one-vs-rest", metavar="A", help="Merge all the other classes."),
 )
-graded = together(
+outcome = together(
     click.option("--outcome", metavar="COLUMN", help="Predict this number, in place of a class."),
     click.option("--time", metavar="COLUMN", help="Predict survival: each time of follow-up."),
     click.option("--event", metavar="COLUMN", help="Whether that time ended in the event."),

@@ -11,7 +11,7 @@ from bayestwostep.cli.invoking import parsed
 @shared.file("--scores", help="Write every feature's rank and score.")
 @shared.discretizing
 @shared.study
-@shared.graded
+@shared.outcome
 @shared.table_output
 @shared.running
 def command(**_: object) -> None:

@@ -1,18 +1,29 @@
-"""From test statistics to p-values and false discovery rates."""
+"""P-values, false discovery rates, and the few roots and maxima that they and calibration need.
+
+Every panel command comes here. Importing scipy.special and scipy.optimize would add 0.1 s each, a
+fifth of a small job, and 70 MB under `ulimit -v`. The tests hold these functions to SciPy's.
+"""
 
 import math
+from collections.abc import Callable
 from functools import cache
 
 import numpy as np
 
-from bayestwostep.arrays import Floats
+from bayestwostep.arrays import Bools, Floats
+from bayestwostep.counting.concordance import Statistic
+
+_NEWTON_STEPS, _SETTLED = 50, 1e-8
+_LONGEST_STEP = 2  # in log odds; a longer one may overshoot where the curve is flat
+_LEAST_INFORMATION = 1e-9  # of a sample whose probability is 0 or 1
+_LEAST_QUANTILE, _BISECTIONS = 1e-3, 24  # which give a quantile to within a millionth of itself
 
 
 def chi_square_tail(statistics: Floats, freedom: int) -> Floats:
     """P(X > x) for chi-squared with whole degrees of freedom, by its finite series.
 
     With h = x / 2, each two further degrees add e^-h h^a / Gamma(a + 1), where a is half of the
-    degrees so far. SciPy has this, but importing it takes 0.2 s, a third of a small job.
+    degrees so far.
     """
     half = np.maximum(np.asarray(statistics, float) / 2, np.finfo(float).tiny)
     if freedom % 2:
@@ -28,17 +39,12 @@ def chi_square_tail(statistics: Floats, freedom: int) -> Floats:
 
 @cache
 def chi_square_quantile(tail: float, freedom: int) -> float:
-    """The x that chi-squared exceeds with this probability, to within a thousandth."""
+    """The x that chi-squared exceeds with this probability."""
     surprise = -math.log(tail)
-    # Laurent and Massart's upper bound.
-    low, high = 0.0, freedom + 2 * math.sqrt(freedom * surprise) + 2 * surprise
-    while high - low > 1e-3:
-        middle = (low + high) / 2
-        if chi_square_tail(np.array([middle]), freedom)[0] > tail:
-            low = middle
-        else:
-            high = middle
-    return high
+    highest = freedom + 2 * math.sqrt(freedom * surprise) + 2 * surprise  # Laurent and Massart
+    low, high = np.log([[_LEAST_QUANTILE], [highest]])
+    found = bisect_logarithm(lambda x: chi_square_tail(x, freedom) <= tail, low, high, _BISECTIONS)
+    return float(found[0])
 
 
 def q_values(p_values: Floats) -> Floats:
@@ -48,3 +54,30 @@ def q_values(p_values: Floats) -> Floats:
     result = np.empty(len(order))
     result[order] = np.minimum.accumulate(rates[::-1])[::-1]
     return result
+
+
+def bisect_logarithm(
+    is_too_high: Callable[[Floats], Bools], low: Floats, high: Floats, steps: int
+) -> Floats:
+    """Where a rising test turns true, for many problems at once. The limits are logarithms."""
+    for _ in range(steps):
+        middle = (low + high) / 2
+        too_high = is_too_high(np.exp(middle))
+        low, high = np.where(too_high, low, middle), np.where(too_high, middle, high)
+    return np.exp((low + high) / 2)
+
+
+def logistic_coefficient(
+    terms: Floats, offsets: Floats, are_cases: Bools, weights: Floats
+) -> Statistic:
+    """The coefficient of the last of terms (terms, samples), by Newton's method."""
+    coefficients = np.zeros(len(terms))
+    for _ in range(_NEWTON_STEPS):
+        chances = (1 + np.tanh((offsets + coefficients @ terms) / 2)) / 2
+        information = terms * (weights * chances * (1 - chances) + _LEAST_INFORMATION) @ terms.T
+        influence = np.linalg.solve(information, terms * (weights * (are_cases - chances)))
+        step = influence.sum(axis=1)
+        coefficients += step / max(np.abs(step).max() / _LONGEST_STEP, 1)
+        if np.abs(step).max() < _SETTLED:
+            break
+    return Statistic(float(coefficients[-1]), influence[-1])

@@ -15,8 +15,7 @@ from bayestwostep.evaluation.standardising import Standardiser
 from bayestwostep.panels.ranking.ranker import DEFAULT_TOP
 from bayestwostep.panels.sizing.choice import Selector
 from bayestwostep.panels.sizing.cross_validation import INNER_FOLDS, candidate_sizes
-from bayestwostep.preparation.inputs import Inputs
-from bayestwostep.preparation.preparation import Preparation
+from bayestwostep.preparation.preparation import Inputs, Preparation
 
 MOST_CELLS = 250_000_000  # 2 GB a copy, as scikit-learn needs doubles in memory
 

@@ -17,8 +17,8 @@ from bayestwostep.evaluation.intervals import Estimate, Intervals, weightings
 from bayestwostep.evaluation.methods import OWN_METHOD
 from bayestwostep.evaluation.metrics import Key, balanced_accuracy, measure
 from bayestwostep.evaluation.results import Evaluation, Split
-from bayestwostep.options.evaluation import Plan
-from bayestwostep.preparation.classes import positive_class, required_positive
+from bayestwostep.options.commands import Plan
+from bayestwostep.preparation.outcomes import positive_class, required_positive
 
 _ACCURACY, _BALANCED, _AUC = Key("accuracy"), Key("balanced_accuracy"), Key("auc")
 _COMPARED = _ACCURACY, _BALANCED, _AUC

@@ -7,7 +7,7 @@ import numpy as np
 from bayestwostep.arrays import Bools, Floats, Ints
 from bayestwostep.counting.auc import area_under_curve
 from bayestwostep.counting.concordance import Statistic
-from bayestwostep.counting.solvers import logistic_coefficient
+from bayestwostep.counting.significance import logistic_coefficient
 from bayestwostep.data.outcomes.class_calibration import ClassPrediction
 from bayestwostep.evaluation.intervals import Estimate, Z, wilson
 from bayestwostep.evaluation.metrics import Key

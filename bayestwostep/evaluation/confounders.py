@@ -14,7 +14,7 @@ from bayestwostep.data.features import Kind
 from bayestwostep.data.samples import numbered
 from bayestwostep.data.spelling import folded, is_number
 from bayestwostep.evaluation.results import AnyEvaluation, Confounder
-from bayestwostep.preparation.counts import FEWEST_FEATURES
+from bayestwostep.preparation.depth import FEWEST_FEATURES
 
 _MISSING = "share of missing cells"
 ERROR_RATE = 0.05  # that any quantity is named by chance

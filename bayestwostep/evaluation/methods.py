@@ -10,10 +10,9 @@ from bayestwostep.data.outcomes.class_calibration import ClassPrediction
 from bayestwostep.data.outcomes.classes import Classes
 from bayestwostep.data.outcomes.predictions import Prediction
 from bayestwostep.errors import UsageError, option
-from bayestwostep.options.evaluation import Baseline
+from bayestwostep.options.commands import Baseline
 from bayestwostep.panels.procedure import Procedure
-from bayestwostep.preparation.inputs import Inputs
-from bayestwostep.preparation.preparation import NO_PREPARATION
+from bayestwostep.preparation.preparation import NO_PREPARATION, Inputs
 
 OWN_METHOD, COVARIATES = "nb-hnb", "covariates"
 
@@ -70,15 +69,14 @@ class CommonestClass:
     classes: Classes  # of the training samples
     inputs: Inputs = field(default_factory=Inputs)
 
+    @staticmethod
+    def fit(training: Dataset, with_sizes: bool) -> tuple[Model, Mapping[int, Model]]:
+        return CommonestClass(training.classes), {}
+
     def from_values(self, values: Floats) -> Prediction:
         sizes = self.classes.strata_sizes
         priors = (sizes / sizes.sum())[:, None].repeat(values.shape[1], axis=1)
         return ClassPrediction(priors.argmax(axis=0), priors, priors, self.classes.names)
-
-
-class Majority:
-    def fit(self, training: Dataset, with_sizes: bool) -> tuple[Model, Mapping[int, Model]]:
-        return CommonestClass(training.classes), {}
 
 
 def methods_of(
@@ -94,7 +92,7 @@ def methods_of(
         if not data.outcome.class_names and name != "lasso":
             raise UsageError(f"{option('baseline', name)} is for classes. Use the lasso.")
         if name == "majority":
-            methods[name] = Majority()
+            methods[name] = CommonestClass
         elif name == "nb":
             methods[name] = procedure.with_selector(learner=selector.learner.without_parents())
         else:

@@ -9,7 +9,7 @@ from bayestwostep.counting.strata import shuffled_within
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.samples import numbered
 from bayestwostep.errors import some
-from bayestwostep.options.evaluation import Plan
+from bayestwostep.options.commands import Plan
 from bayestwostep.options.steps import means_none
 from bayestwostep.preparation.batches import named_like_batches
 

@@ -32,11 +32,7 @@ class _Pools:
 
 
 def random_panels(
-    study: Study,
-    size: int,
-    draws: Mapping[str, int],
-    seed: int,
-    runner: Runner,
+    study: Study, size: int, draws: Mapping[str, int], seed: int, runner: Runner
 ) -> Columns:
     """How often each accuracy occurs among the draws from the pools `top` and `rest`."""
     data = study.prepared

@@ -26,7 +26,7 @@ from bayestwostep.evaluation.intervals import CROSS_VALIDATION_INFLATION, Estima
 from bayestwostep.evaluation.methods import OWN_METHOD
 from bayestwostep.evaluation.metrics import Key
 from bayestwostep.evaluation.results import Evaluation, Split
-from bayestwostep.options.evaluation import Plan
+from bayestwostep.options.commands import Plan
 
 _FEWEST_IN_A_FOLD = 8  # samples, on average; smaller folds have few pairs, and are pooled
 _HORIZON_DIGITS = 3

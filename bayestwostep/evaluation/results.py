@@ -19,7 +19,7 @@ from bayestwostep.evaluation.intervals import Estimate, wilson
 from bayestwostep.evaluation.methods import COVARIATES, OWN_METHOD, Tested
 from bayestwostep.evaluation.metrics import Key, stability
 from bayestwostep.evaluation.splits import Fold
-from bayestwostep.options.evaluation import Plan
+from bayestwostep.options.commands import Plan
 
 _DECIMALS = 6
 _TIE = 1e-12
@@ -83,12 +83,10 @@ class Evaluation(ABC, Generic[AnyOutcome, AnyPrediction]):
     splitting: str  # in words
     data: Dataset  # that was tested
     plan: Plan
-    candidates: int  # features that a panel could be chosen from
     folds: list[Fold]
     tested: dict[str, list[Tested]]  # by method, one per fold
-    seed: int
+    seed: int = 0
     is_locked: bool = False  # one model, fitted before these samples were seen
-    covariates: tuple[str, ...] = ()
     permutation: PermutationTest | None = None
     confounders: tuple[Confounder, ...] = ()
     seems_preselected: bool = False
@@ -104,6 +102,10 @@ class Evaluation(ABC, Generic[AnyOutcome, AnyPrediction]):
     @property
     def outcome(self) -> AnyOutcome:
         return cast(AnyOutcome, self.data.outcome)
+
+    @property
+    def covariates(self) -> list[str]:
+        return self.data.features.names_of(self.data.features.covariates)
 
     @property
     def chance(self) -> float:
@@ -211,7 +213,7 @@ class Evaluation(ABC, Generic[AnyOutcome, AnyPrediction]):
         size = Estimate(mean) if smallest == largest else Estimate(mean, smallest, largest)
         found = {Key("panel_size"): size}
         if len(panels) > 1 and largest:
-            found[Key("stability")] = Estimate(stability(panels, self.candidates))
+            found[Key("stability")] = Estimate(stability(panels, self.data.features.measured_count))
         return found
 
     def metric_table(self) -> Columns:

@@ -35,7 +35,7 @@ def refuse_shared_samples(training: Dataset, cohort: Dataset) -> None:
         if find(column, cohort.samples.annotations):
             in_both = _in_both(training.samples.column(column), cohort.samples.column(column))
             shared[f"values of {column!r}"] = in_both
-    shared["samples (the same values)"] = _copies(training, cohort, training.units)
+    shared["samples (the same values)"] = _copies(training, cohort)
     for what, names in shared.items():
         if names:
             raise DataError(
@@ -49,9 +49,9 @@ def _in_both(ours: Sequence[str], theirs: Sequence[str]) -> list[str]:
     return sorted({name for name in theirs if name and folded(name) in known})
 
 
-def _copies(training: Dataset, cohort: Dataset, units: Ints) -> list[str]:
+def _copies(training: Dataset, cohort: Dataset) -> list[str]:
     """The cohort's samples that are far closer to one training sample than to any other person."""
-    features = training.features
+    features, units = training.features, training.units
     names = [name for name in compared_features(training) if name in cohort.features.positions]
     rows = np.array([features.positions[name] for name in names], int)
     if features.level_counts[rows].all() and len(rows) < _FEWEST_COARSE_FEATURES:

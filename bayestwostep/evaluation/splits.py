@@ -1,8 +1,9 @@
 """How samples are divided into training and test sets."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from bayestwostep.arrays import Bools, Ints
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.sampling import stratified_folds
 from bayestwostep.errors import DataError, option, some
-from bayestwostep.options.evaluation import Plan
+from bayestwostep.options.commands import Plan
 
 DEFAULT_FOLDS = 5
 DEFAULT_REPEATS = 3  # enough to steady the estimate; more bring no new samples
@@ -28,25 +29,25 @@ class Fold:
         return None if sizes.all() else int(sizes.argmin())
 
 
-class Splitter(Protocol):
-    @property
-    def splits(self) -> int: ...
-
-    @property
-    def description(self) -> str: ...
-
-    def folds(self, data: Dataset, split: int) -> list[Fold]: ...
+class Splitter(NamedTuple):
+    description: str
+    splits: int
+    folds: Callable[[Dataset, int], list[Fold]]  # of one split; a permutation draws them afresh
 
 
 def splitter_for(plan: Plan, data: Dataset, seed: int) -> Splitter:
-    if plan.fold_by:
-        return FixedFolds([_folds_by(column, data) for column in dict.fromkeys(plan.fold_by)])
+    if columns := list(dict.fromkeys(plan.fold_by)):
+        way = f"cross-validation over the values of {', '.join(columns)}"
+        return Splitter(way, len(columns), partial(_fixed, [_folds_by(c, data) for c in columns]))
     if plan.holdout:
-        return Holdout(plan.holdout, plan.repeats or 1, seed)
-    folds = plan.folds or DEFAULT_FOLDS
-    # More folds ask for no more: as many as samples is leave-one-out.
-    _refuse_small_classes(data, min(folds, DEFAULT_FOLDS))
-    return CrossValidation(folds, plan.repeats or DEFAULT_REPEATS, seed)
+        way, splits = f"a stratified {plan.holdout:.0%} holdout", plan.repeats or 1
+        draw = partial(_holdout, plan.holdout, seed)
+    else:
+        count, splits = plan.folds or DEFAULT_FOLDS, plan.repeats or DEFAULT_REPEATS
+        # More folds ask for no more: as many as samples is leave-one-out.
+        _refuse_small_classes(data, min(count, DEFAULT_FOLDS))
+        way, draw = f"stratified {count}-fold cross-validation", partial(_k_folds, count, seed)
+    return Splitter(way if splits == 1 else f"{splits} repeats of {way}", splits, draw)
 
 
 def all_folds(splitter: Splitter, data: Dataset) -> list[Fold]:
@@ -83,42 +84,22 @@ def leaked_share(folds: list[Fold], data: Dataset) -> float:
     return float(np.concatenate(list(leaked)).mean())
 
 
-@dataclass(frozen=True, eq=False)
-class CrossValidation:
-    count: int
-    splits: int
-    seed: int
-
-    @property
-    def description(self) -> str:
-        return _repeated(self.splits, f"stratified {self.count}-fold cross-validation")
-
-    def folds(self, data: Dataset, split: int) -> list[Fold]:
-        fold_of = stratified_folds(data, self.count, np.random.default_rng([self.seed, split]))
-        return [Fold(str(split + 1), str(k + 1), fold_of == k) for k in np.unique(fold_of)]
+def _k_folds(count: int, seed: int, data: Dataset, split: int) -> list[Fold]:
+    fold_of = stratified_folds(data, count, np.random.default_rng([seed, split]))
+    return [Fold(str(split + 1), str(k + 1), fold_of == k) for k in np.unique(fold_of)]
 
 
-@dataclass(frozen=True, eq=False)
-class Holdout:
-    share: float
-    splits: int
-    seed: int
-
-    @property
-    def description(self) -> str:
-        return _repeated(self.splits, f"a stratified {self.share:.0%} holdout")
-
-    def folds(self, data: Dataset, split: int) -> list[Fold]:
-        """That share of each class's samples or groups, and at least one."""
-        rng, units = np.random.default_rng([self.seed, split]), data.units
-        unit_classes = np.zeros(units.max() + 1, int)
-        np.maximum.at(unit_classes, units, data.outcome.strata)
-        held_out = np.zeros(len(unit_classes), bool)
-        for label in np.unique(unit_classes):
-            members = rng.permutation(np.flatnonzero(unit_classes == label))
-            count = min(round(self.share * len(members)), len(members) - 1)
-            held_out[_spread_over_batches(members, max(count, 1), data)] = True
-        return [Fold(str(split + 1), "1", held_out[units])]
+def _holdout(share: float, seed: int, data: Dataset, split: int) -> list[Fold]:
+    """That share of each class's samples or groups, and at least one."""
+    rng, units = np.random.default_rng([seed, split]), data.units
+    unit_classes = np.zeros(units.max() + 1, int)
+    np.maximum.at(unit_classes, units, data.outcome.strata)
+    held_out = np.zeros(len(unit_classes), bool)
+    for label in np.unique(unit_classes):
+        members = rng.permutation(np.flatnonzero(unit_classes == label))
+        count = min(round(share * len(members)), len(members) - 1)
+        held_out[_spread_over_batches(members, max(count, 1), data)] = True
+    return [Fold(str(split + 1), "1", held_out[units])]
 
 
 def _spread_over_batches(units: Ints, count: int, data: Dataset) -> Ints:
@@ -131,25 +112,8 @@ def _spread_over_batches(units: Ints, count: int, data: Dataset) -> Ints:
     return by_batch[evenly_spaced]
 
 
-@dataclass(frozen=True, eq=False)
-class FixedFolds:
-    by_split: Sequence[list[Fold]]
-
-    @property
-    def splits(self) -> int:
-        return len(self.by_split)
-
-    @property
-    def description(self) -> str:
-        columns = ", ".join(folds[0].split for folds in self.by_split)
-        return f"cross-validation over the values of {columns}"
-
-    def folds(self, data: Dataset, split: int) -> list[Fold]:
-        return self.by_split[split]
-
-
-def _repeated(splits: int, description: str) -> str:
-    return description if splits == 1 else f"{splits} repeats of {description}"
+def _fixed(by_split: list[list[Fold]], data: Dataset, split: int) -> list[Fold]:
+    return by_split[split]
 
 
 def _refuse_small_classes(data: Dataset, fewest: int) -> None:

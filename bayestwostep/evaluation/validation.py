@@ -14,7 +14,7 @@ from bayestwostep.evaluation.permutations import STREAM, Shuffler
 from bayestwostep.evaluation.regression_results import ContinuousEvaluation, SurvivalEvaluation
 from bayestwostep.evaluation.results import AnyEvaluation, PermutationTest
 from bayestwostep.evaluation.splits import Fold, Splitter, all_folds, leaked_share, splitter_for
-from bayestwostep.options.evaluation import Plan
+from bayestwostep.options.commands import Plan
 from bayestwostep.panels.panel import Panel
 from bayestwostep.tasks.runner import SERIAL, Runner
 
@@ -56,17 +56,14 @@ def validate(comparison: Comparison, runner: Runner = SERIAL) -> AnyEvaluation:
         splitting=splitter.description,
         data=data,
         plan=plan,
-        candidates=data.features.measured_count,
         folds=folds,
         tested={method: [next(done) for _ in folds] for method in comparison.methods},
         seed=seed,
-        covariates=tuple(data.features.names_of(data.features.covariates)),
         leaked_share=leaked_share(folds, data),
     )
     if shuffler is None:
         return result
-    own = Comparison({OWN_METHOD: comparison.methods[OWN_METHOD]}, data, plan, seed)
-    replay = _Replay(own, splitter, shuffler, kind)
+    replay = comparison, splitter, shuffler
     null = runner.map(_shuffled_statistic, replay, range(plan.permutations), "Permutations")
     test = PermutationTest(result.statistic(), np.array(null))
     return replace(result, permutation=test, notes=shuffler.notes)
@@ -79,29 +76,18 @@ def _test_fold(comparison: Comparison, task: tuple[str, Bools]) -> Tested:
     return fitted.test(comparison.data, test)
 
 
-@dataclass(frozen=True, eq=False)
-class _Replay:
-    """The procedure's first split, to be run again on a shuffled outcome."""
-
-    comparison: Comparison
-    splitter: Splitter
-    shuffler: Shuffler
-    kind: type[AnyEvaluation]
-
-
-def _shuffled_statistic(replay: _Replay, number: int) -> float:
-    """The folds are stratified on the shuffled outcome."""
-    real = replay.comparison
+def _shuffled_statistic(shared: tuple[Comparison, Splitter, Shuffler], number: int) -> float:
+    """The procedure's first split again, with folds that are stratified on a shuffled outcome."""
+    real, splitter, shuffler = shared
     rng = np.random.default_rng([real.seed, STREAM, number])
-    data = replay.shuffler.with_shuffled_outcome(real.data, rng)
-    folds = replay.splitter.folds(data, 0)
+    data = shuffler.with_shuffled_outcome(real.data, rng)
+    folds = splitter.folds(data, 0)
     if any(fold.absent_stratum(data) is not None for fold in folds):
         return float("nan")
-    shuffled = replace(real, data=data)
+    shuffled = replace(real, data=data, with_sizes=False)
     tested = {OWN_METHOD: [_test_fold(shuffled, (OWN_METHOD, fold.test)) for fold in folds]}
-    return replay.kind(
-        splitting="", data=data, plan=real.plan, candidates=0, folds=folds, tested=tested, seed=0
-    ).statistic()
+    kind = _EVALUATIONS[data.outcome.kind]
+    return kind(splitting="", data=data, plan=real.plan, folds=folds, tested=tested).statistic()
 
 
 def lock_models(comparison: Comparison, runner: Runner) -> dict[str, Fitted]:
@@ -119,17 +105,15 @@ def score_cohort(
 ) -> AnyEvaluation:
     """The cohort's classes must be among the panel's, and spelt alike."""
     cohort = replace(cohort, outcome=cohort.outcome.with_class_names(panel.classes))
-    samples = panel.inputs.with_covariates(cohort)
+    cohort = panel.inputs.with_covariates(cohort)
     result = _kind_of_evaluation(cohort, plan)(
         splitting=f"a locked model on the {len(cohort):,} samples of {cohort.name}",
         data=cohort,
         plan=plan,
-        candidates=len(cohort.features),
         folds=[Fold("test", "1", np.ones(len(cohort), bool))],
-        tested={method: [fitted.test(samples)] for method, fitted in locked.items()},
+        tested={method: [fitted.test(cohort)] for method, fitted in locked.items()},
         seed=seed,
         is_locked=True,
-        covariates=tuple(feature.name for feature in panel.inputs.covariates),
     )
     if not plan.permutations:
         return result

@@ -13,7 +13,6 @@ from bayestwostep.arrays import MISSING, Bools, Codes, Floats, Numbers, as_float
 from bayestwostep.counting.cuts import quantile_cuts
 from bayestwostep.counting.scales import Scale, rank_scores
 from bayestwostep.data import vocabulary
-from bayestwostep.data.covariates import with_covariates
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.features import Feature
 from bayestwostep.data.matching import match_features
@@ -21,7 +20,8 @@ from bayestwostep.data.samples import numbered
 from bayestwostep.data.spelling import find, spelt
 from bayestwostep.errors import DataError, option, some
 from bayestwostep.networks.variables import Observations, Variable, bins_of
-from bayestwostep.options.networks import SearchOptions
+from bayestwostep.options.commands import SearchOptions
+from bayestwostep.preparation.covariates import with_covariates
 
 MOST_VARIABLES = 10_000  # time grows with their square
 _MOST_CODES, _ROWS_PER_CODE = 32, 10  # whole numbers within these bounds may be categories

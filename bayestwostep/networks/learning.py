@@ -16,7 +16,7 @@ from bayestwostep.networks.searches.bootstrap import Confidence, consensus_graph
 from bayestwostep.networks.searches.order import search_orders
 from bayestwostep.networks.searches.structural_em import confirmed_arcs, fill_missing
 from bayestwostep.networks.variables import Observations
-from bayestwostep.options.networks import Search, SearchOptions
+from bayestwostep.options.commands import Search, SearchOptions
 from bayestwostep.tasks.runner import SERIAL, Runner
 
 _MOST_VARIABLES = {"exact": exact.MOST_VARIABLES, "mi-mdl": mi_mdl.MOST_VARIABLES}

@@ -14,7 +14,7 @@ from bayestwostep.errors import DataError
 from bayestwostep.networks.constraints import number_names, refuse_cycle
 from bayestwostep.networks.families.regression import Regression
 from bayestwostep.networks.graphs import Graph, members, set_of
-from bayestwostep.networks.variables import Variable
+from bayestwostep.networks.variables import Nodes, Variable
 
 MOST_PROBABILITIES = 10_000_000  # 200 MB of JSON
 _ROUNDING = 0.02  # how far from 1 the sum of a row that was printed to two decimals may be
@@ -22,22 +22,13 @@ _PRINTED_IN_FULL = 1e-6  # a row that sums to 1 this closely is used as written,
 
 
 @dataclass(frozen=True, eq=False)
-class Network:
+class Network(Nodes):
     """Each table has an axis for each parent, in rising order, and then one for the child."""
 
-    variables: tuple[Variable, ...]
     graph: Graph
     tables: tuple[Floats, ...]
     regressions: tuple[Regression, ...] = ()  # of every variable, if any is measured
     compelled: Graph | None = None  # the arcs whose direction is known, if that was saved
-
-    @property
-    def names(self) -> list[str]:
-        return [variable.name for variable in self.variables]
-
-    @cached_property
-    def levels(self) -> list[int]:
-        return [len(variable.states) for variable in self.variables]
 
     @cached_property
     def log_tables(self) -> list[Floats]:

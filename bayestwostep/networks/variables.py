@@ -37,18 +37,8 @@ class Variable:
 
 
 @dataclass(frozen=True, eq=False)
-class Observations:
-    """Weighted rows. Variables are sorted by name, so column order cannot matter."""
-
+class Nodes:
     variables: tuple[Variable, ...]
-    codes: Codes  # (variables, rows); of a measured variable, its bins
-    scores: dict[int, Floats] = field(default_factory=dict)  # (rows,) normal scores, if measured
-    was_set: dict[int, Bools] = field(default_factory=dict)  # (rows,) by an intervention
-    frequencies: Ints | None = None  # (rows,) how often each counts; by default, once
-    notes: tuple[str, ...] = ()
-    warnings: tuple[str, ...] = ()
-    source_features: int = 0  # that the variables were chosen among, by the label
-    selected_by: str | None = None  # the label, if it chose the other variables or their bins
 
     @property
     def names(self) -> list[str]:
@@ -57,6 +47,20 @@ class Observations:
     @cached_property
     def levels(self) -> list[int]:
         return [len(variable.states) for variable in self.variables]
+
+
+@dataclass(frozen=True, eq=False)
+class Observations(Nodes):
+    """Weighted rows. Variables are sorted by name, so column order cannot matter."""
+
+    codes: Codes  # (variables, rows); of a measured variable, its bins
+    scores: dict[int, Floats] = field(default_factory=dict)  # (rows,) normal scores, if measured
+    was_set: dict[int, Bools] = field(default_factory=dict)  # (rows,) by an intervention
+    frequencies: Ints | None = None  # (rows,) how often each counts; by default, once
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    source_features: int = 0  # that the variables were chosen among, by the label
+    selected_by: str | None = None  # the label, if it chose the other variables or their bins
 
     @cached_property
     def weights(self) -> Ints:

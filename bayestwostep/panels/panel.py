@@ -15,7 +15,7 @@ from bayestwostep.panels.binning.bins import Bins
 from bayestwostep.panels.classifiers.interface import Classifier
 from bayestwostep.panels.fingerprints import Fingerprints
 from bayestwostep.panels.sizing.choice import Choice
-from bayestwostep.preparation.inputs import Inputs
+from bayestwostep.preparation.preparation import Inputs
 
 _BLOCK_POINTS = 1 << 22  # held at a time
 
@@ -32,7 +32,7 @@ class Panel:
 
     label: str  # for survival, the column of the times
     event: str | None = None
-    classes: Sequence[str]  # none for a graded outcome
+    classes: Sequence[str]  # none for a regression
     options: SelectOptions  # of the procedure that made it
     inputs: Inputs
     bins: Bins

@@ -10,13 +10,7 @@ from bayestwostep.arrays import Bools, small_buffers
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.features import Feature, Kind
 from bayestwostep.data.sampling import enough_of
-from bayestwostep.options.steps import (
-    AUTOMATIC,
-    MOST_LEVELS,
-    NO_COLUMN,
-    Preset,
-    SelectOptions,
-)
+from bayestwostep.options.steps import AUTOMATIC, MOST_LEVELS, NO_COLUMN, Preset, SelectOptions
 from bayestwostep.panels.binning.bins import Binning
 from bayestwostep.panels.classifiers.published import PublishedLearner
 from bayestwostep.panels.panel import Panel, Selection, finite_ranges
@@ -24,8 +18,12 @@ from bayestwostep.panels.ranking.ranker import DEFAULT_TOP, Ranker
 from bayestwostep.panels.sizing.choice import Choice, Selector
 from bayestwostep.panels.sizing.cross_validation import candidate_sizes, cross_validate
 from bayestwostep.panels.sizing.elimination import eliminate_backwards
-from bayestwostep.preparation.inputs import Inputs
-from bayestwostep.preparation.preparation import NO_PREPARATION, FittedPreparation, Preparation
+from bayestwostep.preparation.preparation import (
+    NO_PREPARATION,
+    FittedPreparation,
+    Inputs,
+    Preparation,
+)
 from bayestwostep.tasks.runner import SERIAL, Runner
 
 WIDTH_BINS = 10  # the paper's; more bins of equal width would mostly be empty

@@ -5,24 +5,22 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from bayestwostep.arrays import Ints
-from bayestwostep.data.covariates import with_covariates
 from bayestwostep.data.dataset import Dataset
-from bayestwostep.data.outcomes.thresholds import OperatingPoint, Rate
+from bayestwostep.data.outcomes.predictions import OperatingPoint, Rate
 from bayestwostep.data.sampling import ENOUGH_SAMPLES, leaves_some_out
 from bayestwostep.errors import DataError, UsageError, option, some
 from bayestwostep.options.steps import NO_COLUMN, SelectOptions
 from bayestwostep.options.tables import ReadOptions
-from bayestwostep.panels.binning.tables import binned_table
+from bayestwostep.panels.binning.bins import binned_table
 from bayestwostep.panels.fingerprints import fingerprints_of
 from bayestwostep.panels.panel import Panel, Selection
 from bayestwostep.panels.procedure import Procedure, procedure_of
 from bayestwostep.panels.quality import with_references
 from bayestwostep.panels.ranking.ranker import Ranking
-from bayestwostep.preparation.classes import required_positive
-from bayestwostep.preparation.columns import distinct_values
+from bayestwostep.preparation.columns import distinct_values, without_giveaways
+from bayestwostep.preparation.covariates import with_covariates
 from bayestwostep.preparation.design import design_notes, designed
-from bayestwostep.preparation.giveaways import without_giveaways
-from bayestwostep.preparation.outcomes import with_outcome
+from bayestwostep.preparation.outcomes import required_positive, with_outcome
 from bayestwostep.preparation.preparation import FittedPreparation
 from bayestwostep.preparation.rescaling import ASSUMPTION, refuse_small_cohorts
 from bayestwostep.tasks.runner import SERIAL, Runner

@@ -8,8 +8,8 @@ from bayestwostep.data.dataset import Dataset
 from bayestwostep.errors import option, some
 from bayestwostep.options.steps import AUTOMATIC, NO_COLUMN, means_none
 from bayestwostep.preparation.batches import find_batches, refuse_confounded
-from bayestwostep.preparation.counts import with_counts_found
-from bayestwostep.preparation.giveaways import without_label_copies
+from bayestwostep.preparation.columns import without_label_copies
+from bayestwostep.preparation.depth import with_counts_found
 from bayestwostep.preparation.groups import find_groups
 
 

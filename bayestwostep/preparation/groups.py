@@ -72,9 +72,12 @@ class _Search:
         return {known.names[feature]: self._data.spelt_out(feature) for feature in by_name}
 
     def add(self, column: str, codes: Ints) -> None:
+        firsts = np.unique(codes, return_index=True)[1][codes]
+        if self.columns:
+            self.codes = _joined(self.codes, np.stack([np.arange(len(codes)), firsts]))
+        else:
+            self.codes = np.unique(firsts, return_inverse=True)[1]
         self.columns.append(column)
-        firsts = np.unique(codes, return_index=True)[1]
-        self.codes = _joined(self.codes, np.stack([np.arange(len(codes)), firsts[codes]]))
 
     def add_named_column(self) -> None:
         """The coarsest that is named like patient or family, and whose values repeat."""

@@ -12,12 +12,10 @@ from bayestwostep.counting.scales import relative_ranks
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.features import Kind
 from bayestwostep.data.matrix import Matrix
-from bayestwostep.data.sparse import SparseMatrix, SparseStore, is_sparse
-from bayestwostep.data.storage import RowStore
+from bayestwostep.data.storage import RowStore, SparseMatrix, SparseStore, is_sparse
 from bayestwostep.errors import DataError, option, some
 from bayestwostep.options.steps import PerSample
-from bayestwostep.preparation.counts import depths_of
-from bayestwostep.preparation.depth import depth_cap
+from bayestwostep.preparation.depth import depth_cap, depths_of
 
 MILLION = 1e6
 _BLOCK_CELLS = 1 << 21  # at least a sample or two of the widest tables

@@ -1,17 +1,21 @@
-"""Matplotlib, set up so that names stay text and the same figure gives the same bytes."""
+"""What all the figures share: their style, and Matplotlib set up so that names stay text and the
+same figure gives the same bytes."""
 
 import io
 import logging
 import warnings
+from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from bayestwostep.data.columns import Columns
 from bayestwostep.errors import UsageError, require
 from bayestwostep.io.output import write_bytes
 
 if TYPE_CHECKING:
+    from matplotlib.artist import Artist
     from matplotlib.figure import Figure
 
 FIGURES = (
@@ -28,6 +32,23 @@ FIGURES = (
 )
 FIGURE_FILES = tuple(f"{name}.{kind}" for name in FIGURES for kind in ("tsv", "svg", "pdf"))
 _UNDATED = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}, "png": None}
+COLOURS = (  # from palettes that colour-blind readers can tell apart
+    "#0072B2",
+    "#D55E00",
+    "#009E73",
+    "#CC79A7",
+    "#E69F00",
+    "#56B4E9",
+    "#000000",
+    "#7F7F7F",
+    "#882255",
+    "#999933",
+    "#332288",
+    "#44AA99",
+)
+GUIDE: dict[str, Any] = {"color": "0.7", "linewidth": 0.8, "linestyle": ":"}
+PAGE_WIDTH = 8.6  # inches
+_MOST_LEGEND_ROWS = 20
 
 
 def require_plotting() -> None:
@@ -80,3 +101,32 @@ def save_picture(figure: "Figure", path: str) -> None:
 
 def _kind_of(path: str) -> str:
     return Path(path).suffix.lower().removeprefix(".")
+
+
+def colour(number: int) -> str:
+    return COLOURS[number % len(COLOURS)]
+
+
+def short(name: str, most: int = 22) -> str:
+    """It loses its middle, as long names often differ only at their end."""
+    name = "".join(letter if letter.isprintable() else "?" for letter in name)
+    start = (most - 1) // 3
+    return name if len(name) <= most else f"{name[:start]}…{name[start + 1 - most :]}"
+
+
+def series(table: Columns, key: str) -> Iterator[tuple[str, str, Columns]]:
+    """For each value of a column: the value, its colour, and its rows."""
+    places: dict[str, list[int]] = {}
+    for place, name in enumerate(table[key]):
+        places.setdefault(name, []).append(place)
+    for number, (name, own) in enumerate(places.items()):
+        yield (
+            name,
+            colour(number),
+            {column: [cells[i] for i in own] for column, cells in table.items()},
+        )
+
+
+def legend(figure: "Figure", handles: Mapping[str, "Artist"]) -> None:
+    if 0 < len(handles) <= _MOST_LEGEND_ROWS:
+        figure.legend(list(handles.values()), list(map(short, handles)), loc="outside right upper")

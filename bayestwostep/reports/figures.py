@@ -7,8 +7,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bayestwostep.data.columns import Columns
-from bayestwostep.reports.canvas import new_figure
-from bayestwostep.reports.style import COLOURS, GUIDE, PAGE_WIDTH, legend, series, short
+from bayestwostep.reports.canvas import (
+    COLOURS,
+    GUIDE,
+    PAGE_WIDTH,
+    legend,
+    new_figure,
+    series,
+    short,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -10,8 +10,7 @@ import numpy as np
 
 from bayestwostep.arrays import Floats
 from bayestwostep.data.columns import Columns
-from bayestwostep.reports.canvas import new_figure
-from bayestwostep.reports.style import COLOURS, PAGE_WIDTH, colour, series, short
+from bayestwostep.reports.canvas import COLOURS, PAGE_WIDTH, colour, new_figure, series, short
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -15,7 +15,7 @@ from bayestwostep.io.output import write_bytes
 from bayestwostep.io.results import write_results
 from bayestwostep.io.stored.recipes import Recipe
 from bayestwostep.panels.classifiers.scorecard import Scorecard
-from bayestwostep.panels.explaining import bin_names
+from bayestwostep.panels.cohort import bin_names
 from bayestwostep.panels.marker_table import marker_table
 from bayestwostep.panels.panel import Panel, Selection
 from bayestwostep.panels.study import Study

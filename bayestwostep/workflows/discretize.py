@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.io.results import write_results
 from bayestwostep.options.rules import TableFile
-from bayestwostep.panels.binning.tables import cut_table
+from bayestwostep.panels.binning.bins import cut_table
 from bayestwostep.panels.study import Study
 from bayestwostep.workflows.frontend import Frontend
 from bayestwostep.workflows.steps import StepRequest, hand_on, open_study

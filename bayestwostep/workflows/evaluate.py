@@ -14,7 +14,7 @@ from bayestwostep.evaluation.results import AnyEvaluation
 from bayestwostep.evaluation.validation import Comparison, validate
 from bayestwostep.evaluation.verdict import verdict_of
 from bayestwostep.io.results import write_results
-from bayestwostep.options.evaluation import Plan
+from bayestwostep.options.commands import ClusterOptions, Plan
 from bayestwostep.options.rules import (
     ModelSource,
     Output,
@@ -23,9 +23,7 @@ from bayestwostep.options.rules import (
     TableInput,
     model_source,
 )
-from bayestwostep.options.running import ClusterOptions
 from bayestwostep.options.steps import SelectOptions
-from bayestwostep.panels.panel import Panel
 from bayestwostep.panels.study import Study
 from bayestwostep.reports.canvas import FIGURE_FILES, require_plotting
 from bayestwostep.tasks.runner import Runner
@@ -69,23 +67,23 @@ class Request(StudyRequest):
         return *super().describing_columns, self.plan.permute_within, *self.plan.fold_by
 
 
-@dataclass(frozen=True, eq=False)
-class Evaluated:
-    result: AnyEvaluation
-    job: Job | None = None  # the training data, unless the model was saved
-    cohort: Dataset | None = None  # if a locked model was tested
-    saved: Panel | None = None
-
-
-def run(request: Request, frontend: Frontend) -> Evaluated:
+def run(request: Request, frontend: Frontend) -> AnyEvaluation:
     if request.draws:
         require_plotting()
-    done = (
-        _of_procedure(request, frontend)
-        if request.model is None
-        else _of_saved(request.model, request, frontend)
-    )
-    result, job = done.result, done.job
+    job = None
+    if request.model is None:
+        job = open_study(request, frontend)
+        cohort, result = _of_procedure(job, request)
+    else:
+        from bayestwostep.io.stored.models import load_panel
+        from bayestwostep.workflows.second_cohort import evaluate_saved
+
+        guard_files(frontend, request)
+        panel, given, seed = load_panel(request.model), request.given, request.running.seed or 0
+        panel = panel.rescaling() if request.steps.rescale else panel
+        positive = request.plan.positive or panel.options.positive or given.read.one_vs_rest
+        plan = replace(request.plan, positive=positive)
+        cohort, result = evaluate_saved(panel, given, request.steps, plan, seed)
     metrics = result.metric_table()
     if request.predictions:
         write_results(result.prediction_table(), request.predictions)
@@ -96,32 +94,15 @@ def run(request: Request, frontend: Frontend) -> Evaluated:
     if request.draws:
         from bayestwostep.reports.report import Provenance, Subject, write_report
 
-        if job is not None:
-            subject = Subject.of_study(job.study, done.cohort, job.runner)
-        else:
-            assert done.saved is not None and done.cohort is not None
-            subject = Subject(done.saved, done.cohort)
-        provenance = Provenance(frontend.invocation, job.recipe if job else None, frontend.spelt)
+        subject = Subject.of_study(job.study, cohort, job.runner) if job else Subject(panel, cohort)
+        recipe = job.original.recipe if job else None
+        provenance = Provenance(frontend.invocation, recipe, frontend.spelt)
         write_report(subject, result, provenance, request.report, request.figures)
-    return done
+    return result
 
 
-def _of_saved(source: ModelSource, request: Request, frontend: Frontend) -> Evaluated:
-    from bayestwostep.io.stored.models import load_panel
-    from bayestwostep.workflows.second_cohort import evaluate_saved
-
-    guard_files(frontend, request)
-    panel, given = load_panel(source), request.given
-    if request.steps.rescale:
-        panel = panel.rescaling()
-    positive = request.plan.positive or panel.options.positive or given.read.one_vs_rest
-    plan, seed = replace(request.plan, positive=positive), request.running.seed or 0
-    cohort, result = evaluate_saved(panel, given, request.steps, plan, seed)
-    return Evaluated(result, cohort=cohort, saved=panel)
-
-
-def _of_procedure(request: Request, frontend: Frontend) -> Evaluated:
-    job = open_study(request, frontend)
+def _of_procedure(job: Job, request: Request) -> tuple[Dataset | None, AnyEvaluation]:
+    """Also the cohort, if a locked model was tested on one."""
     study, plan, cohort = job.study, request.plan, None
     positive = plan.positive or study.asked.positive or job.original.read.one_vs_rest
     data, procedure = study.data, study.procedure
@@ -142,7 +123,7 @@ def _of_procedure(request: Request, frontend: Frontend) -> Evaluated:
     else:
         result = _cross_validated(study, comparison, request.chosen_elsewhere, job.runner)
     notes = *result.notes, *_size_notes(study, result)
-    return Evaluated(replace(result, notes=notes), job, cohort)
+    return cohort, replace(result, notes=notes)
 
 
 def _cross_validated(

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Protocol
 from bayestwostep.io.output import refuse_overwriting
 from bayestwostep.io.source import companions
 from bayestwostep.io.stored.originals import remove_expired_copies
+from bayestwostep.options.commands import ClusterOptions, RunOptions
 from bayestwostep.options.rules import Options
-from bayestwostep.options.running import ClusterOptions, RunOptions
 from bayestwostep.options.tables import STANDARD_STREAM
 from bayestwostep.tasks.cores import thread_count
 from bayestwostep.tasks.runner import Runner

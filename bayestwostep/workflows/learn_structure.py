@@ -5,8 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Annotated
 
 from bayestwostep.data.columns import Columns, columns_of
-from bayestwostep.errors import UsageError, option
-from bayestwostep.io.knowledge import read_arcs, read_tiers
+from bayestwostep.errors import DataError, UsageError, option
 from bayestwostep.io.output import write_bytes
 from bayestwostep.io.results import write_results
 from bayestwostep.io.stored.networks import save_network
@@ -18,7 +17,7 @@ from bayestwostep.networks.fitting import fit_network, log_likelihood
 from bayestwostep.networks.learning import Structure, learn_structure
 from bayestwostep.networks.model import Network
 from bayestwostep.networks.variables import Observations
-from bayestwostep.options.networks import SearchOptions
+from bayestwostep.options.commands import ClusterOptions, SearchOptions
 from bayestwostep.options.rules import (
     Number,
     Options,
@@ -29,14 +28,19 @@ from bayestwostep.options.rules import (
     Text,
     Texts,
 )
-from bayestwostep.options.running import ClusterOptions
 from bayestwostep.options.tables import InputOptions, OutputOptions
 from bayestwostep.reports import network_tables
 from bayestwostep.reports.network_notes import notes_on, warnings_on
 from bayestwostep.reports.network_picture import draw_network, picture_format
 from bayestwostep.reports.network_tables import MOST_WRITTEN_TIES, STEP_FILES
 from bayestwostep.workflows.frontend import Frontend, guard_files, runner_for, show_reading
-from bayestwostep.workflows.network_inputs import NetworkInput, read_held_out, read_network_table
+from bayestwostep.workflows.network_inputs import (
+    read_arcs,
+    read_held_out,
+    read_network_table,
+    read_tiers,
+)
+from bayestwostep.workflows.opening import Input
 
 _OF_A_SEARCH = {"search", "effort", "bootstrap", "require", "forbid"}
 
@@ -151,11 +155,17 @@ def run(request: Request, frontend: Frontend) -> Learned:
     return learned
 
 
-def _read_observations(request: Request, frontend: Frontend) -> tuple[NetworkInput, Observations]:
-    found = read_network_table(request.given, request.covariates, request.interventions)
+def _read_observations(request: Request, frontend: Frontend) -> tuple[Input, Observations]:
+    found, preparation, chosen_among = read_network_table(
+        request.given, request.covariates, request.interventions
+    )
     guard_files(frontend, request, found.files)
     table, recipe = found.data, found.recipe
-    if request.model and found.preparation.changes_values:
+    if request.test and preparation.changes_values:
+        raise DataError(
+            f"{option('test')} cannot follow {option('per_sample')}. Normalise both tables first."
+        )
+    if request.model and preparation.changes_values:
         raise UsageError(
             f"{option('model')} cannot follow {option('per_sample')}: its cuts would not apply "
             f"to raw values. Normalise the table first, or give {option('per_sample', 'none')}."
@@ -166,9 +176,7 @@ def _read_observations(request: Request, frontend: Frontend) -> tuple[NetworkInp
     frontend.notes(observations.notes)
     frontend.warn(*observations.warnings)
     if recipe and recipe.used_labels:
-        observations = replace(
-            observations, selected_by=table.label, source_features=found.source_features
-        )
+        observations = replace(observations, selected_by=table.label, source_features=chosen_among)
     return found, observations
 
 

@@ -1,53 +1,53 @@
 """From an input to the variables of a network."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 
 from bayestwostep.data import names
 from bayestwostep.data.dataset import Dataset, Origin
 from bayestwostep.data.matching import check_cohort
+from bayestwostep.data.spelling import is_number
 from bayestwostep.errors import DataError, option, some
 from bayestwostep.io.cells import Roles
-from bayestwostep.io.reading import read_features
+from bayestwostep.io.reading import read_features, read_sheet
 from bayestwostep.io.stored.recipes import Recipe
+from bayestwostep.networks.constraints import NamedArcs
 from bayestwostep.networks.encoding import encode_table, features_of, set_rows, with_sheet_columns
 from bayestwostep.networks.variables import Observations
 from bayestwostep.options.rules import TableSource
 from bayestwostep.options.tables import InputOptions, ReadOptions
-from bayestwostep.preparation.classes import labelled
+from bayestwostep.preparation.outcomes import labelled
 from bayestwostep.preparation.preparation import FittedPreparation
 from bayestwostep.workflows.opening import Input, follow_recipe, read_input
 
 
-@dataclass(frozen=True, eq=False)
-class NetworkInput:
-    data: Dataset
-    read: ReadOptions
-    preparation: FittedPreparation = field(default_factory=FittedPreparation)  # of the data
-    recipe: Recipe | None = None  # if the input was binned
-    files: tuple[str, ...] = ()  # that the recipe led to
-    source_features: int = 0  # that the label chose the table's among
-
-
 def read_network_table(
     given: InputOptions, covariates: tuple[str, ...], interventions: str | None
-) -> NetworkInput:
-    read = given.read
+) -> tuple[Input, FittedPreparation, int]:
+    """With what prepared its values, and how many features the label chose them among, if any."""
+    read, preparation, chosen_among = given.read, FittedPreparation(), 0
     # A label that picks rows has to be read as one.
-    roles = Roles(
-        has_outcome=read.picks_classes, annotations=(interventions,) if interventions else ()
-    )
-    handed = read_input(given, roles)
-    if handed.data.origin.recipe is not None:
-        found = _from_original(
-            Recipe.from_json(handed.data.origin.recipe, handed.data.name), handed, given
-        )
-    else:
-        found = NetworkInput(
-            labelled(handed.data, read) if read.picks_classes else handed.data, read
-        )
+    roles = Roles(has_outcome=read.picks_classes, annotations=tuple(filter(None, [interventions])))
+    found = read_input(given, roles)
     table = found.data
+    if table.origin.recipe is not None:
+        from bayestwostep.panels.study import Study
+
+        recipe = Recipe.from_json(table.origin.recipe, table.name)
+        found = follow_recipe(recipe, found, given)
+        options = replace(recipe.options, per_sample=recipe.options.per_sample or "none")
+        study = Study.of(found.data, found.read, options, needs_labels=False)
+        preparation, positions = study.preparation, study.data.features.positions
+        features = [positions[name] for name in table.features.names if name in positions]
+        if recipe.has_applied("rank"):  # then they are taken as they were measured
+            table = study.prepared.with_features(features).in_file_order()
+            chosen_among = study.data.features.measured_count
+        else:
+            table = study.binned(np.array(features), with_cuts=True)
+        table = replace(table, origin=Origin(), notes=(), warnings=found.warnings)
+    elif read.picks_classes:
+        table = labelled(table, read)
     if found.read.regression_by:  # a number is a node like any other, and a censored time is none
         covariates = (*covariates, table.event or found.read.label_column)
         table = replace(table, label=None, event=None)
@@ -58,7 +58,7 @@ def read_network_table(
             f"Not nodes, though they may explain some arcs: {some(unused, 8)}. "
             f"{option('covariates')} adds them."
         )
-    return replace(found, data=with_sheet_columns(table, covariates))
+    return replace(found, data=with_sheet_columns(table, covariates)), preparation, chosen_among
 
 
 def _unused_columns(table: Dataset, used: list[str]) -> list[str]:
@@ -74,34 +74,10 @@ def _unused_columns(table: Dataset, used: list[str]) -> list[str]:
     ]
 
 
-def _from_original(recipe: Recipe, handed: Input, given: InputOptions) -> NetworkInput:
-    """A binned table's features: with the bins of `discretize`, or else as they were measured."""
-    from bayestwostep.panels.study import Study
-
-    original = follow_recipe(recipe, handed, given)
-    options = replace(recipe.options, per_sample=recipe.options.per_sample or "none")
-    study = Study.of(original.data, original.read, options, needs_labels=False)
-    positions = study.data.features.positions
-    features = [positions[name] for name in handed.data.features.names if name in positions]
-    if recipe.has_applied("rank"):
-        table = study.prepared.with_features(features).in_file_order()
-    else:
-        table = study.binned(np.array(features), with_cuts=True)
-    table = replace(table, origin=Origin(), notes=(), warnings=original.warnings)
-    chosen_among = study.data.features.measured_count if recipe.has_applied("rank") else 0
-    return NetworkInput(
-        table, original.read, study.preparation, recipe, original.files, chosen_among
-    )
-
-
 def read_held_out(
-    source: TableSource, found: NetworkInput, seen: Observations, interventions: str | None
+    source: TableSource, found: Input, seen: Observations, interventions: str | None
 ) -> Observations:
     """Other rows of the same variables. Those that came from a sheet come from it again."""
-    if found.preparation.changes_values:
-        raise DataError(
-            f"{option('test')} cannot follow {option('per_sample')}. Normalise both tables first."
-        )
     annotations = found.data.samples.annotations
     described = tuple(name for name in seen.names if name in annotations)
     read = ReadOptions(
@@ -118,3 +94,25 @@ def read_held_out(
     if interventions is None:
         return held_out
     return replace(held_out, was_set=set_rows(table, interventions, seen.variables))
+
+
+def read_arcs(source: TableSource | None) -> NamedArcs:
+    if source is None:
+        return ()
+    sheet = read_sheet(source)
+    return list(zip(sheet.column("from"), sheet.column("to"), strict=True))
+
+
+def read_tiers(source: TableSource | None) -> dict[str, float]:
+    if source is None:
+        return {}
+    sheet = read_sheet(source)
+    tiers: dict[str, float] = {}
+    for name, tier in zip(sheet.column("variable"), sheet.column("tier"), strict=True):
+        if not is_number(tier):
+            raise DataError(
+                f"{sheet.name}: the tier of {name!r} is {tier!r}. Number tiers 1, 2, 3..."
+            )
+        if tiers.setdefault(name, float(tier)) != float(tier):
+            raise DataError(f"{sheet.name}: {name!r} is in two tiers. Keep one.")
+    return tiers

@@ -32,6 +32,7 @@ class Input:
     files: tuple[str, ...] = ()  # that a recipe led to
     sheet: TableSource | None = None  # where its sheet can be read again
     warnings: tuple[str, ...] = ()
+    recipe: Recipe | None = None  # of the binned table that led here
 
 
 def read_input(given: InputOptions, roles: Roles, keep: bool = False) -> Input:
@@ -99,6 +100,7 @@ def follow_recipe(recipe: Recipe, binned: Input, given: InputOptions) -> Input:
         files=tuple(path for path in (place, sheet) if isinstance(path, str)),
         sheet=sheet,
         warnings=tuple(warnings),
+        recipe=recipe,
     )
 
 

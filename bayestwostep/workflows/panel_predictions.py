@@ -10,14 +10,13 @@ from bayestwostep.errors import DataError, option
 from bayestwostep.io.cells import Roles
 from bayestwostep.io.reading import read_features
 from bayestwostep.io.results import write_results
-from bayestwostep.options.prediction import PanelUse
+from bayestwostep.options.commands import PanelUse
 from bayestwostep.options.steps import means_none, named_columns
 from bayestwostep.options.tables import InputOptions
-from bayestwostep.panels.cohort import read_cohort
-from bayestwostep.panels.explaining import point_table, score_columns
+from bayestwostep.panels.cohort import point_table, read_cohort, score_columns
 from bayestwostep.panels.panel import Panel
 from bayestwostep.preparation.batches import find_batches
-from bayestwostep.preparation.classes import required_positive
+from bayestwostep.preparation.outcomes import required_positive
 from bayestwostep.workflows.frontend import Frontend, show_reading
 
 

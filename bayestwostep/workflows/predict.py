@@ -11,9 +11,8 @@ from bayestwostep.io.reading import read_features
 from bayestwostep.io.results import write_results
 from bayestwostep.io.stored.models import load_model
 from bayestwostep.networks.model import Network
-from bayestwostep.options.prediction import PanelUse
+from bayestwostep.options.commands import PanelUse, RunOptions
 from bayestwostep.options.rules import ModelSource, Options, Switch, Text, model_source
-from bayestwostep.options.running import RunOptions
 from bayestwostep.options.tables import InputOptions, OutputOptions, ReadOptions
 from bayestwostep.workflows.frontend import Frontend, guard_files, show_reading
 

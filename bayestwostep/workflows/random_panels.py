@@ -6,8 +6,8 @@ from typing import Annotated
 from bayestwostep.data.columns import Columns
 from bayestwostep.evaluation.random_panels import random_panels
 from bayestwostep.io.results import write_results
+from bayestwostep.options.commands import ClusterOptions
 from bayestwostep.options.rules import OutputFile, Text, WholeNumber
-from bayestwostep.options.running import ClusterOptions
 from bayestwostep.options.steps import RankOptions, SelectOptions
 from bayestwostep.reports.canvas import check_picture, save_picture
 from bayestwostep.workflows.frontend import Frontend

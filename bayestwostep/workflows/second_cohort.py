@@ -16,7 +16,7 @@ from bayestwostep.evaluation.validation import Comparison, lock_models, score_co
 from bayestwostep.io.cells import Roles
 from bayestwostep.io.reading import read_features
 from bayestwostep.io.sheet import SheetMismatchError
-from bayestwostep.options.evaluation import Plan
+from bayestwostep.options.commands import Plan
 from bayestwostep.options.rules import TableSource
 from bayestwostep.options.steps import NO_COLUMN, SelectOptions, means_none, named_columns
 from bayestwostep.options.tables import STANDARD_STREAM, InputOptions, ReadOptions

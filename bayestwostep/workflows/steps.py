@@ -9,9 +9,9 @@ from bayestwostep.errors import UsageError, option, some
 from bayestwostep.io.cells import Roles
 from bayestwostep.io.stored.digest import digest_of
 from bayestwostep.io.stored.recipes import INFERABLE, Recipe
-from bayestwostep.io.writing import write_table
+from bayestwostep.io.stored.writing import write_table
+from bayestwostep.options.commands import RunOptions
 from bayestwostep.options.rules import InMemory, Options
-from bayestwostep.options.running import RunOptions
 from bayestwostep.options.steps import (
     AUTOMATIC,
     STEP_OPTIONS,
@@ -71,7 +71,6 @@ class Job:
 
     study: Study
     original: Input
-    recipe: Recipe | None  # of the input
     seed: int | None
     runner: Runner
 
@@ -102,7 +101,7 @@ def open_study(request: StudyRequest, frontend: Frontend, step: Step | None = No
     if recipe is not None:
         warn_if_outdated(recipe, handed, study, frontend, runner)
     frontend.notes(study.notes)
-    return Job(study, original, recipe, seed, runner)
+    return Job(study, original, seed, runner)
 
 
 def warn_if_outdated(

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from bayestwostep.counting.rough_scores import rough_cuts, rough_scores
+from bayestwostep.counting.cuts import rough_cuts, rough_scores
 
 
 @pytest.mark.parametrize(("samples", "bins"), [(7, 5), (80, 5), (600, 8), (90, 30)])

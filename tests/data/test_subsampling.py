@@ -8,7 +8,7 @@ from bayestwostep.data import sampling as subsampling
 from bayestwostep.evaluation import class_results
 from bayestwostep.evaluation.methods import OWN_METHOD
 from bayestwostep.evaluation.validation import Comparison, validate
-from bayestwostep.options.evaluation import Plan
+from bayestwostep.options.commands import Plan
 from bayestwostep.panels.procedure import DEFAULT
 
 

@@ -26,7 +26,7 @@ def table_of(name, **options):
 
 
 def content(table):
-    order = table.samples.order_by_id
+    order = table.samples.order_by_id()
     table = table.with_samples(order.tolist())
     return list(table.samples.ids), table.labels, columns(table)
 

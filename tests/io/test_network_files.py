@@ -7,14 +7,14 @@ import pytest
 from network_cases import random_network, sample
 
 from bayestwostep.errors import DataError
-from bayestwostep.io.formats.bif import bif_lines, parse_bif
+from bayestwostep.io.stored.bif import bif_lines, parse_bif
 from bayestwostep.io.stored.networks import network_document, network_from_document
 from bayestwostep.networks.fitting import fit_network
 from bayestwostep.networks.inference.elimination import posterior
 from bayestwostep.networks.learning import learn_structure
 from bayestwostep.networks.model import Network
 from bayestwostep.networks.variables import Observations, Variable
-from bayestwostep.options.networks import SearchOptions
+from bayestwostep.options.commands import SearchOptions
 from bayestwostep.reports.network_graphml import graphml
 from bayestwostep.reports.network_picture import draw_network
 

@@ -11,7 +11,7 @@ from shell import FILES
 from simulate import metric
 
 from bayestwostep.io.reading import read_table
-from bayestwostep.io.writing import write_table
+from bayestwostep.io.stored.writing import write_table
 
 RELEASED = FILES / "released"
 
@@ -62,7 +62,11 @@ def test_a_table_that_would_now_hold_other_features_is_pointed_out(sh, table, fo
     other = held.with_features(
         [position for position, name in enumerate(held.features.names) if name != "colour"]
     )
-    write_table(replace(other, corner="sample"), str(sh.folder / "other.tsv"), None)
-    assert "release" not in json.dumps(other.recipe)
+    write_table(
+        replace(other, origin=replace(other.origin, corner="sample")),
+        str(sh.folder / "other.tsv"),
+        None,
+    )
+    assert "release" not in json.dumps(other.origin.recipe)
     ran = sh(f"b2s {following} other.tsv --quiet")
     assert "made by another release" in ran.err and "'colour'" in ran.err

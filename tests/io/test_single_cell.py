@@ -8,7 +8,7 @@ import pytest
 from scipy import sparse
 
 from bayestwostep import api
-from bayestwostep.data.sparse import SparseMatrix
+from bayestwostep.data.storage import SparseMatrix
 from bayestwostep.io.reading import read_table
 from bayestwostep.options.steps import SelectOptions
 from bayestwostep.options.tables import ReadOptions

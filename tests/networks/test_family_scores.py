@@ -13,7 +13,7 @@ from bayestwostep.networks.families.score import description_length
 from bayestwostep.networks.graphs import set_of
 from bayestwostep.networks.learning import learn_structure
 from bayestwostep.networks.variables import Observations, Variable
-from bayestwostep.options.networks import SearchOptions
+from bayestwostep.options.commands import SearchOptions
 
 
 @pytest.mark.parametrize("words_per_key", [0, 10**6], ids=["keys", "bitsets"])

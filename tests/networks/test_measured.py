@@ -15,7 +15,7 @@ from bayestwostep.networks.equivalence import edge_marks
 from bayestwostep.networks.families.choice import score_of
 from bayestwostep.networks.families.score import BIC, Penalty, description_length
 from bayestwostep.networks.graphs import set_of
-from bayestwostep.options.networks import SearchOptions
+from bayestwostep.options.commands import SearchOptions
 from bayestwostep.options.rules import InMemory
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayestwostep.errors.BayesTwoStepWarning")

@@ -15,7 +15,7 @@ from bayestwostep.networks.model import Network
 from bayestwostep.networks.searches import structural_em
 from bayestwostep.networks.searches.bootstrap import Confidence, consensus_graph, resample
 from bayestwostep.networks.variables import Observations, Variable
-from bayestwostep.options.networks import SearchOptions
+from bayestwostep.options.commands import SearchOptions
 
 
 def chain(size):

@@ -16,7 +16,7 @@ from bayestwostep.networks.searches.candidates import Candidates
 from bayestwostep.networks.searches.exact import search_exactly
 from bayestwostep.networks.searches.moves import Ordering
 from bayestwostep.networks.variables import Observations, Variable
-from bayestwostep.options.networks import SearchOptions
+from bayestwostep.options.commands import SearchOptions
 
 DAGS = all_dags(4)
 KNOWLEDGE = Knowledge([("v03", "v00")], [("v01", "v02"), ("v02", "v01")], {"v01": 1, "v03": 2})

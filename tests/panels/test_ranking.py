@@ -15,7 +15,7 @@ def test_fisher_ratio_is_a_scaled_f_statistic(rng):
 
     values, labels = rng.normal(1000, size=(9, 30)), np.arange(30) % 3
     ranking = Ranker("fisher").rank(dataset(values, labels), Binning())
-    np.testing.assert_allclose(ranking.scores, f_classif(values.T, labels)[0] * 2 / 27, rtol=1e-4)
+    np.testing.assert_allclose(ranking.alone[0], f_classif(values.T, labels)[0] * 2 / 27, rtol=1e-4)
 
 
 def test_separation_weighs_classes_equally_and_sees_only_training_samples(rng):
@@ -39,7 +39,7 @@ def test_the_screen_keeps_every_kind_of_marker(rng, kind):
         "ceiling": np.minimum(noise - 2 * labels + 2.6, 0),
         "absent where cut": np.where(np.arange(600) % 20 < 1, np.nan, noise + labels),
     }[kind]
-    candidates = Ranker().rank(dataset(values, labels), Binning()).candidates
+    candidates = Ranker().rank(dataset(values, labels), Binning())
     assert 1234 in candidates.order[:5]
     assert candidates.q_values[candidates.order == 1234] < 0.05
 
@@ -47,7 +47,7 @@ def test_the_screen_keeps_every_kind_of_marker(rng, kind):
 def test_gaps_that_follow_the_class_are_no_evidence(rng):
     labels, values = np.arange(200) % 2, rng.normal(size=(600, 200))
     values[rng.random(values.shape) < 0.6 * labels] = np.nan
-    assert Ranker().rank(dataset(values, labels), Binning()).candidates.q_values.min() > 0.01
+    assert Ranker().rank(dataset(values, labels), Binning()).q_values.min() > 0.01
 
 
 def test_the_screen_looks_beyond_an_included_marker(rng):

@@ -8,7 +8,7 @@ import pytest
 from simulate import metric, save, table_of
 
 from bayestwostep.data.features import Kind
-from bayestwostep.preparation.counts import with_counts_found
+from bayestwostep.preparation.depth import with_counts_found
 from bayestwostep.preparation.normalisation import downsampled_per_million
 
 

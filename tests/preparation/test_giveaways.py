@@ -5,7 +5,7 @@ import pytest
 from simulate import metric, save, study
 
 from bayestwostep.data import vocabulary
-from bayestwostep.preparation.classes import positive_class
+from bayestwostep.preparation.outcomes import positive_class
 
 
 def test_counters_and_index_levels_are_left_out(sh):

@@ -9,11 +9,17 @@ from typing import Any, Self
 import numpy as np
 
 from bayestwostep.arrays import Bools, Floats, Index, Ints, Numbers
-from bayestwostep.counting.solvers import bisect_logarithm
+from bayestwostep.counting.significance import bisect_logarithm
 from bayestwostep.counting.strata import balancing_weights, chance_accuracy
 from bayestwostep.data.columns import Columns
-from bayestwostep.data.outcomes.predictions import Calibration, HeldOutScores, Prediction, Scores
-from bayestwostep.data.outcomes.thresholds import OperatingPoint, Threshold
+from bayestwostep.data.outcomes.predictions import (
+    Calibration,
+    HeldOutScores,
+    OperatingPoint,
+    Prediction,
+    Scores,
+    Threshold,
+)
 
 SLOPE_RANGE = 1e-3, 4.0  # from no information to the gap that ranks can hide
 _BISECTIONS = 9  # narrow that range to under 2%

@@ -15,8 +15,13 @@ from bayestwostep.counting.concordance import Statistic
 from bayestwostep.counting.scales import standardised
 from bayestwostep.data.columns import Columns, joined_columns
 from bayestwostep.data.outcomes.outcome import Outcome, Responses
-from bayestwostep.data.outcomes.predictions import Calibration, HeldOutScores, Prediction, Scores
-from bayestwostep.data.outcomes.thresholds import OperatingPoint
+from bayestwostep.data.outcomes.predictions import (
+    Calibration,
+    HeldOutScores,
+    OperatingPoint,
+    Prediction,
+    Scores,
+)
 
 FEWEST_INFORMATIVE = 10  # events, or values off the commonest: two for each of five folds
 LEAST_SPREAD = 1e-3  # of a calibrated score's standard deviation, which keeps a useless one's order

@@ -9,7 +9,7 @@ import numpy as np
 from bayestwostep.arrays import Bools, Floats, Index, Ints
 from bayestwostep.counting.concordance import Statistic, concordance
 from bayestwostep.counting.scales import standardised
-from bayestwostep.counting.solvers import bisect_logarithm
+from bayestwostep.counting.significance import bisect_logarithm
 from bayestwostep.counting.strata import members_of
 from bayestwostep.counting.survival import RiskSets, cox_gradient, martingale_residuals, step_at
 from bayestwostep.data.columns import Columns

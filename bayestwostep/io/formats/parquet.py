@@ -16,9 +16,8 @@ from bayestwostep.errors import DataError, some
 from bayestwostep.io.arrow import to_numpy
 from bayestwostep.io.cells import Cells, WordCodes
 from bayestwostep.io.grid import ColumnCollector, Grid
-from bayestwostep.io.stored.binned_tables import own_cells
+from bayestwostep.io.stored.binned_tables import METADATA_KEY, own_cells
 
-METADATA_KEY = b"bayestwostep"
 _GROUP_CELLS = 1 << 22
 _THREADED_ROWS = 20_000  # shorter columns are read before a thread has woken
 _GROUP_COLUMNS = 10_000  # each read costs time for every column of the file

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bayestwostep.data.sparse import SparseMatrix
+from bayestwostep.data.storage import SparseMatrix
 from bayestwostep.errors import DataError, require
 from bayestwostep.io.cells import Cells
 from bayestwostep.io.grid import Grid

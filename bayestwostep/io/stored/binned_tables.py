@@ -19,6 +19,7 @@ from bayestwostep.io.stored.digest import digest_of
 from bayestwostep.options.tables import ReadOptions
 
 VERSION = 1
+METADATA_KEY = b"bayestwostep"  # of the header, in a Parquet file
 
 
 def header_of(table: Dataset) -> str:

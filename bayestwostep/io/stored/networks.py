@@ -28,14 +28,14 @@ def save_network(network: Network, path: str) -> None:
     if not is_bif(path):
         write_document(network_document(network), path)
         return
-    from bayestwostep.io.formats.bif import bif_lines
+    from bayestwostep.io.stored.bif import bif_lines
 
     with text_output(path) as file:
         file.writelines(line.encode() for line in bif_lines(network))
 
 
 def read_bif(path: str) -> Network:
-    from bayestwostep.io.formats.bif import parse_bif
+    from bayestwostep.io.stored.bif import parse_bif
 
     with open_source(path) as source, naming_errors(path):
         return parse_bif(source.stream().read().decode("utf-8-sig"))

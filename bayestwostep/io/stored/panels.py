@@ -8,8 +8,12 @@ import numpy as np
 from bayestwostep.arrays import Floats
 from bayestwostep.data.features import Alleles, Feature, FeatureType
 from bayestwostep.errors import DataError, UsageError
-from bayestwostep.io.stored.calibrations import calibration_from_json, calibration_to_json
-from bayestwostep.io.stored.classifiers import classifier_from_json, classifier_to_json
+from bayestwostep.io.stored.classifiers import (
+    calibration_from_json,
+    calibration_to_json,
+    classifier_from_json,
+    classifier_to_json,
+)
 from bayestwostep.io.stored.documents import checked_array, expect
 from bayestwostep.io.stored.preparations import preparation_from_json, preparation_to_json
 from bayestwostep.io.stored.recipes import options_to_json
@@ -17,7 +21,7 @@ from bayestwostep.options.steps import MOST_LEVELS, SelectOptions
 from bayestwostep.panels.binning.bins import Bins
 from bayestwostep.panels.fingerprints import Fingerprints
 from bayestwostep.panels.panel import Panel
-from bayestwostep.preparation.inputs import Inputs
+from bayestwostep.preparation.preparation import Inputs
 
 FORMAT = "bayestwostep-panel"
 VERSION = 2

@@ -14,7 +14,7 @@ import numpy as np
 
 from bayestwostep.arrays import Bools, Floats, Index, Ints
 from bayestwostep.counting.bins import bin_counts, cell_keys
-from bayestwostep.counting.rough_scores import rough_scores
+from bayestwostep.counting.cuts import rough_scores
 from bayestwostep.counting.significance import chi_square_quantile
 from bayestwostep.data.association import association
 from bayestwostep.data.dataset import Dataset

@@ -4,7 +4,7 @@ S is the covariance within classes. Its off-diagonal part shrinks by 100 / (100 
 S = L L', the coordinates u = L^-1 z are uncorrelated, and the first k of them depend only on the
 first k contrasts. So one factorisation serves every prefix of an order.
 
-A graded outcome is like one class, whose indicator is the response and whose mean is a slope.
+A regression is like one class, whose indicator is the response and whose mean is a slope.
 
 The first axis of most arrays is that of several training sets. On a small table, numpy spends more
 on a call than on its arithmetic, so fitting them together is twice as fast.
@@ -95,7 +95,7 @@ class Moments:
     @cached_property
     def middles(self) -> Floats:
         """Of the class means, (trainings, 1, contrasts). Only batches move them from 0."""
-        if self.trainings.classes == 1:  # a graded outcome's slope has no middle
+        if self.trainings.classes == 1:  # a regression's slope has no middle
             return np.zeros_like(self.means)
         middles: Floats = self.means.mean(axis=1, keepdims=True)
         return middles
@@ -140,7 +140,7 @@ class Discriminant:
     means: Floats  # (contrasts, classes) mu = L^-1 m
 
     def _intercepts(self, means: Floats) -> Floats:
-        """-mu' mu / 2, from (..., classes, contrasts). A graded outcome's score needs none."""
+        """-mu' mu / 2, from (..., classes, contrasts). A regression's score needs none."""
         intercepts: Floats = (means**2).sum(axis=-1) * (-1 / 2 if self.means.shape[1] > 1 else 0)
         return intercepts
 

@@ -39,7 +39,7 @@ class HiddenParents:
 class Scorecard:
     bin_points: Floats  # (classes, markers, bins)
     intercepts: Floats  # (classes,)
-    class_sizes: Ints  # for a graded outcome there is one score, as if of one class
+    class_sizes: Ints  # for a regression there is one score, as if of one class
     parents: HiddenParents | None = None
 
     @property

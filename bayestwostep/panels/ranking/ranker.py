@@ -10,8 +10,8 @@ import numpy as np
 from bayestwostep.arrays import EVERY, Bools, Floats, Index, Ints, as_slice, small_buffers
 from bayestwostep.counting import strata
 from bayestwostep.counting.bins import class_counts
+from bayestwostep.counting.cuts import rough_cuts
 from bayestwostep.counting.information import mutual_information
-from bayestwostep.counting.rough_scores import rough_cuts
 from bayestwostep.counting.significance import chi_square_tail, q_values
 from bayestwostep.data.association import association
 from bayestwostep.data.dataset import Dataset
@@ -36,22 +36,12 @@ _TIE_DECIMALS = 12
 
 
 @dataclass(frozen=True, eq=False)
-class Candidates:
+class Ranking:
     order: Ints  # the features kept, best first
     q_values: Floats | None = None  # of each of them alone, if the score gives a test
     pairs: Sequence[Pair] = ()  # that were put into the order
     included: int = 0  # the first of the order, which the user chose
-
-
-@dataclass(frozen=True, eq=False)
-class Ranking:
-    candidates: Candidates
-    scores: Floats  # (features,) each feature alone
-    tiebreak: Floats  # (features,)
-
-    @property
-    def order(self) -> Ints:
-        return self.candidates.order
+    alone: tuple[Floats, ...] = ()  # every feature's own score and tiebreak, if it was ranked
 
 
 @dataclass(frozen=True)
@@ -105,22 +95,18 @@ class Ranker:
             raise DataError(f"{data.name}: no feature is left to rank.")
         rates = None if scored.p_values is None else q_values(scored.p_values)
         return [
-            Ranking(
-                Candidates(order, None if rates is None else rates[order], pairs, len(included)),
-                *alone,
-            )
-            for order, *alone in zip(orders, scored.scores, scored.tiebreak)
+            Ranking(order, None if rates is None else rates[order], pairs, len(included), alone)
+            for order, alone in zip(orders, zip(scored.scores, scored.tiebreak))
         ]
 
     def candidates(
         self, data: Dataset, binning: Binning, trainings: Bools, fitted_on: Index, runner: Runner
-    ) -> list[Candidates]:
+    ) -> list[Ranking]:
         """For each set of training samples, the features that may enter the panel."""
         if self.features is not None:
-            found = [Candidates(data.positions_of(self.features, "features"))] * len(trainings)
+            found = [Ranking(data.positions_of(self.features, "features"))] * len(trainings)
         else:
-            rankings = self.rank_each(data, binning, trainings, fitted_on, runner)
-            found = [ranking.candidates for ranking in rankings]
+            found = self.rank_each(data, binning, trainings, fitted_on, runner)
         if trainings[0].all() and len(found[0].order) > MOST_CANDIDATES:
             raise DataError(
                 f"{len(found[0].order):,} candidates are too many to eliminate from; the limit is "

@@ -17,14 +17,14 @@ _HEADER = "marker substitute correlation"
 
 def score_table(data: Dataset, counted: Binning, ranking: Ranking) -> Columns:
     """Best first; for classes, each with the one that its high values point to."""
-    features = data.features
+    features, (scores, tiebreak) = data.features, ranking.alone
     rest = np.setdiff1d(np.arange(features.measured_count), ranking.order)
-    rest = features.best_first(rest, len(rest), ranking.scores, ranking.tiebreak)
+    rest = features.best_first(rest, len(rest), scores, tiebreak)
     order = np.concatenate([ranking.order, rest])
     table: Columns = {
         "rank": list(range(1, len(order) + 1)),
         "feature": features.names_of(order),
-        "score": ranking.scores[order].tolist(),
+        "score": scores[order].tolist(),
     }
     if not data.outcome.class_names:
         return table

@@ -38,7 +38,7 @@ def separation(cells: Floats, trainings: Trainings) -> Floats:
 
 
 def _separation_along(cells: Floats, trainings: Trainings) -> Floats:
-    """For a graded outcome: a row's squared slope over its residual variance."""
+    """For a regression: a row's squared slope over its residual variance."""
     members = trainings.members.astype(cells.dtype)
     sizes = members.sum(axis=1, keepdims=True)
     responses = np.rint(trainings.indicators[:, 0] / _RESPONSE_GRAIN) * _RESPONSE_GRAIN

@@ -6,12 +6,11 @@ import numpy as np
 
 from bayestwostep.arrays import Floats, Ints
 from bayestwostep.data.dataset import Dataset
-from bayestwostep.data.outcomes.predictions import Calibration, HeldOutScores
-from bayestwostep.data.outcomes.thresholds import OperatingPoint
+from bayestwostep.data.outcomes.predictions import Calibration, HeldOutScores, OperatingPoint
 from bayestwostep.panels.binning.bins import Binning
 from bayestwostep.panels.classifiers.interface import InnerFolds, Learner
 from bayestwostep.panels.classifiers.scorecard import ScorecardLearner
-from bayestwostep.panels.ranking.ranker import Candidates, Ranker, Ranking
+from bayestwostep.panels.ranking.ranker import Ranker, Ranking
 from bayestwostep.tasks.runner import SERIAL, Runner
 
 
@@ -44,7 +43,7 @@ class Curve:
 
 @dataclass(frozen=True, eq=False)
 class Choice:
-    candidates: Candidates
+    candidates: Ranking
     size: int  # in markers
     learner: Learner
     calibration: Calibration
@@ -53,7 +52,7 @@ class Choice:
     still_climbing: bool = False  # at the largest size that was allowed
 
     @staticmethod
-    def untuned(candidates: Candidates, size: int, learner: Learner, data: Dataset) -> "Choice":
+    def untuned(candidates: Ranking, size: int, learner: Learner, data: Dataset) -> "Choice":
         factor, calibration = data.outcome.untuned_calibration()
         return Choice(candidates, size, learner.tuned(0, factor), calibration)
 

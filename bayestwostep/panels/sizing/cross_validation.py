@@ -12,7 +12,7 @@ from bayestwostep.data.outcomes.predictions import HeldOutScores
 from bayestwostep.data.sampling import inner_trainings
 from bayestwostep.errors import DataError, option
 from bayestwostep.panels.classifiers.interface import InnerFolds
-from bayestwostep.panels.ranking.ranker import Candidates
+from bayestwostep.panels.ranking.ranker import Ranking
 from bayestwostep.panels.sizing.choice import Choice, Curve, Selector, inner_scores
 from bayestwostep.tasks.runner import Runner
 
@@ -89,7 +89,7 @@ def _best_variant(accuracies: Floats, held_out: HeldOutScores) -> int:
     return best if best and _is_clearly_better(accuracies[best], accuracies[0], held_out) else 0
 
 
-def _supported_markers(candidates: Candidates) -> int:
+def _supported_markers(candidates: Ranking) -> int:
     """How many candidates lead the order that are each significant by themselves."""
     if candidates.q_values is None:
         return 0
@@ -113,7 +113,7 @@ def _best_size(net: Floats, sizes: Ints, supported: int, held_out: HeldOutScores
     return best
 
 
-def _beats_chance(scores: Floats, held_out: HeldOutScores, candidates: Candidates) -> bool:
+def _beats_chance(scores: Floats, held_out: HeldOutScores, candidates: Ranking) -> bool:
     rates = candidates.q_values
     has_marker = rates is not None and (rates[candidates.included :][:1] < _SIGNIFICANT).any()
     needed = _ABOVE_CHANCE_WITH_A_MARKER if has_marker else _ABOVE_CHANCE
@@ -122,7 +122,7 @@ def _beats_chance(scores: Floats, held_out: HeldOutScores, candidates: Candidate
 
 def _candidates(
     selector: Selector, data: Dataset, trainings: Bools, runner: Runner
-) -> list[Candidates]:
+) -> list[Ranking]:
     """From all the samples, and then from each inner fold."""
     sets = np.vstack([np.ones(len(data), bool), trainings])
     if not selector.binning.uses_labels:  # then the folds can share their cuts

@@ -12,7 +12,7 @@ from bayestwostep.data.matrix import Matrix
 from bayestwostep.io.dialects import OWN_HEADER
 from bayestwostep.io.output import is_parquet, output_file, text_output
 from bayestwostep.io.results import quoted
-from bayestwostep.io.stored.binned_tables import header_of
+from bayestwostep.io.stored.binned_tables import METADATA_KEY, header_of
 from bayestwostep.options.tables import OutputFormat
 
 # Padded with zero bytes to one width, so that a whole block is spelt by one lookup.
@@ -87,7 +87,6 @@ def _write_parquet(laid: _Layout, own_header: str | None, path: str) -> None:
     import pyarrow.parquet as pq
 
     from bayestwostep.io.arrow import from_codes, from_texts
-    from bayestwostep.io.formats.parquet import METADATA_KEY
 
     arrays = [from_texts(cells) for _, cells in laid.text_columns]
     columns, rows = laid.body.transposed(), laid.body.shape[0]
