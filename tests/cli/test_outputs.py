@@ -50,6 +50,8 @@ def test_a_hangup_leaves_no_partial_file(sh):
         "    with output.output_file('out.tsv'): time.sleep(60)\n"
         "main.cli.invoke = write; main.main()"
     )
+    # Under nohup the child would inherit an ignored SIGHUP, and rightly go on ignoring it.
+    script = "import signal; signal.signal(signal.SIGHUP, signal.SIG_DFL)\n" + script
     process = subprocess.Popen(["python", "-c", script, "rank"], cwd=sh.folder, env=sh.env)
     while not list(sh.folder.glob(".*partial")) and process.poll() is None:
         time.sleep(0.02)
