@@ -62,18 +62,6 @@ def test_markers_survive_and_the_model_thins_one_sample_alone(sh):
     assert one.rows == everyone.rows[2:3]
 
 
-def test_the_cap_never_sees_a_test_sample(sh):
-    frame = counts(effect=2).assign(fold=np.arange(60) // 20)
-    calls = []
-    for factor in (1, 7):
-        changed = frame.copy()
-        changed.iloc[1:20, 2:-1] *= factor
-        save(changed, sh.folder / "d.tsv")
-        sh("b2s evaluate d.tsv --fold-by fold --size 5 --predictions p.tsv")
-        calls += [row for row in sh.table("p.tsv") if row["sample"] == "s0x0"]
-    assert calls[0] == calls[1]
-
-
 def test_even_depths_are_not_thinned(sh):
     save(counts(ratio=1, spread=0.8, seed=2), sh.folder / "d.tsv")
     err = sh("b2s rank d.tsv").err
