@@ -89,7 +89,8 @@ def test_steps_single_calls_and_dataframes_agree(seed):
     from_frames = options | {"samples": read_tsv(SHEET)}
     assert (is_refused(in_single_calls, read_tsv(TABLE), from_frames), take_outputs()) == expected
     if model := expected[1].get("model.json"):
-        predicted = api.predict(TABLE, json.loads(model), samples=SHEET, call_all=True)
+        batch = options.get("batch") if options.get("rescale") else None
+        predicted = api.predict(TABLE, json.loads(model), samples=SHEET, batch=batch, call_all=True)
         assert sorted(predicted.index) == sorted(read_tsv(SHEET).index)
 
 
