@@ -21,7 +21,7 @@ OPTIONS_OF = {
     "hnb-select": ("size", "classifier", "specificity", "sensitivity", "positive", "group"),
     "evaluate": (
         *("folds", "repeats", "fold_by", "holdout"),
-        *("positive", "prevalence", "horizon", "baseline", "permutations"),
+        *("prevalence", "horizon", "baseline", "permutations"),
     ),
 }
 _REPEATED_FLAGS = ("fold_by", "baseline")

@@ -43,6 +43,10 @@ class Coefficients:
         used = weights.any(axis=0)
         return Coefficients(columns[used], weights[:, used], intercepts)
 
+    def strongest(self, count: int) -> "Coefficients":
+        kept = np.sort(np.argsort(-(self.weights**2).sum(axis=0), kind="stable")[:count])
+        return Coefficients(self.columns[kept], self.weights[:, kept], self.intercepts)
+
     def scores(self, own_columns: Floats) -> Floats:
         """(classes, samples), from (samples, columns)."""
         scores: Floats = self.weights @ own_columns.T + self.intercepts[:, None]
@@ -168,7 +172,10 @@ def _last_of_each_size(
     """The least penalised model that has at most so many features."""
     models = [Coefficients(np.zeros(0, int), np.zeros((scores, 0)), np.zeros(scores))] * len(sizes)
     for model in path:
+        for place, size in enumerate(sizes.tolist()):
+            # Several features may enter at the first step, which must not leave a size empty.
+            if len(model.columns) <= size or not len(models[place].columns):
+                models[place] = model.strongest(size)
         if len(model.columns) > sizes[-1]:
             break
-        models = [model if len(model.columns) <= size else old for size, old in zip(sizes, models)]
     return models

@@ -10,6 +10,7 @@ from bayestwostep.data.dataset import Dataset, Origin
 from bayestwostep.data.features import MOST_FEATURES, Features, Kind
 from bayestwostep.data.matrix import Matrix
 from bayestwostep.data.spelling import find, is_number, made_distinct, on_one_line
+from bayestwostep.data.vocabulary import names_batches
 from bayestwostep.errors import DataError, option, some
 from bayestwostep.io import kinds
 from bayestwostep.io.grid import Grid
@@ -91,7 +92,8 @@ def _keep_wanted(axes: Axes, names: list[str]) -> list[str]:
     roles, features = axes.grid.cells.roles, axes.features
     optional = kinds.positions(names, roles.optional)
     numeric = (i for i in optional if not _has_words(axes, features.kept[i]))
-    chosen = sorted({*kinds.positions(names, roles.wanted), *numeric})
+    batches = (i for i, name in enumerate(names) if roles.with_batches and names_batches(name))
+    chosen = sorted({*kinds.positions(names, roles.wanted), *numeric, *batches})
     features.kept = [features.kept[i] for i in chosen]
     return [names[i] for i in chosen]
 

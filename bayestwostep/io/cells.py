@@ -26,6 +26,7 @@ class Roles:
     annotations: tuple[str, ...] = ()  # columns that describe samples: groups and folds
     wanted: tuple[str, ...] = ()  # a model's features: they show the layout, and no others are read
     optional: tuple[str, ...] = ()  # read too if they are there, and hold only numbers
+    with_batches: bool = False  # read too, beside those wanted, what is named like a batch
 
 
 class Cells:

@@ -14,13 +14,13 @@ from bayestwostep.options.tables import ReadOptions
 from bayestwostep.panels.binning.bins import binned_table
 from bayestwostep.panels.fingerprints import fingerprints_of
 from bayestwostep.panels.panel import Panel, Selection
-from bayestwostep.panels.procedure import Procedure, procedure_of
+from bayestwostep.panels.procedure import Procedure, options_of, procedure_of
 from bayestwostep.panels.quality import with_references
 from bayestwostep.panels.ranking.ranker import Ranking
 from bayestwostep.preparation.columns import distinct_values, without_giveaways
 from bayestwostep.preparation.covariates import with_covariates
 from bayestwostep.preparation.design import design_notes, designed
-from bayestwostep.preparation.outcomes import required_positive, with_outcome
+from bayestwostep.preparation.outcomes import positive_class, required_positive, with_outcome
 from bayestwostep.preparation.preparation import FittedPreparation
 from bayestwostep.preparation.rescaling import ASSUMPTION, refuse_small_cohorts
 from bayestwostep.tasks.runner import SERIAL, Runner
@@ -83,6 +83,12 @@ class Study:
             lines.append(f"Each panel learns from a draw of about {ENOUGH_SAMPLES:,} samples.")
         return tuple(lines)
 
+    @property
+    def options(self) -> SelectOptions:
+        """Those that a recipe or a model keeps, with every default filled in."""
+        options = options_of(self.procedure, self.data)
+        return replace(options, positive=options.positive or self.asked.positive)
+
     def rank(self, runner: Runner = SERIAL) -> Ranking:
         return self.procedure.selector.rank(self.procedure.learnt_from(self.prepared), runner)
 
@@ -97,7 +103,8 @@ class Study:
         selector.ranker.refuse_unmet_cutoff(self.prepared, selector.binning, order)
 
     def to_save(self, panel: Panel) -> Panel:
-        return replace(panel, fingerprints=fingerprints_of(self.data, panel.inputs.names))
+        fingerprints = fingerprints_of(self.data, panel.inputs.names)
+        return replace(panel, options=self.options, fingerprints=fingerprints)
 
     def binned(self, features: Ints | None = None, with_cuts: bool = False) -> Dataset:
         return binned_table(self.prepared, self.procedure.selector.binning, features, with_cuts)
@@ -115,6 +122,8 @@ def _covariate_columns(data: Dataset, asked: Sequence[str]) -> list[str]:
 def _operating_point(
     options: SelectOptions, data: Dataset, one_vs_rest: str | None
 ) -> OperatingPoint | None:
+    if options.positive:
+        positive_class(data.classes.names, options.positive)
     if not (wanted := options.specificity or options.sensitivity):
         return None
     rate: Rate = "specificity" if options.specificity else "sensitivity"

@@ -155,11 +155,16 @@ def _in_step_with(table: Dataset, values: Floats) -> list[int]:
     for samples in (in_order[:: len(in_order) // _FEWEST_SAMPLES], in_order):
         are_copies = [np.zeros(0, bool)]
         for _, block in table.matrix.subset(suspects, samples).blocks():
-            rises, falls = (
-                compare(block[:, 1:], block[:, :-1]).mean(axis=1)
-                for compare in (np.greater, np.less)
-            )
-            are_copies.append((np.minimum(rises, falls) == 0) & (rises + falls > _LEAST_STEPS))
+            # Against the extremes so far, which pass over gaps.
+            rises = (block[:, 1:] > np.fmin.accumulate(block, axis=1)[:, :-1]).any(axis=1)
+            falls = (block[:, 1:] < np.fmax.accumulate(block, axis=1)[:, :-1]).any(axis=1)
+            is_copy = ~(rises & falls)
+            if samples is in_order:
+                ordered = np.sort(block)
+                steps = (ordered[:, 1:] > ordered[:, :-1]).sum(axis=1)
+                is_copy &= (~np.isnan(block)).sum(axis=1) >= _FEWEST_SAMPLES
+                is_copy &= steps > _LEAST_STEPS * (len(samples) - 1)
+            are_copies.append(np.asarray(is_copy))
         suspects = suspects[np.concatenate(are_copies)]
     copies: list[int] = suspects.tolist()
     return copies

@@ -16,6 +16,7 @@ from bayestwostep.networks.constraints import NamedArcs
 from bayestwostep.networks.encoding import encode_table, features_of, set_rows, with_sheet_columns
 from bayestwostep.networks.variables import Observations
 from bayestwostep.options.rules import TableSource
+from bayestwostep.options.steps import SelectOptions
 from bayestwostep.options.tables import InputOptions, ReadOptions
 from bayestwostep.preparation.outcomes import labelled
 from bayestwostep.preparation.preparation import FittedPreparation
@@ -36,8 +37,9 @@ def read_network_table(
 
         recipe = Recipe.from_json(table.origin.recipe, table.name)
         found = follow_recipe(recipe, found, given)
-        options = replace(recipe.options, per_sample=recipe.options.per_sample or "none")
-        study = Study.of(found.data, found.read, options, needs_labels=False)
+        options = recipe.options_with(SelectOptions())
+        options = replace(options, per_sample=recipe.options.per_sample or "none")
+        study = Study.of(found.data, found.read, options, recipe.has_applied("rank"))
         preparation, positions = study.preparation, study.data.features.positions
         features = [positions[name] for name in table.features.names if name in positions]
         if recipe.has_applied("rank"):  # then they are taken as they were measured

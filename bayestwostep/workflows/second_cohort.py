@@ -64,7 +64,8 @@ def evaluate_saved(
     )
     roles = Roles(annotations=(*columns, *saved.covariates), optional=tuple(panel.references))
     fingerprinted = [feature for own in panel.fingerprints for feature in own.features]
-    roles = replace(roles, wanted=tuple(feature.name for feature in fingerprinted))
+    wanted = tuple(feature.name for feature in fingerprinted)
+    roles = replace(roles, wanted=wanted, with_batches=True)
     table = read_features(given.input, read, roles, panel.inputs.needed)
     if table.origin.recipe is not None:
         raise DataError(f"{table.name} is binned. Give the raw values: the model has its own cuts.")
@@ -132,6 +133,7 @@ def _read_cohort(
         annotations=(*job.original.annotations, *study.data.design.columns),
         wanted=tuple(compared_features(study.data)),
         optional=tuple(panel.references),
+        with_batches=True,
     )
     try:
         try:

@@ -21,7 +21,7 @@ from bayestwostep.options.steps import (
     named_columns,
 )
 from bayestwostep.options.tables import BinnedOutputOptions, InputOptions, OutputOptions
-from bayestwostep.panels.procedure import options_of, procedure_of
+from bayestwostep.panels.procedure import procedure_of
 from bayestwostep.panels.study import Study
 from bayestwostep.tasks.runner import Runner
 from bayestwostep.workflows.frontend import Frontend, guard_files, runner_for, show_reading
@@ -133,7 +133,7 @@ def hand_on(
     study, original = job.study, job.original
     if not out.plain:
         assert original.source is not None
-        options, asked = options_of(study.procedure, study.data), study.asked
+        options, asked = study.options, study.asked
         read = original.read
         if step == "discretize":  # which seeks no batch, and leaves that open
             options = replace(options, batch=asked.batch)

@@ -11,7 +11,7 @@ import numpy as np
 
 from bayestwostep.arrays import Bools, Floats, Index, Ints
 from bayestwostep.data.columns import Columns
-from bayestwostep.errors import option
+from bayestwostep.errors import DataError, option
 
 Rate = Literal["specificity", "sensitivity"]
 _FEWEST_BEYOND = 5  # samples expected past the threshold: their share is then known within half
@@ -32,10 +32,15 @@ class OperatingPoint:
 
     def threshold(self, scores: Floats, labels: Ints, units: Ints) -> "Threshold":
         """From scores (classes, samples) of two classes."""
+        if not self._counted(labels).any():
+            raise self.too_few()
         margins = scores[self.positive].astype(float) - scores[1 - self.positive]
         sign = -1 if self.rate == "sensitivity" else 1
         margin = sign * _bound(sign * margins[self._counted(labels)], self.wanted)
         return Threshold(margin, self, self.counted_units(labels, units))
+
+    def too_few(self) -> DataError:
+        return DataError(f"too few samples for the inner folds of {option(self.rate)}.")
 
     def warnings(self, counted_units: int) -> list[str]:
         needed = math.ceil(round(_FEWEST_BEYOND / min(self.wanted, 1 - self.wanted), 6))

@@ -117,7 +117,7 @@ class Ranker:
 
     def refuse_unmet_cutoff(self, data: Dataset, binning: Binning, order: Ints) -> None:
         """Only within a fold may the best feature stand in when none reaches the cutoff."""
-        if self.min_accuracy is None:
+        if self.min_accuracy is None or not len(order):
             return
         first = binning.coarsened(self.counted_bins).apply(data, order[:1])
         _, (best,) = counts_and_accuracy(first, data)

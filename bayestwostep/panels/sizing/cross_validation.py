@@ -10,7 +10,6 @@ from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.outcomes.class_calibration import CLEAR_DIFFERENCE
 from bayestwostep.data.outcomes.predictions import HeldOutScores
 from bayestwostep.data.sampling import inner_trainings
-from bayestwostep.errors import DataError, option
 from bayestwostep.panels.classifiers.interface import InnerFolds
 from bayestwostep.panels.ranking.ranker import Ranking
 from bayestwostep.panels.sizing.choice import Choice, Curve, Selector, inner_scores
@@ -39,9 +38,7 @@ def cross_validate(selector: Selector, data: Dataset, runner: Runner) -> Choice:
     largest = min(selector.size or len(candidates.order), len(candidates.order))
     if not len(trainings):
         if point := selector.operating_point:
-            raise DataError(
-                f"{data.name}: too few samples for the inner folds of {option(point.rate)}."
-            )
+            raise point.too_few()
         return Choice.untuned(candidates, largest, selector.learner, data)
     sizes = np.array([largest])
     if selector.size is None and selector.ranker.features is None:

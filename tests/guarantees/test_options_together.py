@@ -1,4 +1,4 @@
-"""Faults that are not yet mended. Each test states what should hold, and loses its mark then."""
+"""Options and inputs that each work alone also work together."""
 
 import numpy as np
 import pandas as pd
@@ -11,24 +11,17 @@ from bayestwostep.errors import DataError
 pytestmark = ignores_notes
 
 
-def known_fault(raises, reason):
-    return pytest.mark.xfail(raises=raises, reason=reason, strict=True)
-
-
-@known_fault(ValueError, "the cutoff is checked on the first marker, and the panel has none")
 def test_a_minimum_accuracy_allows_a_panel_of_covariates_alone():
     model = api.select_panel(measurements("classes"), covariates=["g0", "g1"], min_accuracy=0.5)
     assert [feature["name"] for feature in model["features"]] == ["g0", "g1"]
 
 
-@known_fault(IndexError, "no inner fold holds out a control, so there is no quantile to take")
 def test_a_specificity_with_one_control_patient_is_refused():
     patients = measurements("classes", 6).assign(**{"class": ["control"] + 5 * ["case"]})
     with pytest.raises(DataError, match="too few"):
         api.select_panel(repeated(patients, 3), specificity=0.9)
 
 
-@known_fault(AssertionError, "without a threshold, the recipe leaves out the positive class")
 def test_the_positive_class_goes_down_the_pipe(tmp_path):
     measurements("classes").to_csv(table := tmp_path / "table.tsv", sep="\t")
     api.select_panel(table, positive="control", output=tmp_path / "panel.tsv")
@@ -38,21 +31,18 @@ def test_the_positive_class_goes_down_the_pipe(tmp_path):
     )
 
 
-@known_fault(AssertionError, "steps across a gap are not compared, so only the rises are seen")
 def test_a_feature_with_gaps_is_no_copy_of_a_continuous_outcome():
     frame = measurements("continuous", 20).assign(level=np.arange(20) ** 2 / 7)
     frame["g5"] = np.tile([1.5, 2.5, 3.5, np.nan], 5)
     assert "g5" in api.discretize(frame, outcome="level")
 
 
-@known_fault(AssertionError, "two features enter at the first step of the path, so none is kept")
 def test_a_lasso_of_one_feature_has_one():
     frame = measurements("continuous", 300)
     metrics = api.evaluate(frame, outcome="level", size=1, folds=3, repeats=1, baseline=["lasso"])
     assert overall(metrics).loc[("lasso", "panel_size"), "estimate"] == 1
 
 
-@known_fault(DataError, "the replay does not find the batch column that the recipe names")
 def test_a_network_follows_a_ranking_that_found_its_batch_in_the_table(tmp_path):
     frame = measurements("classes").assign(batch=np.repeat(["A", "B"], 40))
     frame.to_csv(tmp_path / "table.tsv", sep="\t")
@@ -60,7 +50,6 @@ def test_a_network_follows_a_ranking_that_found_its_batch_in_the_table(tmp_path)
     assert len(api.learn_structure(tmp_path / "ranked.tsv"))
 
 
-@known_fault(AssertionError, "its table is read without the columns that are named like a batch")
 def test_a_second_cohorts_batch_is_found_in_its_table():
     cohort = measurements("classes", seed=1).assign(plate=np.repeat(["A", "B"], 40))
     assert "cohort:A" in set(api.evaluate(cohort, repeats=1)["method"])
