@@ -148,7 +148,7 @@ def of_predictions(predicted: "Predicted", display: Display) -> None:
 
 def of_network(learned: "Learned", request: "Request", display: Display) -> None:
     from bayestwostep.networks.families.score import description_length
-    from bayestwostep.reports.network_notes import isolated_names
+    from bayestwostep.reports.network_tables import isolated_names
 
     if display.quiet:
         return

@@ -30,9 +30,8 @@ from bayestwostep.options.rules import (
 )
 from bayestwostep.options.tables import InputOptions, OutputOptions
 from bayestwostep.reports import network_tables
-from bayestwostep.reports.network_notes import notes_on, warnings_on
 from bayestwostep.reports.network_picture import draw_network, picture_format
-from bayestwostep.reports.network_tables import MOST_WRITTEN_TIES, STEP_FILES
+from bayestwostep.reports.network_tables import MOST_WRITTEN_TIES, STEP_FILES, notes_on, warnings_on
 from bayestwostep.workflows.frontend import Frontend, guard_files, runner_for, show_reading
 from bayestwostep.workflows.network_inputs import (
     read_arcs,

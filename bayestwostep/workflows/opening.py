@@ -13,7 +13,7 @@ from bayestwostep.errors import DataError, UsageError, option, some
 from bayestwostep.io.cells import Cells, Roles
 from bayestwostep.io.reading import joined_table, read_sheet, read_table
 from bayestwostep.io.source import Source, open_source
-from bayestwostep.io.stored.digest import digest_of
+from bayestwostep.io.stored.binned_tables import digest_of
 from bayestwostep.io.stored.originals import lasting_path, locate
 from bayestwostep.io.stored.recipes import Recipe
 from bayestwostep.options.rules import InMemory, TableSource

@@ -7,9 +7,8 @@ from bayestwostep import __version__
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.errors import UsageError, option, some
 from bayestwostep.io.cells import Roles
-from bayestwostep.io.stored.digest import digest_of
+from bayestwostep.io.stored.binned_tables import digest_of, write_table
 from bayestwostep.io.stored.recipes import INFERABLE, Recipe
-from bayestwostep.io.stored.writing import write_table
 from bayestwostep.options.commands import RunOptions
 from bayestwostep.options.rules import InMemory, Options
 from bayestwostep.options.steps import (

@@ -11,7 +11,7 @@ from shell import FILES
 from simulate import metric
 
 from bayestwostep.io.reading import read_table
-from bayestwostep.io.stored.writing import write_table
+from bayestwostep.io.stored.binned_tables import write_table
 
 RELEASED = FILES / "released"
 
