@@ -1,3 +1,3 @@
 """Small biomarker panels, honest accuracy and Bayesian networks."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

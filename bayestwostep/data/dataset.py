@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bayestwostep.arrays import Index, Ints
+from bayestwostep.arrays import Bools, Index, Ints
 from bayestwostep.data.design import Design
 from bayestwostep.data.features import Features, Kind
 from bayestwostep.data.matrix import Matrix
@@ -116,6 +116,15 @@ class Dataset:
     def sketch(self, most_cells: int = SKETCH_CELLS) -> Ints:
         """Features that stand for the table; of a tall one, fewer."""
         return self.features.sketch[: max(most_cells // self.matrix.shape[1], _LEAST_SKETCH)]
+
+    def has_block(self, name: str) -> Bools:
+        """Whether each sample has any value of it: (samples,)."""
+        found = np.zeros(len(self), bool)
+        for _, values in self.matrix.subset(self.features.blocks[name]).blocks():
+            found |= ~np.isnan(values).all(axis=0)
+            if found.all():
+                break
+        return found
 
     def warning(self, *warnings: str) -> "Dataset":
         return replace(self, warnings=(*self.warnings, *warnings))

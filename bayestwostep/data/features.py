@@ -22,7 +22,7 @@ SKETCH_FEATURES = 2000  # give a correlation between two samples to within 0.02
 
 
 class Kind(IntEnum):
-    """What a block of features holds, which decides how it is prepared."""
+    """What a feature holds, which decides how it is prepared."""
 
     AMOUNTS = 0
     COUNTS = 1  # of sequencing reads
@@ -49,6 +49,7 @@ class Feature:
     alleles: Alleles | None = None
     copies: int = 1  # features of this name in the training file
     is_covariate: bool = False
+    block: str = ""
 
 
 class Names(list[str]):
@@ -69,10 +70,12 @@ class Names(list[str]):
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """Those of one kind form a block."""
+    """Each has a kind, and belongs to a block: the assay, such as RNA, that measured it."""
 
     names: Names  # the second TP53 is TP53#2
     kinds: Codes  # (features,) each one's Kind
+    block_numbers: Codes  # (features,) an index into block_names
+    block_names: tuple[str, ...] = ("",)  # a lone table has one block, with no name
     levels: Mapping[int, tuple[str, ...]] = field(default_factory=dict)  # of the categorical ones
     levels_declared: bool = False  # by the file, so that a level counts even if it never occurs
     need_doubles: bool = False  # single precision would merge the values of some
@@ -87,12 +90,12 @@ class Features:
         names = Names(names)
         kinds = np.full(len(names), kind, np.uint8)
         kinds[list(known.get("levels", ()))] = Kind.CATEGORIES
-        return Features(names, kinds, **known)
+        return Features(names, kinds, np.zeros(len(names), np.uint8), **known)
 
     def __len__(self) -> int:
         return len(self.names)
 
-    def block(self, *kinds: Kind) -> Ints:
+    def of_kind(self, *kinds: Kind) -> Ints:
         """The positions of the features of these kinds."""
         return np.flatnonzero(np.logical_or.reduce([self.kinds == kind for kind in kinds]))
 
@@ -105,8 +108,15 @@ class Features:
         return replace(self, kinds=kinds)
 
     @cached_property
+    def blocks(self) -> dict[str, Ints]:
+        """The measured features of each block that has any."""
+        numbers = self.block_numbers[: self.measured_count]
+        members = (np.flatnonzero(numbers == number) for number in range(len(self.block_names)))
+        return {name: own for name, own in zip(self.block_names, members) if len(own)}
+
+    @cached_property
     def covariates(self) -> Ints:
-        return self.block(Kind.COVARIATES)
+        return self.of_kind(Kind.COVARIATES)
 
     @property
     def measured_count(self) -> int:
@@ -173,8 +183,9 @@ class Features:
     def describe(self, position: int) -> Feature:
         name, kind = self.names[position], self.kinds[position]
         is_covariate = bool(kind == Kind.COVARIATES)
+        block = "" if is_covariate else self.block_names[self.block_numbers[position]]
         numeric = Feature(
-            name, "numeric", (), self.alleles_of(name), self.copies_of(name), is_covariate
+            name, "numeric", (), self.alleles_of(name), self.copies_of(name), is_covariate, block
         )
         if position in self.levels:
             return replace(numeric, kind="category", levels=self.levels[position])
@@ -187,6 +198,7 @@ class Features:
             self,
             names=Names(self.names[position] for position in chosen),
             kinds=self.kinds[list(chosen)],
+            block_numbers=self.block_numbers[list(chosen)],
             levels={new: self.levels[old] for new, old in enumerate(chosen) if old in self.levels},
             annotations={
                 column: [cells[position] for position in chosen]
@@ -198,9 +210,13 @@ class Features:
         def cells(features: Features, column: str) -> Sequence[str]:
             return features.annotations.get(column, [""] * len(features))
 
+        block_names = tuple(dict.fromkeys((*self.block_names, *added.block_names)))
+        renumbered = np.array(list(map(block_names.index, added.block_names)), np.uint8)
         return Features(
             Names([*self.names, *added.names]),
             np.concatenate([self.kinds, added.kinds]),
+            np.concatenate([self.block_numbers, renumbered[added.block_numbers]]),
+            block_names,
             {**self.levels, **{len(self) + at: states for at, states in added.levels.items()}},
             self.levels_declared,
             self.need_doubles or added.need_doubles,

@@ -122,7 +122,7 @@ def _of_values(data: Dataset) -> list[_Quantity]:
     totals, missing, zeros = np.zeros((3, len(data)))
     are_amounts = (
         features.measured_count >= FEWEST_FEATURES
-        and len(features.block(Kind.AMOUNTS, Kind.COUNTS)) > 0
+        and len(features.of_kind(Kind.AMOUNTS, Kind.COUNTS)) > 0
     )
     for span, block in data.matrix.subset(slice(features.measured_count)).blocks():
         gaps = np.isnan(block)

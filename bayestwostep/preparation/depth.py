@@ -82,7 +82,7 @@ def _is_far_apart(statistic: float, training: Dataset) -> bool:
 def with_counts_found(data: Dataset, kept: Collection[str] = ()) -> Dataset:
     """With any block of counts, and its depths. Those in `kept`, or named like an age, are none."""
     features = data.features
-    amounts = features.block(Kind.AMOUNTS)
+    amounts = features.of_kind(Kind.AMOUNTS)
     if len(amounts) < FEWEST_FEATURES or not _look_like_counts(data):
         return data
     names = features.names_of(amounts)

@@ -45,7 +45,7 @@ class CountsPerMillion:
     @staticmethod
     def of_counts(training: Dataset) -> "CountsPerMillion | None":
         features = training.features
-        counts = features.names_of(features.sorted_by_name(features.block(Kind.COUNTS)))
+        counts = features.names_of(features.sorted_by_name(features.of_kind(Kind.COUNTS)))
         return CountsPerMillion(counts, depth_cap(training)) if counts else None
 
     @staticmethod

@@ -156,6 +156,11 @@ class Inputs:
         """All that must be measured: the markers, and the features of the preparation."""
         return [*self.markers, *(Feature(name, "numeric") for name in self.preparation.needed)]
 
+    @property
+    def consulted(self) -> list[str]:
+        """Further features that the preparation looks at, if a file has them."""
+        return []
+
     def with_covariates(self, cohort: Dataset) -> Dataset:
         """A new cohort, with the covariates of training taken from its columns."""
         names = [feature.name for feature in self.covariates]

@@ -27,7 +27,7 @@ def quantiles_within(values: Floats, cohorts: Ints | None) -> Floats:
 
 def rescaled(data: Dataset) -> Dataset:
     """Each batch is a cohort."""
-    if not len(rows := data.features.block(Kind.AMOUNTS, Kind.COUNTS)):
+    if not len(rows := data.features.of_kind(Kind.AMOUNTS, Kind.COUNTS)):
         return data
     store = RowStore(len(data), len(rows))
     for _, block in data.matrix.subset(rows).blocks():

@@ -24,7 +24,7 @@ from bayestwostep.panels.panel import Panel
 from bayestwostep.preparation.preparation import Inputs
 
 FORMAT = "bayestwostep-panel"
-VERSION = 2
+VERSION = 3
 _PRECISIONS: dict[str, type[np.floating]] = {"single": np.float32, "double": np.float64}
 
 
@@ -65,6 +65,8 @@ def _feature_to_json(feature: Feature) -> dict[str, Any]:
         saved["levels"] = list(feature.levels)
     if feature.alleles:
         saved["alleles"] = list(feature.alleles)
+    if feature.block:
+        saved["block"] = feature.block
     if feature.is_covariate:
         saved["covariate"] = True
     return saved
@@ -88,7 +90,7 @@ def panel_from_document(document: Mapping[str, Any]) -> Panel:
     """The panel in a document that has a `format` and a `version`."""
     if document["format"] != FORMAT:
         raise DataError("not a panel. Save one with hnb-select.")
-    if document["version"] not in (1, VERSION):
+    if document["version"] not in range(1, VERSION + 1):
         raise DataError(f"model format {document['version']} needs a newer bayestwostep.")
     try:
         return _panel(document)
@@ -166,10 +168,13 @@ def _feature(marker: Mapping[str, Any]) -> Feature:
     name, kind, copies = marker["name"], marker["kind"], marker.get("copies", 1)
     levels = [] if kind == "numeric" else marker["levels"]
     alleles = Alleles(*marker["alleles"]) if "alleles" in marker else None
+    block = marker.get("block", "")
     expect(kind in get_args(FeatureType), "kind")
     expect(isinstance(levels, list) and isinstance(copies, int), "features")
-    expect(all(isinstance(text, str) for text in (name, *levels, *(alleles or ()))), "features")
-    return Feature(name, kind, tuple(levels), alleles, copies, bool(marker.get("covariate")))
+    expect(
+        all(isinstance(text, str) for text in (name, block, *levels, *(alleles or ()))), "features"
+    )
+    return Feature(name, kind, tuple(levels), alleles, copies, bool(marker.get("covariate")), block)
 
 
 def _range(marker: Mapping[str, Any]) -> Floats:
