@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bayestwostep.arrays import Bools, Index, Ints
+from bayestwostep.arrays import Bools, Codes, Index, Ints
 from bayestwostep.data.design import Design
 from bayestwostep.data.features import Features, Kind
 from bayestwostep.data.matrix import Matrix
@@ -113,9 +113,10 @@ class Dataset:
         levels = dict(enumerate(self.features.levels.get(feature, ())))
         return [levels.get(value) or spelt(value) for value in self.matrix.row(feature).tolist()]
 
-    def sketch(self, most_cells: int = SKETCH_CELLS) -> Ints:
-        """Features that stand for the table; of a tall one, fewer."""
-        return self.features.sketch[: max(most_cells // self.matrix.shape[1], _LEAST_SKETCH)]
+    def sketch(self, among: Ints | None = None) -> Ints:
+        """Features that stand for the table, or for some of its features; of a tall one, fewer."""
+        drawn = self.features.sketch if among is None else self.features.drawn_by_name(among)
+        return drawn[: max(SKETCH_CELLS // len(self), _LEAST_SKETCH)]
 
     def has_block(self, name: str) -> Bools:
         """Whether each sample has any value of it: (samples,)."""
@@ -180,7 +181,7 @@ class Dataset:
         matrix = StackedMatrix.of_parts(self.matrix, values)
         return replace(self, matrix=matrix, features=self.features.followed_by(features))
 
-    def with_values(self, rows: Ints, values: Matrix, kind: Kind) -> "Dataset":
+    def with_values(self, rows: Ints, values: Matrix, kind: Kind | Codes) -> "Dataset":
         """With some features transformed."""
         places = np.arange(len(self.features))
         places[rows] = len(places) + np.arange(len(rows))

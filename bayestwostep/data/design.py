@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from bayestwostep.arrays import Floats, Index, Ints
+from bayestwostep.arrays import Index, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,6 @@ class Batches:
 class Design:
     groups: Groups | None = None
     batches: Batches | None = None
-    depths: Floats | None = None  # (samples,) the total of the counts, if there are any
     depth_levels: Ints | None = None  # (samples,) fitted to a training set, if they are needed
 
     @cached_property
@@ -61,6 +60,5 @@ class Design:
         return Design(
             self.groups and self.groups.subset(chosen),
             self.batches and self.batches.subset(chosen),
-            None if self.depths is None else self.depths[chosen],
             None if self.depth_levels is None else self.depth_levels[chosen],
         )

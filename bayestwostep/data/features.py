@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
+from itertools import repeat
 from typing import Any, Literal, NamedTuple
 from zlib import crc32
 
@@ -102,7 +103,7 @@ class Features:
     def has(self, kind: Kind) -> bool:
         return bool((self.kinds == kind).any())
 
-    def with_kind(self, chosen: Index, kind: Kind) -> "Features":
+    def with_kind(self, chosen: Index, kind: Kind | Codes) -> "Features":
         kinds = self.kinds.copy()
         kinds[chosen] = kind
         return replace(self, kinds=kinds)
@@ -148,19 +149,25 @@ class Features:
 
     @cached_property
     def sketch(self) -> Ints:
-        """Enough features to describe the table, drawn by name, so whatever their order."""
-        drawn = np.arange(self.measured_count)
-        hashes = self.names.hashes[drawn]
-        if len(drawn) > SKETCH_FEATURES:
-            drawn = drawn[hashes <= np.partition(hashes, SKETCH_FEATURES - 1)[SKETCH_FEATURES - 1]]
-        drawn = self.sorted_by_name(drawn)
-        return drawn[np.argsort(hashes[drawn], kind="stable")]
+        return self.drawn_by_name(np.arange(self.measured_count))
+
+    def drawn_by_name(self, among: Ints, count: int = SKETCH_FEATURES) -> Ints:
+        """Enough features to describe these, whatever their order."""
+        hashes = self.names.hashes
+        if len(among) > count:
+            among = among[hashes[among] <= np.partition(hashes[among], count - 1)[count - 1]]
+        among = self.sorted_by_name(among)
+        return among[np.argsort(hashes[among], kind="stable")]
 
     def sorted_by_name(self, chosen: Ints) -> Ints:
         """Ties are broken by name throughout, so that the order in the file changes no result."""
         if len(self) <= _MOST_SORTED_ONCE:
             return chosen[np.argsort(self.names.places_if_sorted[chosen])]
         return np.array(sorted(chosen.tolist(), key=self.names.__getitem__), int)
+
+    def rows_of(self, names: Sequence[str]) -> Ints:
+        """-1 for a name that is absent."""
+        return np.fromiter(map(self.positions.get, names, repeat(-1)), int, len(names))
 
     def names_of(self, chosen: Ints) -> list[str]:
         return [self.names[position] for position in chosen.tolist()]

@@ -13,7 +13,6 @@ _NO_BATCH = re.compile(
     r"|size|count|time|length|group|arm"
 )
 _LONGEST_TITLE = 4  # words: a longer name is a description, such as a protein's
-_TRAIT = re.compile(r"age([ _.].*)?|sex|gender|bmi|weight|height|stage|grade", re.I)
 _TIME = re.compile(r"t|time|days?|weeks|months|years|duration|futime|survtime|follow(up)?")
 _ENDPOINT = re.compile(
     r"os|dfs|pfs|rfs|efs|dss|pfi|dfi|dmfs|ttp|fu|futime|follow(up)?|surv(ival|time)?|death|event"
@@ -83,11 +82,6 @@ def names_batches(name: str) -> bool:
         return False
     words = _words(name)
     return len(words) <= _LONGEST_TITLE and _has(_BATCH, words) and not _has(_NO_BATCH, words)
-
-
-def names_traits(name: str) -> bool:
-    """A clinical variable, which is no count even if it stands among them."""
-    return bool(_TRAIT.fullmatch(name))
 
 
 def names_event(label: str, classes: Collection[str]) -> bool:

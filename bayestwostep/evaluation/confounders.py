@@ -14,12 +14,12 @@ from bayestwostep.data.features import Kind
 from bayestwostep.data.samples import numbered
 from bayestwostep.data.spelling import folded, is_number
 from bayestwostep.evaluation.results import AnyEvaluation, Confounder
-from bayestwostep.preparation.depth import FEWEST_FEATURES
 
 _MISSING = "share of missing cells"
 ERROR_RATE = 0.05  # that any quantity is named by chance
 _MOST_NAMED = 8  # the strongest; each costs a bootstrap
 _FEWEST_SAMPLES = 10
+_FEWEST_AMOUNTS = 50  # the total of fewer follows the markers as much as the depth
 _ROUNDED_TOTALS = 0.01  # totals that differ by less are those of shares
 _SAMPLES_PER_LEVEL = 8  # of a number: within wider levels it would still predict the class
 _LEAST_MEAN_REPEATS = 3  # of a column of words; rarer ones are remarks or IDs
@@ -121,7 +121,7 @@ def _of_values(data: Dataset) -> list[_Quantity]:
     features = data.features
     totals, missing, zeros = np.zeros((3, len(data)))
     are_amounts = (
-        features.measured_count >= FEWEST_FEATURES
+        features.measured_count >= _FEWEST_AMOUNTS
         and len(features.of_kind(Kind.AMOUNTS, Kind.COUNTS)) > 0
     )
     for span, block in data.matrix.subset(slice(features.measured_count)).blocks():

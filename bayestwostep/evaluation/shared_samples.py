@@ -92,4 +92,4 @@ def _are_copies(known: Floats, new: Floats, units: Ints) -> Bools:
     if len(new) >= _FEWEST_FOR_A_MAJORITY and is_close.mean() > 1 / 2:
         return is_close
     dimensions = np.count_nonzero(new, axis=1)  # of a sparse sample, far fewer than the features
-    return is_close & (ratios < [chance_ratio(len(new), count) for count in dimensions.tolist()])
+    return is_close & (ratios < chance_ratio(len(new), dimensions))

@@ -6,6 +6,7 @@ import numpy as np
 
 from bayestwostep.arrays import Floats, Ints
 from bayestwostep.data.dataset import Dataset
+from bayestwostep.panels.panel import finite_ranges
 
 _NUMERIC = -1  # in place of a level
 _SKEWED = 0.5  # the median feature's skewness: logarithms are near 0, and amounts above 1
@@ -22,6 +23,7 @@ class Standardiser:
     features: Ints  # the row of the values that each column is made from
     levels: Ints  # the level that it indicates, or _NUMERIC
     floor: float | None  # asinh(x / floor) is a logarithm above it, and linear through zero
+    limits: Floats  # (columns, 2) what stands for a value beyond a limit of detection
     means: Floats
     scales: Floats
 
@@ -43,6 +45,7 @@ class Standardiser:
             np.concatenate([numeric, nominal[owners]]),
             np.concatenate([np.full(len(numeric), _NUMERIC), levels]),
             floor,
+            finite_ranges(values)[np.concatenate([numeric, nominal[owners]])],
             np.zeros(columns),
             np.ones(columns),
         )
@@ -57,11 +60,15 @@ class Standardiser:
         """One that makes just these columns, and the features whose values it is to be given."""
         needed, rows = np.unique(self.features[columns], return_inverse=True)
         means, scales = self.means[columns], self.scales[columns]
-        return Standardiser(rows, self.levels[columns], self.floor, means, scales), needed
+        return Standardiser(
+            rows, self.levels[columns], self.floor, self.limits[columns], means, scales
+        ), needed
 
     def _with_gaps(self, values: Floats) -> Floats:
         columns = values[self.features].astype(float)
-        columns[np.isinf(columns)] = np.nan
+        if np.isinf(columns).any():
+            extremes = np.where(columns < 0, self.limits[:, :1], self.limits[:, 1:])
+            columns = np.where(np.isinf(columns), extremes, columns)
         numeric = self.levels == _NUMERIC
         if self.floor is not None:
             columns[numeric] = np.arcsinh(columns[numeric] / self.floor)

@@ -82,7 +82,7 @@ def _described(confounder: Confounder, result: AnyEvaluation) -> str:
     figure = f"{metric} {confounder.own:.3f}"
     alone = f"{some([confounder.name])} predicts the {predicted} by itself ({figure})"
     if confounder.is_removed:
-        alone += ", though the samples were thinned to one depth"
+        alone += ", though the samples were downsampled to one depth"
     if confounder.panel_within is None:
         return f"{alone}; the {predicted} never varies within its levels."
     return f"{alone}; within its levels the panel's {metric} is {confounder.panel_within}."

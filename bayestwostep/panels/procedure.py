@@ -79,7 +79,7 @@ class Procedure:
             label=data.outcome.column,
             event=data.event,
             classes=data.outcome.class_names,
-            options=options_of(self, data),
+            options=options_of(self, data, preparation),
             inputs=Inputs(features, preparation),
             bins=binned.bins,
             ranges=ranges,
@@ -102,7 +102,8 @@ def procedure_of(options: SelectOptions) -> Procedure:
     top = options.top
     if top is None and options.min_accuracy is None and not options.features:
         top = max(DEFAULT_TOP, options.size or 0, len(options.include))
-    preparation = Preparation(
+    preparation = replace(
+        preset.preparation,
         per_sample=options.per_sample or preset.preparation.per_sample,
         housekeeping=options.housekeeping,
         rescales=options.rescale,
@@ -126,7 +127,7 @@ def procedure_of(options: SelectOptions) -> Procedure:
     return replace(preset, preparation=preparation, selector=selector)
 
 
-def options_of(procedure: Procedure, data: Dataset) -> SelectOptions:
+def options_of(procedure: Procedure, data: Dataset, fitted: FittedPreparation) -> SelectOptions:
     """The options that make a procedure again, with every default filled in."""
     preparation, selector, ranker = (
         procedure.preparation,
@@ -134,7 +135,7 @@ def options_of(procedure: Procedure, data: Dataset) -> SelectOptions:
         procedure.selector.ranker,
     )
     groups, batches = data.design.groups, data.design.batches
-    has_no_counts = preparation.per_sample == "auto" and data.design.depths is None
+    has_no_counts = preparation.per_sample == "auto" and not fitted.needed
     options = SelectOptions(
         preset=procedure.preset,
         per_sample="none" if has_no_counts else preparation.per_sample,

@@ -20,6 +20,7 @@ from bayestwostep.panels.ranking.ranker import Ranking
 from bayestwostep.preparation.columns import distinct_values, without_giveaways
 from bayestwostep.preparation.covariates import with_covariates
 from bayestwostep.preparation.design import design_notes, designed
+from bayestwostep.preparation.detection import has_gaps
 from bayestwostep.preparation.outcomes import positive_class, required_positive, with_outcome
 from bayestwostep.preparation.preparation import FittedPreparation
 from bayestwostep.preparation.rescaling import ASSUMPTION, refuse_small_cohorts
@@ -49,15 +50,20 @@ class Study:
             with_outcome(data, read, needs_outcome),
             group=options.group if needs_labels else NO_COLUMN,
             batch=options.batch or (None if seeks_batches else NO_COLUMN),
-            seeks_counts=procedure.preparation.per_sample == "auto",
             kept=kept,
-            no_counts=read.numeric,
         )
         if options.rescale:
             refuse_small_cohorts(data)
         covariates = _covariate_columns(data, options.covariates)
         data = with_covariates(data, covariates, read.categorical, read.numeric)
         point = _operating_point(options, data, read.one_vs_rest)
+        preparation = procedure.preparation
+        preparation = replace(
+            preparation,
+            no_counts=read.numeric,
+            finds_undetected=preparation.finds_undetected and has_gaps(data),  # spares each fold
+        )
+        procedure = replace(procedure, preparation=preparation)
         return Study(data, procedure.with_selector(operating_point=point), options)
 
     @cached_property
@@ -73,7 +79,7 @@ class Study:
     def notes(self) -> tuple[str, ...]:
         """The automatic steps, a line each."""
         data, asked = self.data, self.asked
-        lines = self.procedure.preparation.notes(self.preparation)
+        lines = self.procedure.preparation.notes(self.preparation, data)
         lines += design_notes(data, group=asked.group, batch=asked.batch)
         if asked.rescale:
             batches = data.design.batches
@@ -86,7 +92,7 @@ class Study:
     @property
     def options(self) -> SelectOptions:
         """Those that a recipe or a model keeps, with every default filled in."""
-        options = options_of(self.procedure, self.data)
+        options = options_of(self.procedure, self.data, self.preparation)
         return replace(options, positive=options.positive or self.asked.positive)
 
     def rank(self, runner: Runner = SERIAL) -> Ranking:

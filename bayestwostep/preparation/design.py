@@ -1,7 +1,6 @@
-"""Find a dataset's design and its block of counts, and say what was found."""
+"""Find a dataset's design, and say what was found."""
 
 from collections.abc import Collection
-from dataclasses import replace
 
 from bayestwostep.counting.strata import is_mixed
 from bayestwostep.data.dataset import Dataset
@@ -9,7 +8,6 @@ from bayestwostep.errors import option, some
 from bayestwostep.options.steps import AUTOMATIC, NO_COLUMN, means_none
 from bayestwostep.preparation.batches import find_batches, refuse_confounded
 from bayestwostep.preparation.columns import without_label_copies
-from bayestwostep.preparation.depth import with_counts_found
 from bayestwostep.preparation.groups import find_groups
 
 
@@ -18,14 +16,12 @@ def designed(
     *,
     group: str | None = None,
     batch: str | None = None,
-    seeks_counts: bool = False,
     kept: Collection[str] = (),
-    no_counts: Collection[str] = (),
 ) -> Dataset:
     """In the order of its IDs, and without the features that turn out to describe its samples.
 
     `group` and `batch` each name a column, or none; by default one is sought. The features in
-    `kept` stay features, and those in `no_counts` are no part of a sample's depth.
+    `kept` stay features.
     """
     group, batch = (None if column == AUTOMATIC else column for column in (group, batch))
     data = data.in_id_order()
@@ -33,17 +29,12 @@ def designed(
         if data.label is not None:
             refuse_confounded(data, batches)
         data = data.with_design(batches=batches)
-    # Samples resemble each other by their shares of the counts, so groups need the depths.
-    counted = with_counts_found(data, no_counts) if seeks_counts else data
     if data.label is not None and not means_none(group):
-        data = data.with_design(groups=find_groups(counted, group, kept))
+        data = data.with_design(groups=find_groups(data, group, kept))
     for column in data.design.columns:
         if column not in data.samples.column_names and len(data.features) > 1:
             data = data.with_column_aside(data.features.positions[column])
-    data = without_label_copies(data, kept)
-    if len(data.features) == len(counted.features):
-        return replace(data, features=counted.features).with_design(depths=counted.design.depths)
-    return with_counts_found(data, no_counts) if seeks_counts else data
+    return without_label_copies(data, kept)
 
 
 def design_notes(data: Dataset, *, group: str | None, batch: str | None) -> list[str]:

@@ -1,46 +1,34 @@
 """Normalisation over a few stable features, so that a lab can assay a model without the rest."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bayestwostep.arrays import Floats, Ints
-from bayestwostep.data import vocabulary
+from bayestwostep.arrays import Bools, Floats, Ints
 from bayestwostep.data.dataset import Dataset
-from bayestwostep.data.features import Kind
 from bayestwostep.errors import DataError, option, some
 from bayestwostep.options.steps import AUTOMATIC
-from bayestwostep.preparation.normalisation import rows_normalised_over, with_amounts
+from bayestwostep.preparation.counts import (
+    evidence_of_scaling,
+    exceptions,
+    find_counts,
+    typical_samples,
+)
+from bayestwostep.preparation.normalisation import Transform, with_amounts
 
 CHOSEN = 5  # qPCR guidelines ask for three or more; each further one steadies their mean less
 _LARGEST_LOGARITHM = 64  # above any cycle threshold, or log2 of a count
 _SKEWED = 1.5  # the mean over the median; logarithms have about 1
 
 
-@dataclass(frozen=True)
-class Housekeeping:
+@dataclass(frozen=True, eq=False)
+class Housekeeping(Transform):
     """A sample's offset is the mean, over those of them that it has, of log value - usual log."""
 
-    over: Sequence[str]
     usual: Floats  # (over,) the mean logarithm in training
     are_logs: bool  # the values, so that the offset is subtracted and not divided by
-
-    @staticmethod
-    def fit(asked: Sequence[str], training: Dataset) -> "Housekeeping":
-        features, are_logs = training.features, _are_logs(training)
-        if list(asked) == [AUTOMATIC]:
-            rows = _most_stable(training, are_logs)
-        else:
-            rows = training.positions_of(asked, "housekeeping")
-        logs = _logs(training.matrix.take(rows), are_logs)
-        unusable = ~np.isin(rows, features.ordered) | np.isnan(logs).all(axis=1)
-        if unusable.any():
-            raise DataError(
-                f"{training.name}: {option('housekeeping')} needs measured amounts, which "
-                f"{some(features.names_of(rows[unusable]))} does not have."
-            )
-        return Housekeeping(features.names_of(rows), np.nanmean(logs, axis=1), are_logs)
+    scaled: Sequence[str]  # the features that lose the offset
 
     @property
     def description(self) -> str:
@@ -49,23 +37,83 @@ class Housekeeping:
             return f"the values are taken for logarithms, and each sample loses its mean of {names}"
         return f"each sample is divided by its geometric mean of {names}"
 
+    def offsets(self, samples: Dataset) -> Floats | None:
+        if (found := self.found_in(samples)) is None:
+            return None
+        rows, is_present = found
+        logs = _logs(samples.matrix.take(rows), self.are_logs)
+        return _mean_of_present(logs - self.usual[is_present, None], axis=0)
+
     def apply(self, samples: Dataset) -> Dataset:
-        """Categories, and traits such as age, stay as they are."""
-        features = samples.features
-        logs = _logs(samples.matrix.take(rows_normalised_over(self.over, samples)), self.are_logs)
-        offsets = _mean_of_present(logs - self.usual[:, None], axis=0)
-        rows = features.ordered
-        rows = rows[[not vocabulary.names_traits(name) for name in features.names_of(rows)]]
+        if (offsets := self.offsets(samples)) is None:
+            return samples
+        rows = samples.features.rows_of(self.scaled)
+        rows = np.sort(rows[rows >= 0])
         if self.are_logs:
             return with_amounts(samples, rows, lambda block: block - offsets)
         return with_amounts(samples, rows, lambda block: block * np.exp(-offsets))
 
 
-def _are_logs(training: Dataset) -> bool:
-    sketch = training.sketch()
-    values = training.matrix.take(sketch[~training.features.nominal[sketch]])
+def fit_housekeeping(
+    training: Dataset, asked: Sequence[str], excluded: Collection[str] = ()
+) -> list[Transform]:
+    """Named features serve their own blocks; chosen ones, the counts or else the largest block."""
+    features, counts = training.features, find_counts(training, excluded)
+    numeric = {name: rows[~features.nominal[rows]] for name, rows in features.blocks.items()}
+    if list(asked) == [AUTOMATIC]:
+        blocks = list(counts) or [max(sorted(numeric), key=lambda name: len(numeric[name]))]
+        if not len(numeric[blocks[0]]):
+            raise DataError(f"{training.name}: {option('housekeeping')} needs numeric features.")
+        return [_fit(training, name, None, numeric[name], counts.get(name)) for name in blocks]
+    named = training.positions_of(asked, "housekeeping")
+    _refuse_unmeasured(training, named[~np.isin(named, features.ordered)])
+    return [
+        _fit(training, name, own, rows, counts.get(name))
+        for name, rows in numeric.items()
+        if len(own := named[np.isin(named, rows)])
+    ]
+
+
+def _fit(
+    training: Dataset, block: str, named: Ints | None, numeric: Ints, counts: Ints | None
+) -> Housekeeping:
+    features = training.features
+    if counts is not None and named is not None and not np.isin(named, counts).any():
+        numeric, counts = np.setdiff1d(numeric, counts), None
+    scaled = numeric if counts is None else counts
+    are_logs = counts is None and _are_logs(training, numeric)
+    rows = _most_stable(training, np.sort(scaled), are_logs) if named is None else named
+    logs = _logs(training.matrix.take(rows), are_logs)
+    _refuse_unmeasured(training, rows[np.isnan(logs).all(axis=1)])
+    fitted = Housekeeping(block, features.names_of(rows), np.nanmean(logs, axis=1), are_logs, ())
+    if counts is None:
+        scaled = scaled[~_ignore_offsets(fitted, scaled, typical_samples(training, block))]
+    return replace(fitted, scaled=features.names_of(np.union1d(scaled, rows)))
+
+
+def _ignore_offsets(fitted: Housekeeping, rows: Ints, data: Dataset) -> Bools:
+    """Like an age among intensities. That can be told only if most features follow the offsets."""
+    offsets, evidence = fitted.offsets(data), np.empty(len(rows))
+    assert offsets is not None
+    offsets = np.nan_to_num(offsets)[None]
+    for span, values in data.matrix.subset(rows).blocks():
+        logs = _logs(values, fitted.are_logs)
+        evidence[span] = evidence_of_scaling(logs, logs - offsets, offsets, data)
+    return exceptions(-evidence) if np.median(evidence) > 1 else np.zeros(len(rows), bool)
+
+
+def _refuse_unmeasured(training: Dataset, rows: Ints) -> None:
+    if len(rows):
+        raise DataError(
+            f"{training.name}: {option('housekeeping')} needs measured amounts, which "
+            f"{some(training.features.names_of(rows))} does not have."
+        )
+
+
+def _are_logs(training: Dataset, rows: Ints) -> bool:
+    values = training.matrix.take(training.sketch(among=rows))
     values = values[np.isfinite(values)]
-    if not values.size or training.features.has(Kind.COUNTS):
+    if not values.size:
         return False
     is_skewed = values.mean() > _SKEWED * np.median(values)
     return bool(values.min() < 0 or not is_skewed) and bool(values.max() < _LARGEST_LOGARITHM)
@@ -84,15 +132,12 @@ def _mean_of_present(values: Floats, axis: int) -> Floats:
     return means
 
 
-def _most_stable(training: Dataset, are_logs: bool) -> Ints:
+def _most_stable(training: Dataset, numeric: Ints, are_logs: bool) -> Ints:
     """Of the features that are most often detected, those that follow each sample's level best.
 
     That level is the logarithm of its total, or the mean of its logarithms.
     """
     features = training.features
-    numeric = features.ordered
-    if not len(numeric):
-        raise DataError(f"{training.name}: {option('housekeeping')} needs numeric features.")
     matrix = training.matrix.subset(numeric)
     totals, counts = np.zeros((2, len(training)))
     for _, block in matrix.blocks():

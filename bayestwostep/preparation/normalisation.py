@@ -1,127 +1,109 @@
-"""Normalisation within each sample, so that a new one can be normalised alone."""
+"""What the normalisations within each sample share, and the simplest of them: ranks."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from zlib import crc32
 
 import numpy as np
 
-from bayestwostep.arrays import Floats, Ints
+from bayestwostep.arrays import Bools, Floats, Ints
 from bayestwostep.counting.scales import relative_ranks
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.features import Kind
 from bayestwostep.data.matrix import Matrix
 from bayestwostep.data.storage import RowStore, SparseMatrix, SparseStore, is_sparse
 from bayestwostep.errors import DataError, option, some
-from bayestwostep.options.steps import PerSample
-from bayestwostep.preparation.depth import depth_cap, depths_of
 
-MILLION = 1e6
+_LEAST_PRESENT = 0.8  # of what sets a sample's scale; the rest hardly moves it
 _BLOCK_CELLS = 1 << 21  # at least a sample or two of the widest tables
 
 
-def downsampled_per_million(counts: Floats, cap: int) -> Floats:
-    """One sample's shares, had each read been kept with the probability cap / depth.
-
-    The counts seed the draw, so a sample gets the same result in any file and on any day.
-    """
-    depth = float(np.nansum(counts))
-    if depth <= cap:
-        return counts * MILLION / (depth or np.nan)
-    reads = np.nan_to_num(counts).round().astype("<i8")
-    frozen_stream = np.random.RandomState(crc32(reads.data))  # numpy may change its newer ones
-    detected = np.flatnonzero(reads)
-    reads[detected] = frozen_stream.binomial(reads[detected], cap / depth)
-    return np.where(np.isnan(counts), np.nan, reads * (MILLION / cap))
-
-
 @dataclass(frozen=True, eq=False)
-class CountsPerMillion:
-    over: Sequence[str]  # the features that are scaled, and whose total is a sample's depth
-    cap: int | None = None  # deeper samples are downsampled to this many reads
-    asked_as: PerSample = "auto"
+class Transform(ABC):
+    """A fitted step for one block. It takes each sample alone, so one can be predicted alone."""
 
-    @staticmethod
-    def of_counts(training: Dataset) -> "CountsPerMillion | None":
-        features = training.features
-        counts = features.names_of(features.sorted_by_name(features.of_kind(Kind.COUNTS)))
-        return CountsPerMillion(counts, depth_cap(training)) if counts else None
-
-    @staticmethod
-    def of_all_features(training: Dataset) -> "CountsPerMillion":
-        return CountsPerMillion(_numeric_names(training), asked_as="total")
+    block: str
+    over: Sequence[str]  # the features that it needs
 
     @property
-    def description(self) -> str:
-        shares = "each sample is scaled to a million reads"
-        if self.cap is None:
-            return shares
-        return f"{shares}, after thinning to {self.cap:,} as depth follows the outcome"
+    @abstractmethod
+    def description(self) -> str: ...
 
-    def apply(self, samples: Dataset) -> Dataset:
-        """A sample with no counts becomes missing."""
-        rows = rows_normalised_over(self.over, samples)
-        counts = samples.matrix.subset(np.sort(rows))
-        if (depths := depths_of(counts)) is None:
+    @abstractmethod
+    def apply(self, samples: Dataset) -> Dataset: ...
+
+    @property
+    def consulted(self) -> Sequence[str]:
+        """Further features that it looks at, if a file has them."""
+        return ()
+
+    def found_in(
+        self, samples: Dataset, weights: Floats | None = None, least: float = _LEAST_PRESENT
+    ) -> tuple[Ints, Bools] | None:
+        """The rows of the features `over`, and which are there. None if the block is absent.
+
+        `weights` says how much each sets a sample's scale.
+        """
+        rows = samples.features.rows_of(self.over)
+        is_present = rows >= 0
+        if not is_present.any():
+            return None
+        if np.average(is_present, weights=weights) < least:
+            absent = [name for name, present in zip(self.over, is_present) if not present]
             raise DataError(
-                f"{samples.name}: {option('per_sample', self.asked_as)} is for counts, but some "
-                f"values are negative or infinite. Give counts, or train with "
-                f"{option('per_sample', 'rank')}."
+                f"{samples.name} lacks {len(absent):,} of the {len(rows):,} features that "
+                f"the model normalises over: {some(absent)}. Train on those that both share, or on "
+                f"a few with {option('housekeeping')}."
             )
-        if (cap := self.cap) is not None:
-            downsample = partial(np.apply_along_axis, downsampled_per_million, 1, cap=cap)
-            return _sample_by_sample(samples, rows, downsample, is_sparse(counts))
-        depths[depths == 0] = np.nan
-        return with_amounts(
-            samples, np.sort(rows), lambda block: block.astype(float) * MILLION / depths
-        )
+        return rows[is_present], is_present
 
 
 @dataclass(frozen=True, eq=False)
-class SampleRanks:
+class SampleRanks(Transform):
     description = "each sample's values are replaced by their ranks"
 
-    over: Sequence[str]
-
     @staticmethod
-    def fit(training: Dataset) -> "SampleRanks":
-        return SampleRanks(_numeric_names(training))
+    def fit(training: Dataset) -> list[Transform]:
+        return [SampleRanks(*block) for block in numeric_blocks(training)]
 
     def apply(self, samples: Dataset) -> Dataset:
-        return _sample_by_sample(samples, rows_normalised_over(self.over, samples), relative_ranks)
+        if (found := self.found_in(samples)) is None:
+            return samples
+        return sample_by_sample(samples, found[0], relative_ranks, Kind.AMOUNTS)
 
 
-def _numeric_names(training: Dataset) -> list[str]:
-    if not len(rows := training.features.ordered):
+def numeric_blocks(training: Dataset) -> list[tuple[str, list[str]]]:
+    """Each block's name and numeric features. Genotypes beside another block stay genotypes."""
+    features, blocks = training.features, []
+    for name, rows in features.blocks.items():
+        rows = rows[~features.nominal[rows]]
+        are_genotypes = (features.kinds[rows] == Kind.GENOTYPES).all()
+        if len(rows) and not (are_genotypes and len(features.blocks) > 1):
+            blocks.append((name, sorted(features.names_of(rows))))
+    if not blocks:
         raise DataError(
             f"{training.name}: {option('per_sample')} needs numeric features, and there are none."
         )
-    return training.features.names_of(rows)
+    return blocks
 
 
-def rows_normalised_over(names: Sequence[str], samples: Dataset) -> Ints:
-    positions = samples.features.positions
-    if absent := [name for name in names if name not in positions]:
-        raise DataError(
-            f"{samples.name} lacks {len(absent):,} of the {len(names):,} features that "
-            f"the model normalises over: {some(absent)}. Train on those that both share, or on a "
-            f"few with {option('housekeeping')}."
-        )
-    return np.array([positions[name] for name in names])
-
-
-def with_amounts(samples: Dataset, rows: Ints, scaled: Callable[[Floats], Floats]) -> Dataset:
+def with_amounts(
+    samples: Dataset, rows: Ints, scaled: Callable[[Floats], Floats], kind: Kind = Kind.AMOUNTS
+) -> Dataset:
     """With these features passed through `scaled`, in blocks (features, samples)."""
     matrix = samples.matrix.subset(rows)
     store = SparseStore() if is_sparse(matrix) else RowStore(len(samples), len(rows))
     for _, block in matrix.blocks():
         store.append(scaled(block).astype(np.float32))
-    return _with_normalised(samples, rows, SparseMatrix.of_any(store.finish()))
+    return with_normalised(samples, rows, SparseMatrix.of_any(store.finish()), kind)
 
 
-def _sample_by_sample(
-    samples: Dataset, rows: Ints, scaled: Callable[[Floats], Floats], stays_sparse: bool = False
+def sample_by_sample(
+    samples: Dataset,
+    rows: Ints,
+    scaled: Callable[[Floats], Floats],
+    kind: Kind,
+    stays_sparse: bool = False,
 ) -> Dataset:
     """The same in blocks (samples, features), with the features in the order of `rows`."""
     in_order = np.sort(rows)
@@ -131,12 +113,14 @@ def _sample_by_sample(
         result = np.empty(block.shape, np.float32)
         result[:, places] = scaled(block[:, places].astype(float))
         store.append(result)
-    return _with_normalised(samples, in_order, SparseMatrix.of_any(store.finish().T).compacted())
+    return with_normalised(
+        samples, in_order, SparseMatrix.of_any(store.finish().T).compacted(), kind
+    )
 
 
-def _with_normalised(samples: Dataset, rows: Ints, values: Matrix) -> Dataset:
+def with_normalised(samples: Dataset, rows: Ints, values: Matrix, kind: Kind) -> Dataset:
     """They no longer count an allele, even if they did."""
-    samples = samples.with_values(rows, values, Kind.AMOUNTS)
+    samples = samples.with_values(rows, values, kind)
     if not (features := samples.features).alleles:
         return samples
     changed = set(features.names_of(rows))

@@ -1,22 +1,28 @@
 """The steps between the values as they were read and the values that a model learns from."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import partial
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.features import Feature
 from bayestwostep.data.matching import Matched, match_features
-from bayestwostep.errors import option
+from bayestwostep.errors import option, some
 from bayestwostep.options.steps import PerSample
 from bayestwostep.preparation.covariates import with_covariates
-from bayestwostep.preparation.depth import DepthLevels
-from bayestwostep.preparation.housekeeping import Housekeeping
-from bayestwostep.preparation.normalisation import CountsPerMillion, SampleRanks
+from bayestwostep.preparation.depth import (
+    CountsPerMillion,
+    DepthLevels,
+    remove_depth,
+    scale_to_totals,
+)
+from bayestwostep.preparation.detection import BelowDetection, find_undetected
+from bayestwostep.preparation.housekeeping import Housekeeping, fit_housekeeping
+from bayestwostep.preparation.normalisation import SampleRanks, Transform
 from bayestwostep.preparation.rescaling import quantiles_within, rescaled
 
 
@@ -28,25 +34,12 @@ class LearnsFrom(IntEnum):
     LABELS = 2  # in each training set, and again for each permutation
 
 
-class Transform(Protocol):
-    """A fitted step that takes each sample alone, so that a new one can be predicted alone."""
-
-    @property
-    def over(self) -> Sequence[str]:
-        """The features that it needs."""
-
-    @property
-    def description(self) -> str: ...
-
-    def apply(self, samples: Dataset) -> Dataset: ...
-
-
 AnyTransform = TypeVar("AnyTransform", bound=Transform)
 
 
 class Step(NamedTuple):
     learns_from: LearnsFrom
-    fit: Callable[[Dataset], Transform | None]  # to the values as read; None if nothing is to do
+    fit: Callable[[Dataset], list[Transform]]  # to the values as they were read
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,20 +53,20 @@ class FittedPreparation:
         return [name for transform in self.transforms for name in transform.over]
 
     @property
+    def consulted(self) -> list[str]:
+        """Further features that it looks at, if a file has them."""
+        return [name for transform in self.transforms for name in transform.consulted]
+
+    @property
     def changes_values(self) -> bool:
         return bool(self.needed) or self.rescales
 
-    @property
-    def description(self) -> str:
-        return ", and ".join(transform.description for transform in self.transforms)
-
-    def transform(self, kind: type[AnyTransform]) -> AnyTransform | None:
-        return next((found for found in self.transforms if isinstance(found, kind)), None)
+    def of_kind(self, kind: type[AnyTransform]) -> list[AnyTransform]:
+        return [found for found in self.transforms if isinstance(found, kind)]
 
     @property
     def is_downsampled(self) -> bool:
-        scaling = self.transform(CountsPerMillion)
-        return scaling is not None and scaling.cap is not None
+        return any(scaling.cap for scaling in self.of_kind(CountsPerMillion))
 
     def within_samples(self, samples: Dataset) -> Dataset:
         for transform in self.transforms:
@@ -91,47 +84,78 @@ class Preparation:
 
     per_sample: PerSample = "auto"
     housekeeping: tuple[str, ...] = ()  # in place of the whole table, to normalise over
+    no_counts: tuple[str, ...] = ()  # features that the user has said are none
+    finds_undetected: bool = True
     rescales: bool = False
 
     @property
     def steps(self) -> list[Step]:
-        if self.housekeeping:  # a lab then has no total that counts could be downsampled from
-            return [
-                Step(LearnsFrom.SAMPLES, partial(Housekeeping.fit, self.housekeeping)),
-                Step(LearnsFrom.LABELS, partial(DepthLevels.fit, may_downsample=False)),
-            ]
-        return _PER_SAMPLE[self.per_sample]
+        steps = []
+        if self.housekeeping:
+            steps.append(Step(LearnsFrom.LABELS, self._by_housekeeping))
+        elif self.per_sample == "auto":
+            steps.append(Step(LearnsFrom.LABELS, partial(remove_depth, excluded=self.no_counts)))
+        elif self.per_sample != "none":
+            fit = scale_to_totals if self.per_sample == "total" else SampleRanks.fit
+            steps.append(Step(LearnsFrom.NOTHING, fit))
+        if self.finds_undetected:
+            steps.append(Step(LearnsFrom.LABELS, find_undetected))
+        return steps
+
+    def _by_housekeeping(self, training: Dataset) -> list[Transform]:
+        """A lab then has no total that counts could be downsampled from."""
+        chosen = fit_housekeeping(training, self.housekeeping, self.no_counts)
+        if self.per_sample != "auto":
+            return chosen
+        blocks = {transform.block for transform in chosen}
+        of_counts = remove_depth(training, self.no_counts, may_downsample=False)
+        return [*(own for own in of_counts if not (own.over and own.block in blocks)), *chosen]
 
     def fit(self, training: Dataset) -> FittedPreparation:
-        fitted = (step.fit(training) for step in self.steps)
-        return FittedPreparation(tuple(filter(None, fitted)), self.rescales)
+        transforms = (transform for step in self.steps for transform in step.fit(training))
+        return FittedPreparation(tuple(transforms), self.rescales)
 
     def before_folds(self, data: Dataset) -> tuple[Dataset, "Preparation"]:
-        """The data after the steps that learn nothing, and what is left for each training set."""
-        if any(step.learns_from != LearnsFrom.NOTHING for step in self.steps):
+        """The data after a first step that learns nothing, and what is left for each fold."""
+        steps = self.steps
+        if not steps or steps[0].learns_from != LearnsFrom.NOTHING:
             return data, self
-        return self.fit(data).within_samples(data), replace(self, per_sample="none")
+        once = FittedPreparation(tuple(steps[0].fit(data)))
+        return once.within_samples(data), replace(self, per_sample="none")
 
-    def notes(self, fitted: FittedPreparation) -> list[str]:
-        """What was done without being spelt out in an option."""
-        if self.housekeeping:
-            return [f"First, {fitted.transforms[0].description}."]
-        if self.per_sample != "auto" or not fitted.transforms:
-            return []
-        stops = f"{option('per_sample', 'none')} stops that"
-        return [f"These are counts, so {fitted.description}; {stops}."]
+    def notes(self, fitted: FittedPreparation, data: Dataset) -> list[str]:
+        """What was done without being spelt out in an option: a line for each block and step."""
+        lines = []
+        for transform in fitted.transforms:
+            block = transform.block
+            levels = [own for own in fitted.of_kind(DepthLevels) if own.block == block]
+            done = ", and ".join(own.description for own in (transform, *levels))
+            within = f"In {block!r}, " if block else ""
+            match transform:
+                case CountsPerMillion(asked_as="auto"):
+                    stops = f"{option('per_sample', 'none')} stops that"
+                    lines.append(f"{_division(transform, data)}, so {done}; {stops}.")
+                case Housekeeping():
+                    lines.append(f"{within or 'First, '}{done}.")
+                case BelowDetection():
+                    lines.append(f"{within or 'Here, '}{transform.description}.")
+        return lines
 
 
-_PER_SAMPLE: dict[PerSample, list[Step]] = {
-    "none": [],
-    "total": [Step(LearnsFrom.NOTHING, CountsPerMillion.of_all_features)],
-    "rank": [Step(LearnsFrom.NOTHING, SampleRanks.fit)],
-    "auto": [
-        Step(LearnsFrom.LABELS, CountsPerMillion.of_counts),
-        Step(LearnsFrom.LABELS, DepthLevels.fit),
-    ],
-}
-NO_PREPARATION = Preparation(per_sample="none")
+def _division(scaling: CountsPerMillion, data: Dataset) -> str:
+    """Which features of a block are counts."""
+    features, block = data.features, scaling.block
+    others = np.setdiff1d(features.blocks[block], features.rows_of(scaling.over))
+    if not len(others):
+        return f"The block {block!r} is counts" if block else "These are counts"
+    names = some(features.names_of(features.sorted_by_name(others)), 3)
+    return (
+        f"{len(scaling.over):,} features{f' of {block!r}' if block else ''} are counts, and "
+        f"{len(others):,} that are not stay as they are ({names})"
+    )
+
+
+NO_PREPARATION = Preparation(per_sample="none", finds_undetected=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,8 +182,7 @@ class Inputs:
 
     @property
     def consulted(self) -> list[str]:
-        """Further features that the preparation looks at, if a file has them."""
-        return []
+        return self.preparation.consulted
 
     def with_covariates(self, cohort: Dataset) -> Dataset:
         """A new cohort, with the covariates of training taken from its columns."""

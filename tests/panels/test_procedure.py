@@ -11,7 +11,6 @@ from bayestwostep.data.outcomes.class_calibration import softmax
 from bayestwostep.io.stored.panels import panel_document, panel_from_document
 from bayestwostep.options.steps import SelectOptions
 from bayestwostep.panels.procedure import DEFAULT, PAPER, options_of, procedure_of
-from bayestwostep.preparation.preparation import Preparation
 
 OPTIONS = [
     {},
@@ -39,9 +38,10 @@ def test_presets_are_values():
 def test_a_recipe_and_a_saved_panel_lose_nothing(cohorts, options):
     training, new = cohorts
     procedure = procedure_of(SelectOptions(**options))
-    again = procedure_of(options_of(procedure, training))
+    again = procedure_of(options_of(procedure, training, procedure.preparation.fit(training)))
     assert again == replace(
-        procedure, preparation=Preparation(per_sample=options.get("per_sample", "none"))
+        procedure,
+        preparation=replace(procedure.preparation, per_sample=options.get("per_sample", "none")),
     )
     panel = procedure.fit(training)[0]
     opened = panel_from_document(json.loads(json.dumps(panel_document(panel))))

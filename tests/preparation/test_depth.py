@@ -7,9 +7,8 @@ import pandas as pd
 import pytest
 from simulate import metric, save, table_of
 
-from bayestwostep.data.features import Kind
-from bayestwostep.preparation.depth import with_counts_found
-from bayestwostep.preparation.normalisation import downsampled_per_million
+from bayestwostep.preparation.counts import find_counts
+from bayestwostep.preparation.depth import downsampled_per_million
 
 
 def counts(seed=0, ratio=4.0, effect=1.0, samples=60, features=300, spread=0.3):
@@ -33,7 +32,7 @@ def test_depth_is_removed_even_from_the_zeros(sh):
         save(counts(seed), sh.folder / "d.tsv")
         ran = sh("b2s evaluate d.tsv --size 20 --repeats 1")
         areas.append(metric(ran, "auc"))
-    assert np.mean(areas) < 0.62 and "These are counts" in ran.err and "thinning" in ran.err
+    assert np.mean(areas) < 0.62 and "These are counts" in ran.err and "downsampling" in ran.err
     for how in ("none", "total"):
         ran = sh(f"b2s evaluate d.tsv --size 20 --repeats 1 --per-sample {how}")
         assert metric(ran, "auc") > 0.7 and metric(ran, "own_auc", "check:depth") > 0.95
@@ -45,7 +44,7 @@ def test_classes_of_overlapping_depths_are_compared_at_like_depths(sh):
         sh(f"b2s evaluate d.tsv --size 30 --repeats 1 --per-sample {how}")
         for how in ("auto", "total")
     )
-    assert "at like depths" in ran.err and "thinning" not in ran.err
+    assert "at like depths" in ran.err and "downsampling" not in ran.err
     assert metric(ran, "auc", column="low") < 0.5 < metric(plain, "auc", column="low")
 
 
@@ -65,13 +64,13 @@ def test_markers_survive_and_the_model_thins_one_sample_alone(sh):
 def test_even_depths_are_not_thinned(sh):
     save(counts(ratio=1, spread=0.8, seed=2), sh.folder / "d.tsv")
     err = sh("b2s rank d.tsv").err
-    assert "These are counts" in err and "thinning" not in err
+    assert "These are counts" in err and "downsampling" not in err
     assert "These are counts" not in sh("b2s rank d.tsv --preset paper").err
 
 
 def test_thinning_is_binomial_and_fixed_for_ever():
     reads = np.array([0, 5, np.nan, 400, 20_000, 79_595.0])
-    thinned = downsampled_per_million(reads, 10_000) / 100
+    thinned = downsampled_per_million(reads, 100_000, 10_000) / 100
     assert thinned == pytest.approx(reads / 10, rel=0.05, abs=15, nan_ok=True)
     assert np.nan_to_num(thinned, nan=-1).tolist() == [0, 1, -1, 31, 1971, 7915]
 
@@ -91,7 +90,7 @@ def test_thinning_is_binomial_and_fixed_for_ever():
 )
 def test_what_is_counts(draw, is_counts):
     table = table_of(draw(np.random.default_rng(0), (100, 30)), np.arange(30) % 2)
-    assert with_counts_found(table).features.has(Kind.COUNTS) == is_counts
+    assert bool(find_counts(table)) == is_counts
 
 
 def test_an_age_among_counts_is_left_as_it_is(sh):

@@ -42,7 +42,7 @@ def panel_document(panel: Panel) -> dict[str, Any]:
         "calibration": calibration_to_json(panel.calibration),
         "beats_chance": panel.beats_chance,
         "classifier": classifier_to_json(panel.classifier, panel.bins),
-        **preparation_to_json(panel.inputs.preparation),
+        **preparation_to_json(panel.inputs.preparation, {*panel.inputs.names, *panel.references}),
         "references": {name: _ends(ends, panel) for name, ends in panel.references.items()},
         "fingerprints": [
             {
@@ -110,13 +110,17 @@ def _panel(document: Mapping[str, Any]) -> Panel:
     expect(isinstance(event, str) == (calibration.follow_up is not None), "event")
     features = tuple(map(_feature, markers))
     expect(len({feature.name for feature in features}) == len(features) > 0, "features")
+    used = [
+        *(own.name for own in features if own.kind != "category" and not own.is_covariate),
+        *document["references"],
+    ]
     bins = _bins(markers, features, _PRECISIONS[document["precision"]])
     return Panel(
         label=str(document["label"]),
         event=event,
         classes=classes,
         options=options,
-        inputs=Inputs(features, preparation_from_json(document, options)),
+        inputs=Inputs(features, preparation_from_json(document, options, used)),
         bins=bins,
         ranges=np.array(list(map(_range, markers))),
         classifier=classifier_from_json(document["classifier"], bins, len(classes) or 1),

@@ -1,0 +1,175 @@
+"""Decide from the values which features are sequencing counts.
+
+Counts are whole numbers that rise in proportion to their sample's depth. An age or a protein that
+stands among them does not, whatever its name.
+"""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from bayestwostep.arrays import Bools, Floats, Ints
+from bayestwostep.counting.strata import centred_within
+from bayestwostep.data.dataset import Dataset
+from bayestwostep.data.features import GENOTYPES, Kind
+
+FEWEST_FEATURES = 10  # the total of fewer follows the markers as much as the depth
+# A block with so many whole features of the right shape is counts, even at one depth.
+_MANY_FEATURES, _NEARLY_ALL = 50, 0.8
+_SCREENED_SAMPLES, _COMPARED_SAMPLES = 8, 100  # to rule a table out; to tell features apart
+_LEAST_WHOLE_SHARE = 1 / 2  # of the cells above 0: Salmon and RSEM share some reads out
+_LARGEST_LEAST_COUNT = 100  # rounded intensities never come near 0
+_MANY_ZEROS, _LARGE_COUNT, _LONG_TAIL = 1 / 4, 20, 20  # together they show a limit of detection
+_CEILING_CELLS, _CEILING_SHARE = 12, 1e-4  # a bounded scale reaches its top more often than both
+_HEAVIEST = 0.9  # the quantile of the features' means above which none weighs more in the depth
+_MOST_FOLLOW = 0.8  # of the most abundant features of any other block, if they are counts
+_LEAST_SPAN = 4  # from the first to the last decile of their means, unlike the items of a scale
+_SURE = 0.99  # the posterior probability at which a feature leaves the kind that it looks like
+_MIXING_ROUNDS = 30
+_NO_VARIANCE = 1e-6  # but for rounding in single precision
+_LARGEST_EVIDENCE = 50  # nats, which settle any prior
+
+
+def find_counts(data: Dataset, excluded: Collection[str] = ()) -> dict[str, Ints]:
+    """The counts of each block that has any, sorted by name."""
+    features, found = data.features, {}
+    for name, rows in features.blocks.items():
+        rows = rows[features.kinds[rows] == Kind.AMOUNTS]
+        if excluded:
+            rows = rows[[own not in excluded for own in features.names_of(rows)]]
+        if len(rows) >= FEWEST_FEATURES and len(counts := _counts_among(rows, name, data)):
+            found[name] = features.sorted_by_name(counts)
+    return found
+
+
+def typical_samples(data: Dataset, block: str) -> Dataset:
+    """Enough of those that have the block, evenly spread."""
+    samples = np.flatnonzero(data.has_block(block))
+    return data.with_samples(samples[:: 1 + (len(samples) - 1) // _COMPARED_SAMPLES or 1])
+
+
+def _counts_among(rows: Ints, block: str, data: Dataset) -> Ints:
+    first = data.matrix.subset(rows, slice(_SCREENED_SAMPLES))
+    if sum(_are_whole(values).sum() for _, values in first.blocks()) < FEWEST_FEATURES:
+        return rows[:0]
+    data = typical_samples(data, block)
+    matrix = data.matrix.subset(rows)
+    is_whole, is_amount, means, lowest, highest = np.hstack(
+        [_outline(values) for _, values in matrix.blocks()]
+    )
+    core = np.flatnonzero(is_whole)
+    if np.count_nonzero(means[core]) < FEWEST_FEATURES:
+        return rows[:0]
+    if not _have_shape_of_counts(data.matrix.take(data.sketch(among=rows[core]))):
+        return rows[:0]
+
+    heaviest = np.quantile(means[core][means[core] > 0], _HEAVIEST)
+    weights = is_whole * heaviest / np.maximum(means, heaviest)
+    depths = np.sum([weights[span] @ as_amounts(own) for span, own in matrix.blocks()], axis=0)
+    is_small = len(core) < _MANY_FEATURES
+    evidence = np.empty(len(rows))
+    for span, values in matrix.blocks():
+        amounts = as_amounts(values)
+        # In a small table a feature would follow its own part of the depth.
+        of_others = depths - weights[span, None] * amounts if is_small else depths[None]
+        evidence[span] = _evidence_of_depth(amounts, np.isnan(values), of_others, data)
+    needs_evidence = is_small or len(core) < _NEARLY_ALL * len(rows)
+    if needs_evidence and not _share_a_depth(evidence[core], means[core]):
+        return rows[:0]
+
+    is_count = is_whole > 0
+    is_code, is_large = highest <= len(GENOTYPES) - 1, lowest > _LARGEST_LEAST_COUNT
+    for alike in (is_count & is_code, is_count & is_large, is_count & ~is_code & ~is_large):
+        is_count[alike] = ~exceptions(-evidence[alike])
+    has_fractions = is_amount > is_whole
+    is_count[has_fractions] = exceptions(evidence[has_fractions])
+    return rows[is_count] if is_count.sum() >= FEWEST_FEATURES else rows[:0]
+
+
+def _are_whole(values: Floats) -> Bools:
+    positive = values > 0
+    whole = (positive & (np.floor(values) == values)).sum(axis=1)
+    return np.asarray((whole >= _LEAST_WHOLE_SHARE * positive.sum(axis=1)) & _are_amounts(values))
+
+
+def _are_amounts(values: Floats) -> Bools:
+    return np.asarray(~((values < 0) | (values == np.inf)).any(axis=1))
+
+
+def as_amounts(values: Floats) -> Floats:
+    """With 0 for whatever is no amount."""
+    return np.where((values > 0) & (values < np.inf), values, 0)
+
+
+def _outline(values: Floats) -> Floats:
+    """Of each row: whether it is whole, and an amount; its mean, minimum and maximum."""
+    extremes = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
+    means = as_amounts(values).mean(axis=1, dtype=float)
+    return np.stack([_are_whole(values), _are_amounts(values), means, *extremes])
+
+
+def _have_shape_of_counts(values: Floats) -> bool:
+    positive = values[values > 0]
+    if not positive.size:
+        return False
+    at_top = int((positive == positive.max()).sum())
+    has_ceiling = at_top > max(_CEILING_CELLS, _CEILING_SHARE * values.size)
+    # Sampling leaves many zeros only if counts are small, or if some features are far above others.
+    has_long_tail = positive.max() > _LONG_TAIL * positive.mean()
+    if (values == 0).mean() > _MANY_ZEROS and positive.mean() > _LARGE_COUNT and not has_long_tail:
+        return False
+    return bool(positive.min() <= _LARGEST_LEAST_COUNT and not has_ceiling)
+
+
+def _share_a_depth(evidence: Floats, means: Floats) -> bool:
+    low, high = np.quantile(means, [1 - _HEAVIEST, _HEAVIEST])
+    of_abundant = evidence[np.argsort(-means)[: min(_MANY_FEATURES, np.count_nonzero(means))]]
+    follow = (of_abundant > 0).mean() >= _MOST_FOLLOW and np.median(of_abundant) > 1
+    return bool(follow and high >= _LEAST_SPAN * low)
+
+
+def _evidence_of_depth(amounts: Floats, is_missing: Bools, depths: Floats, data: Dataset) -> Floats:
+    """`depths` is (1 or features, samples)."""
+    factors = ((depths + 1) / (depths + 1).mean(axis=1, keepdims=True)).astype(np.float32)
+    as_read, scaled = np.log1p(amounts), np.log1p(amounts / factors)
+    as_read[is_missing] = scaled[is_missing] = np.nan
+    return evidence_of_scaling(as_read, scaled, np.log(factors), data)
+
+
+def evidence_of_scaling(as_read: Floats, scaled: Floats, factors: Floats, data: Dataset) -> Floats:
+    """The log likelihood ratio that each feature needs its sample's factor taken out.
+
+    It is N / 2 ln (1 - r^2) of the scaled logarithms, less that of those as read, where r is the
+    correlation with the log factor. That is taken within the outcome's strata and the batches, so
+    that a marker which runs against depth is not mistaken for one that ignores it.
+    """
+    strata = data.outcome.strata
+    if (batches := data.design.cohorts) is not None:
+        strata = np.unique(strata + batches * (strata.max() + 1), return_inverse=True)[1]
+    centred_factors = centred_within(factors, strata)
+    unexplained = []
+    for logs in (scaled, as_read):
+        is_present = np.isfinite(logs)
+        if not is_present.all():
+            known = np.where(is_present, logs, 0)
+            means = known.sum(axis=1) / np.maximum(is_present.sum(axis=1), 1)
+            logs = np.where(is_present, logs, means[:, None]).astype(np.float32)
+        centred = centred_within(logs, strata)
+        squares = np.einsum("fs,fs->f", centred, centred) * (centred_factors**2).sum(axis=1)
+        explained = (centred * centred_factors).sum(axis=1) ** 2 / (squares + _NO_VARIANCE)
+        unexplained.append(np.log(np.maximum(1 - explained, _NO_VARIANCE)))
+    evidence: Floats = (len(strata) - len(set(strata))) / 2 * (unexplained[0] - unexplained[1])
+    return evidence
+
+
+def exceptions(evidence: Floats) -> Bools:
+    """Which features are surely exceptions, by these log likelihood ratios.
+
+    The share of exceptions is fitted by expectation-maximisation, with one imagined feature that is
+    none. So many that are alike vouch for each other, and a lone one needs strong evidence.
+    """
+    ratios, share = np.exp(np.minimum(evidence, _LARGEST_EVIDENCE, dtype=float)), 1 / 2
+    for _ in range(_MIXING_ROUNDS):
+        posteriors = share * ratios / (share * ratios + 1 - share)
+        share = posteriors.sum() / (len(ratios) + 1)
+    return np.asarray(posteriors > _SURE)
