@@ -1,20 +1,26 @@
 """The procedure and its rivals, behind one interface."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Protocol
+
+import numpy as np
 
 from bayestwostep.arrays import EVERY, Floats, Index
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.outcomes.class_calibration import ClassPrediction
 from bayestwostep.data.outcomes.classes import Classes
 from bayestwostep.data.outcomes.predictions import Prediction
+from bayestwostep.data.spelling import find
 from bayestwostep.errors import UsageError, option
 from bayestwostep.options.commands import Baseline
+from bayestwostep.options.steps import AUTOMATIC
 from bayestwostep.panels.procedure import Procedure
+from bayestwostep.panels.ranking.ranker import DEFAULT_TOP
 from bayestwostep.preparation.preparation import NO_PREPARATION, Inputs
 
 OWN_METHOD, COVARIATES = "nb-hnb", "covariates"
+ONLY, WITHOUT = "only:", "without:"  # before the name of a block
 
 
 class Model(Protocol):
@@ -79,6 +85,47 @@ class CommonestClass:
         return ClassPrediction(priors.argmax(axis=0), priors, priors, self.classes.names)
 
 
+@dataclass(frozen=True, eq=False)
+class OnSomeFeatures:
+    procedure: Procedure
+    rows: list[int]
+
+    def fit(self, training: Dataset, with_sizes: bool) -> tuple[Model, Mapping[int, Model]]:
+        return self.procedure.fit(training.with_features(self.rows), with_sizes)
+
+
+def _of_blocks(procedure: Procedure, data: Dataset) -> dict[str, Method]:
+    """Each block alone, and all but each. Of two blocks, those are the same."""
+    features, blocks = data.features, dict(sorted(data.features.blocks.items()))
+    if len(blocks) < 2:
+        raise UsageError(
+            f"{option('baseline', 'blocks')} needs several: give each as {option('block')}."
+        )
+    chosen = {ONLY + name: np.union1d(rows, features.covariates) for name, rows in blocks.items()}
+    if len(blocks) > 2:
+        everything = np.arange(len(features))
+        chosen |= {WITHOUT + name: np.setdiff1d(everything, rows) for name, rows in blocks.items()}
+    return {
+        name: OnSomeFeatures(_naming_only(procedure, features.names_of(rows)), rows.tolist())
+        for name, rows in chosen.items()
+    }
+
+
+def _naming_only(procedure: Procedure, kept: Collection[str]) -> Procedure:
+    """Without the options' mentions of features that are left out."""
+
+    def among_kept(names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(name for name in names if name == AUTOMATIC or find(name, kept))
+
+    ranker, preparation = procedure.selector.ranker, procedure.preparation
+    fixed = among_kept(ranker.features or ()) or None
+    ranker = replace(ranker, include=among_kept(ranker.include), features=fixed)
+    if procedure.selector.ranker.features and not fixed:  # then the block gets a panel of its own
+        ranker = replace(ranker, top=DEFAULT_TOP)
+    preparation = replace(preparation, housekeeping=among_kept(preparation.housekeeping))
+    return replace(procedure.with_selector(ranker=ranker), preparation=preparation)
+
+
 def methods_of(
     procedure: Procedure, data: Dataset, baselines: Sequence[Baseline]
 ) -> dict[str, Method]:
@@ -89,9 +136,11 @@ def methods_of(
         alone = procedure.with_selector(ranker=replace(selector.ranker, features=()), size=None)
         methods[COVARIATES] = replace(alone, preparation=NO_PREPARATION)
     for name in baselines:
-        if not data.outcome.class_names and name != "lasso":
+        if not data.outcome.class_names and name not in ("lasso", "blocks"):
             raise UsageError(f"{option('baseline', name)} is for classes. Use the lasso.")
-        if name == "majority":
+        if name == "blocks":
+            methods |= _of_blocks(procedure, data)
+        elif name == "majority":
             methods[name] = CommonestClass
         elif name == "nb":
             methods[name] = procedure.with_selector(learner=selector.learner.without_parents())

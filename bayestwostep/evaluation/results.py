@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Any, ClassVar, Generic, Self, TypeAlias, TypeVar, cast
 
 import numpy as np
@@ -242,7 +243,11 @@ class Evaluation(ABC, Generic[AnyOutcome, AnyPrediction]):
         truth = self.outcome.subset(np.concatenate(by_fold)).table()
         predictions = (self.for_population(split.prediction) for split in self.splits())
         predicted = joined_columns(prediction.table(self.horizon) for prediction in predictions)
-        return columns_of("sample split fold", rows) | truth | predicted
+        table = columns_of("sample split fold", rows) | truth | predicted
+        if len(blocks := sorted(self.data.features.blocks)) > 1:
+            has = np.stack(list(map(self.data.has_block, blocks)), axis=1)[np.concatenate(by_fold)]
+            table["blocks"] = [",".join(compress(blocks, own)) for own in has.tolist()]
+        return table
 
     def marker_shares(self) -> dict[str, float]:
         """The share of folds that chose each feature, highest first."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from bayestwostep.errors import option, some
-from bayestwostep.evaluation.methods import COVARIATES, OWN_METHOD
+from bayestwostep.evaluation.methods import COVARIATES, ONLY, OWN_METHOD, WITHOUT
 from bayestwostep.evaluation.metrics import Key
 from bayestwostep.evaluation.results import AnyEvaluation, Confounder
 
@@ -32,6 +32,7 @@ def verdict_of(result: AnyEvaluation) -> Verdict:
     if added is not None:
         metric = metric_name(result.ranking_metric)
         findings.append(f"To {some(result.covariates)} the markers add {added} in {metric}.")
+    findings += _worth_of_blocks(result)
     if result.seems_preselected:
         doubts.append(
             "Nearly every feature separates the classes, so the table was probably filtered on "
@@ -64,6 +65,17 @@ def verdict_of(result: AnyEvaluation) -> Verdict:
         adding = "" if added is None else ", and the markers add to the covariates"
         headline = f"{subject.capitalize()} predicts held-out samples better than chance{adding}."
     return Verdict(headline, not headline.startswith(_NOT_SHOWN), findings, doubts)
+
+
+def _worth_of_blocks(result: AnyEvaluation) -> list[str]:
+    """What each adds to all the others, if they were compared."""
+    blocks, metric, lines = sorted(result.data.features.blocks), result.ranking_metric, []
+    for block in blocks:
+        others = [name for name in blocks if name != block]
+        method = ONLY + others[0] if len(others) == 1 else WITHOUT + block
+        if added := result.estimates.get(method, {}).get(Key(f"{metric}_difference")):
+            lines.append(f"To the other blocks, {block!r} adds {added} in {metric_name(metric)}.")
+    return lines
 
 
 def metric_name(metric: str) -> str:

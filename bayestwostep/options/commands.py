@@ -21,7 +21,7 @@ from bayestwostep.options.rules import (
 from bayestwostep.options.steps import MOST_LEVELS
 
 _MOST_THREADS = 1024  # more than any node has, so a larger number is a slip
-Baseline = Literal["majority", "nb", "svm-rfe", "lasso"]
+Baseline = Literal["majority", "nb", "svm-rfe", "lasso", "blocks"]
 # Either would run for days, so a larger number is a slip.
 _MOST_REPEATS = 1000
 _MOST_PERMUTATIONS = 10_000_000

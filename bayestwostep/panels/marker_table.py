@@ -10,6 +10,7 @@ from statistics import NormalDist
 import numpy as np
 
 from bayestwostep.arrays import MISSING, Floats, Ints
+from bayestwostep.counting.auc import ratio_or_nan
 from bayestwostep.counting.significance import chi_square_tail, q_values
 from bayestwostep.counting.strata import shuffled_within
 from bayestwostep.data.association import units_of
@@ -51,7 +52,7 @@ def marker_table(data: Dataset, selection: Selection, runner: Runner = SERIAL) -
         }
         rows.append(list(map(cells.get, header.split())))
     table = columns_of(header, rows)
-    table |= _partners(selection, data.features)
+    table |= _blocks(data, markers) | _partners(selection, data.features)
     described = _descriptions(data.features, markers)
     return table | {f"{name}_" if name in table else name: described[name] for name in described}
 
@@ -80,6 +81,34 @@ def _readings(data: Dataset, marker: int, contrast: int) -> dict[str, Floats]:
     (scores,) = normal_scores(binned).cells
     distances = np.where(np.isnan(values), np.nan, np.abs(scores))
     return {"high or low": distances, "middling": -distances}
+
+
+def marker_correlations(data: Dataset, markers: Ints) -> Floats:
+    """Of their normal scores, over the samples that have both: (markers, markers)."""
+    binned = Binning().apply(data, markers)
+    scores, present = normal_scores(binned).cells.astype(float), 1.0 * (binned.codes != MISSING)
+    shared = np.maximum(present @ present.T, 1)
+    means = scores @ present.T / shared  # of the first of each pair
+    variances = scores**2 @ present.T / shared - means**2
+    covariances = scores @ scores.T / shared - means * means.T
+    return ratio_or_nan(covariances, np.sqrt(np.maximum(variances * variances.T, 0)))
+
+
+def _blocks(data: Dataset, markers: Ints) -> Columns:
+    """Each marker's block, and the marker of another block that it correlates with most."""
+    features = data.features
+    if len(features.blocks) < 2 or not len(markers):
+        return {}
+    numbers, correlations = features.block_numbers[markers], marker_correlations(data, markers)
+    correlations[numbers[:, None] == numbers] = np.nan
+    rows = []
+    for number, own in zip(numbers.tolist(), correlations):
+        closest = int(np.nan_to_num(np.abs(own), nan=-1).argmax())
+        found = features.names[markers[closest]], round(float(own[closest]), _DECIMALS)
+        rows.append(
+            (features.block_names[number], *((None, None) if np.isnan(found[1]) else found))
+        )
+    return columns_of("block closest_in_other_block correlation", rows)
 
 
 def _partners(selection: Selection, features: Features) -> Columns:

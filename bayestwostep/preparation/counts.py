@@ -21,7 +21,7 @@ _LEAST_WHOLE_SHARE = 1 / 2  # of the cells above 0: Salmon and RSEM share some r
 _LARGEST_LEAST_COUNT = 100  # rounded intensities never come near 0
 _MANY_ZEROS, _LARGE_COUNT, _LONG_TAIL = 1 / 4, 20, 20  # together they show a limit of detection
 _CEILING_CELLS, _CEILING_SHARE = 12, 1e-4  # a bounded scale reaches its top more often than both
-_HEAVIEST = 0.9  # the quantile of the features' means above which none weighs more in the depth
+_AMPLE_READS = 10  # more say no more of a sample's depth, so no one feature may rule it
 _MOST_FOLLOW = 0.8  # of the most abundant features of any other block, if they are counts
 _LEAST_SPAN = 4  # from the first to the last decile of their means, unlike the items of a scale
 _SURE = 0.99  # the posterior probability at which a feature leaves the kind that it looks like
@@ -63,8 +63,7 @@ def _counts_among(rows: Ints, block: str, data: Dataset) -> Ints:
     if not _have_shape_of_counts(data.matrix.take(data.sketch(among=rows[core]))):
         return rows[:0]
 
-    heaviest = np.quantile(means[core][means[core] > 0], _HEAVIEST)
-    weights = is_whole * heaviest / np.maximum(means, heaviest)
+    weights = is_whole / np.maximum(means / _AMPLE_READS, 1)
     depths = np.sum([weights[span] @ as_amounts(own) for span, own in matrix.blocks()], axis=0)
     is_small = len(core) < _MANY_FEATURES
     evidence = np.empty(len(rows))
@@ -122,7 +121,7 @@ def _have_shape_of_counts(values: Floats) -> bool:
 
 
 def _share_a_depth(evidence: Floats, means: Floats) -> bool:
-    low, high = np.quantile(means, [1 - _HEAVIEST, _HEAVIEST])
+    low, high = np.quantile(means, [0.1, 0.9])
     of_abundant = evidence[np.argsort(-means)[: min(_MANY_FEATURES, np.count_nonzero(means))]]
     follow = (of_abundant > 0).mean() >= _MOST_FOLLOW and np.median(of_abundant) > 1
     return bool(follow and high >= _LEAST_SPAN * low)

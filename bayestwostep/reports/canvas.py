@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 FIGURES = (
     "markers",
+    "correlations",
     "roc",
     "size",
     "confusion",

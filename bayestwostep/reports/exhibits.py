@@ -14,9 +14,14 @@ from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.outcomes.outcome import OutcomeKind
 from bayestwostep.evaluation import curves
 from bayestwostep.evaluation.results import AnyEvaluation
+from bayestwostep.panels.marker_table import marker_correlations
 from bayestwostep.reports import figures
 from bayestwostep.reports.canvas import rendered
-from bayestwostep.reports.marker_figures import marker_figure, regression_marker_figure
+from bayestwostep.reports.marker_figures import (
+    correlation_figure,
+    marker_figure,
+    regression_marker_figure,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -69,6 +74,20 @@ def marker_exhibit(data: Dataset, markers: Ints) -> Exhibit:
             rows.append((feature.name, *described[sample], shown))
     table = columns_of(f"feature {' '.join(about)} value", rows)
     return Exhibit(table, marker_figure if "class" in about else regression_marker_figure)
+
+
+def correlation_exhibit(data: Dataset, markers: Ints) -> Exhibit:
+    """Of the markers, block by block. It is empty unless they come from several."""
+    drawn = sorted(
+        markers[:_MOST_MARKERS_DRAWN].tolist(), key=lambda row: data.features.describe(row).block
+    )
+    features = list(map(data.features.describe, drawn))
+    if len({feature.block for feature in features}) < 2:
+        return Exhibit({}, correlation_figure)
+    correlations = marker_correlations(data, np.array(drawn)).round(4).ravel().tolist()
+    pairs = ((one.block, one.name, other.name) for one in features for other in features)
+    rows = ((*pair, correlation) for pair, correlation in zip(pairs, correlations))
+    return Exhibit(columns_of("block marker other correlation", rows), correlation_figure)
 
 
 def exhibits_of(result: AnyEvaluation) -> dict[str, Exhibit]:

@@ -4,6 +4,7 @@ import math
 import re
 import textwrap
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -135,3 +136,23 @@ def _share_bars(axes: "Axes", by_class: list[list[str]]) -> None:
         bbox_to_anchor=(0.97, 1),
         handlelength=0.8,
     )
+
+
+def correlation_figure(table: Columns) -> "Figure":
+    """Lines part the blocks."""
+    blocks = dict(zip(table["marker"], table["block"]))
+    names, places = [short(name) for name in blocks], np.arange(len(blocks))
+    side = min(3 + 0.18 * len(names), PAGE_WIDTH - 1)
+    figure = new_figure(side + 1, side)
+    axes = figure.subplots()
+    correlations = np.array(table["correlation"], float).reshape(len(names), -1)
+    cells = axes.pcolormesh(places, places, correlations, cmap="RdBu_r", vmin=-1, vmax=1)
+    for place, (before, after) in enumerate(pairwise(blocks.values())):
+        if before != after:
+            axes.axhline(place + 0.5, color="black", linewidth=1)
+            axes.axvline(place + 0.5, color="black", linewidth=1)
+    axes.set_xticks(places, names, rotation=90, fontsize=7)
+    axes.set_yticks(places, names, fontsize=7)
+    axes.set(ylim=(len(names) - 0.5, -0.5), aspect="equal")
+    figure.colorbar(cells, label="Correlation of normal scores", shrink=0.7)
+    return figure

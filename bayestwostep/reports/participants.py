@@ -22,6 +22,11 @@ def participant_table(table: Dataset) -> list[list[str]]:
         members = {"all": np.ones(len(labels), bool)}
     passed_over = table.label if len(members) > 1 else None
     rows = [["", *members], ["samples", *(f"{own.sum():,}" for own in members.values())]]
+    if len(blocks := sorted(table.features.blocks)) > 1:
+        for block in blocks:
+            has = table.has_block(block)
+            shares = (f"{has[own].sum():,} ({has[own].mean():.0%})" for own in members.values())
+            rows.append([f"with {block}", *shares])
     columns = {
         name: cells for name, cells in table.samples.annotations.items() if name != passed_over
     }

@@ -20,7 +20,7 @@ from bayestwostep.panels.marker_table import marker_table
 from bayestwostep.panels.panel import Panel, Selection
 from bayestwostep.panels.study import Study
 from bayestwostep.reports.canvas import save_picture
-from bayestwostep.reports.exhibits import exhibits_of, marker_exhibit
+from bayestwostep.reports.exhibits import correlation_exhibit, exhibits_of, marker_exhibit
 from bayestwostep.reports.participants import participant_table
 from bayestwostep.tasks.runner import Runner
 
@@ -101,6 +101,7 @@ def write_report(
     study, selection, exhibits = subject.study, subject.selection, exhibits_of(result)
     if study and selection:
         exhibits["markers"] = marker_exhibit(study.prepared, selection.markers)
+        exhibits["correlations"] = correlation_exhibit(study.prepared, selection.markers)
     exhibits = {name: exhibit for name, exhibit in exhibits.items() if any(exhibit.table.values())}
     if folder is not None:
         os.makedirs(folder, exist_ok=True)

@@ -59,13 +59,14 @@ def _of_study(table: Dataset, request: Request) -> Iterator[tuple[str, str]]:
         yield "problem", error.message
     else:
         table = study.data.in_file_order()
-        yield from _of_design(study.data)
+        yield from _of_design(study)
     yield from _of_values(table, request.given.read)
     yield from (("note", note) for note in table.notes)
     yield from (("left out", warning) for warning in table.warnings)
 
 
-def _of_design(data: Dataset) -> Iterator[tuple[str, str]]:
+def _of_design(study: Study) -> Iterator[tuple[str, str]]:
+    data = study.data
     groups, batches = data.design.groups, data.design.batches
     if groups is None:
         yield "groups", "none"
@@ -76,7 +77,9 @@ def _of_design(data: Dataset) -> Iterator[tuple[str, str]]:
         )
         yield "groups", f"{data.units.max() + 1:,}, by {' and '.join(ways)}"
     yield "batches", f"{len(set(batches.codes)):,}, by {batches.column!r}" if batches else "none"
-    yield "counts", "yes, so depth is removed" if data.features.has(Kind.COUNTS) else "no"
+    yield "counts", "yes, so depth is removed" if study.preparation.needed else "no"
+    for line in study.procedure.preparation.notes(study.preparation, data):
+        yield "preparation", line
 
 
 def _of_values(table: Dataset, read: ReadOptions) -> Iterator[tuple[str, str]]:
