@@ -21,7 +21,8 @@ _LEAST_WHOLE_SHARE = 1 / 2  # of the cells above 0: Salmon and RSEM share some r
 _LARGEST_LEAST_COUNT = 100  # rounded intensities never come near 0
 _MANY_ZEROS, _LARGE_COUNT, _LONG_TAIL = 1 / 4, 20, 20  # together they show a limit of detection
 _CEILING_CELLS, _CEILING_SHARE = 12, 1e-4  # a bounded scale reaches its top more often than both
-_AMPLE_READS = 10  # more say no more of a sample's depth, so no one feature may rule it
+_HEAVIEST = 0.9  # the quantile of the means above which a feature weighs no more in the depth
+_FAR_ABOVE = 10  # times: the abundant genes of real counts overlap with the others
 _MOST_FOLLOW = 0.8  # of the most abundant features of any other block, if they are counts
 _LEAST_SPAN = 4  # from the first to the last decile of their means, unlike the items of a scale
 _SURE = 0.99  # the posterior probability at which a feature leaves the kind that it looks like
@@ -63,21 +64,20 @@ def _counts_among(rows: Ints, block: str, data: Dataset) -> Ints:
     if not _have_shape_of_counts(data.matrix.take(data.sketch(among=rows[core]))):
         return rows[:0]
 
-    weights = is_whole / np.maximum(means / _AMPLE_READS, 1)
+    is_code, is_large = highest <= len(GENOTYPES) - 1, lowest > _LARGEST_LEAST_COUNT
+    weights = _weights_in_depth(means * is_whole, is_large)
     depths = np.sum([weights[span] @ as_amounts(own) for span, own in matrix.blocks()], axis=0)
-    is_small = len(core) < _MANY_FEATURES
+    needs_evidence = len(core) < max(_MANY_FEATURES, _NEARLY_ALL * len(rows))
     evidence = np.empty(len(rows))
     for span, values in matrix.blocks():
         amounts = as_amounts(values)
-        # In a small table a feature would follow its own part of the depth.
-        of_others = depths - weights[span, None] * amounts if is_small else depths[None]
+        # A feature would follow its own part of the depth, which proves nothing.
+        of_others = depths - weights[span, None] * amounts if needs_evidence else depths[None]
         evidence[span] = _evidence_of_depth(amounts, np.isnan(values), of_others, data)
-    needs_evidence = is_small or len(core) < _NEARLY_ALL * len(rows)
     if needs_evidence and not _share_a_depth(evidence[core], means[core]):
         return rows[:0]
 
     is_count = is_whole > 0
-    is_code, is_large = highest <= len(GENOTYPES) - 1, lowest > _LARGEST_LEAST_COUNT
     for alike in (is_count & is_code, is_count & is_large, is_count & ~is_code & ~is_large):
         is_count[alike] = ~exceptions(-evidence[alike])
     has_fractions = is_amount > is_whole
@@ -105,6 +105,20 @@ def _outline(values: Floats) -> Floats:
     extremes = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
     means = as_amounts(values).mean(axis=1, dtype=float)
     return np.stack([_are_whole(values), _are_amounts(values), means, *extremes])
+
+
+def _weights_in_depth(means: Floats, is_large: Bools) -> Floats:
+    """No one feature may rule it. Nor may large numbers far above the rest, such as intensities."""
+    is_telling = means > 0
+    large, others = means[is_telling & is_large], means[is_telling & ~is_large]
+    if (
+        len(large)
+        and len(others) >= FEWEST_FEATURES
+        and np.median(large) > _FAR_ABOVE * others.max()
+    ):
+        is_telling &= ~is_large
+    weights: Floats = is_telling / np.maximum(means / np.quantile(means[is_telling], _HEAVIEST), 1)
+    return weights
 
 
 def _have_shape_of_counts(values: Floats) -> bool:
@@ -146,7 +160,8 @@ def evidence_of_scaling(as_read: Floats, scaled: Floats, factors: Floats, data: 
     if (batches := data.design.cohorts) is not None:
         strata = np.unique(strata + batches * (strata.max() + 1), return_inverse=True)[1]
     centred_factors = centred_within(factors, strata)
-    unexplained = []
+    of_factors = (centred_factors**2).sum(axis=1) + _NO_VARIANCE
+    totals, residuals = [], []
     for logs in (scaled, as_read):
         is_present = np.isfinite(logs)
         if not is_present.all():
@@ -154,10 +169,12 @@ def evidence_of_scaling(as_read: Floats, scaled: Floats, factors: Floats, data: 
             means = known.sum(axis=1) / np.maximum(is_present.sum(axis=1), 1)
             logs = np.where(is_present, logs, means[:, None]).astype(np.float32)
         centred = centred_within(logs, strata)
-        squares = np.einsum("fs,fs->f", centred, centred) * (centred_factors**2).sum(axis=1)
-        explained = (centred * centred_factors).sum(axis=1) ** 2 / (squares + _NO_VARIANCE)
-        unexplained.append(np.log(np.maximum(1 - explained, _NO_VARIANCE)))
-    evidence: Floats = (len(strata) - len(set(strata))) / 2 * (unexplained[0] - unexplained[1])
+        totals.append(np.einsum("fs,fs->f", centred, centred) + _NO_VARIANCE)
+        explained = (centred * centred_factors).sum(axis=1) ** 2 / of_factors
+        residuals.append(np.maximum(1 - explained / totals[-1], _NO_VARIANCE))
+    # A feature that falls with depth ignores it no more surely than one that is flat.
+    ratios = np.maximum(residuals[0] / residuals[1], totals[1] / (totals[1] + of_factors))
+    evidence: Floats = (len(strata) - len(set(strata))) / 2 * np.log(ratios)
     return evidence
 
 
