@@ -52,6 +52,26 @@ def test_each_step_takes_the_row_that_leaves_the_least_overlap(rng, classes):
         assert own.tolist() == order
 
 
+@pytest.mark.parametrize("classes", [2, 4])
+def test_a_weight_multiplies_what_a_row_adds_to_each_distance(rng, classes):
+    cells, labels = drawn(rng, classes)
+    weights, everything = rng.uniform(0.05, 1, (1, 15)), np.ones((1, 15), bool)
+
+    def distances(rows):
+        means, precision = means_and_precision(cells[rows], labels)
+        return np.array([(a - b) @ precision @ (a - b) for a, b in combinations(means, 2)])
+
+    def weighted_overlap(row):
+        before = distances(order) if order else 0
+        return np.exp(-(before + weights[0, row] * (distances([*order, row]) - before)) / 8).sum()
+
+    order = []
+    for _ in range(6):
+        order.append(min(set(range(15)) - set(order), key=weighted_overlap))
+    fitted = moments(cells, labels, np.ones((1, 70), bool))
+    assert forward_orders(fitted, np.arange(15), everything, 6, weights)[0].tolist() == order
+
+
 @pytest.mark.parametrize("sign", [1, -1])
 def test_an_owner_brings_all_its_rows_and_a_copy_is_passed_over(rng, sign):
     cells, labels = drawn(rng, 2)

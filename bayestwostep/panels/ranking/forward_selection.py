@@ -13,15 +13,21 @@ _FEWEST_TRIED = 16
 _TIE, _TINY = 1e-5, 1e-30  # about what single precision can tell, and hold
 
 
-def forward_orders(moments: Moments, owners: Ints, allowed: Bools, count: int) -> list[Ints]:
+def forward_orders(
+    moments: Moments, owners: Ints, allowed: Bools, count: int, weights: Floats | None = None
+) -> list[Ints]:
     """For each training set, the first `count` owners among its `allowed` contrasts.
 
     Each is chosen for the contrast that most lowers the overlap: the sum over pairs of classes of
     exp(-d^2 / 8), where d is their Mahalanobis distance. All the contrasts of a chosen owner then
     enter. Ties go to the first contrast. No cell may be missing.
+
+    In that choice, what a contrast adds to each d^2 is multiplied by any `weights`, which are
+    positive: (trainings, contrasts).
     """
     rows_of_owners = np.bincount(owners)
-    factor = _GrowingFactors(moments, allowed, int(np.sort(rows_of_owners)[-count:].sum()))
+    most_rows = int(np.sort(rows_of_owners)[-count:].sum())
+    factor = _GrowingFactors(moments, allowed, most_rows, weights)
     own_owners = owners.take(factor.contrasts)
     orders: list[list[int]] = [[] for _ in allowed]
     waiting: list[list[int]] = [[] for _ in allowed]  # further rows of the last owner
@@ -56,7 +62,9 @@ class _GrowingFactors:
     the share that shrinkage keeps, which leaves covariances and distances as they are.
     """
 
-    def __init__(self, moments: Moments, allowed: Bools, most_rows: int) -> None:
+    def __init__(
+        self, moments: Moments, allowed: Bools, most_rows: int, weights: Floats | None
+    ) -> None:
         trainings, classes, contrasts = moments.means.shape
         self._moments, self._each = moments, np.arange(trainings)
         allowed_first = np.argsort(~allowed, axis=1, kind="stable")
@@ -66,6 +74,7 @@ class _GrowingFactors:
         self._row_starts = self._each * self.contrasts.shape[1]
         self._by_sample = np.ascontiguousarray(moments.cells.T)
         self._centres = moments.centres.take(self._own_places)
+        self._weights = None if weights is None else weights.take(self._own_places)
 
         kept = moments.trainings.kept[:, None]
         means = self._own(moments.means - moments.middles) / np.sqrt(kept[:, None])
@@ -92,20 +101,22 @@ class _GrowingFactors:
 
     def best_rows(self) -> tuple[list[int], list[bool]]:
         """Also whether each is open, which it is unless none is left."""
+        # A row adds mean^2 / variance, so a smaller weight acts as a greater variance.
+        variances = self._variances if self._weights is None else self._variances / self._weights
         if len(self._first):
-            rows = self._least_overlapping()
+            rows = self._least_overlapping(variances)
         else:  # with one pair, the least overlap is at the greatest distance
-            rows = _first_of_best((self._means[:, 0] ** 2 + _TINY) / self._variances)
+            rows = _first_of_best((self._means[:, 0] ** 2 + _TINY) / variances)
         return rows.tolist(), np.isfinite(self._variances.take(self._row_starts + rows)).tolist()
 
-    def _least_overlapping(self) -> Ints:
+    def _least_overlapping(self, variances: Floats) -> Ints:
         distances = self._distances
         overlaps = np.exp((distances.min(axis=1, keepdims=True) - distances) / _BHATTACHARYYA)
         affordable = max(_MOST_OVERLAPS // overlaps.shape[1], _FEWEST_TRIED)
         if self._means.shape[2] <= affordable:
-            return self._best_among(self._means, self._variances, overlaps)
-        tried, each = self._promising(overlaps, affordable), self._each[:, None]
-        means, variances = self._means[each, :, tried].mT, self._variances[each, tried]
+            return self._best_among(self._means, variances, overlaps)
+        tried, each = self._promising(variances, overlaps, affordable), self._each[:, None]
+        means, variances = self._means[each, :, tried].mT, variances[each, tried]
         return np.asarray(tried[self._each, self._best_among(means, variances, overlaps)])
 
     def _best_among(self, means: Floats, variances: Floats, overlaps: Floats) -> Ints:
@@ -114,7 +125,7 @@ class _GrowingFactors:
         left = (overlaps[:, None] @ np.exp(gains, out=gains))[:, 0]
         return _first_of_best(np.isfinite(variances) / np.maximum(left, _TINY))
 
-    def _promising(self, overlaps: Floats, count: int) -> Ints:
+    def _promising(self, variances: Floats, overlaps: Floats, count: int) -> Ints:
         """The rows that lower the overlap most to first order."""
         trainings, classes, _ = self._means.shape
         laplacians = np.zeros((trainings, classes, classes), overlaps.dtype)
@@ -122,7 +133,7 @@ class _GrowingFactors:
         laplacians[:, self._second, self._first] = -overlaps
         laplacians[:, range(classes), range(classes)] = -laplacians.sum(axis=2)
         spreads = np.einsum("tcr,tcr->tr", laplacians @ self._means, self._means)
-        slopes = np.maximum(spreads, _TINY) / self._variances
+        slopes = np.maximum(spreads, _TINY) / variances
         return np.sort(np.argpartition(-slopes, count, axis=1)[:, :count], axis=1)
 
     def add(self, rows: Ints) -> None:

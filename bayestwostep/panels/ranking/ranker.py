@@ -22,6 +22,7 @@ from bayestwostep.panels.binning.bins import Binned, Binning
 from bayestwostep.panels.binning.contrasts import Contrasts, beyond, contrasts_of, rough_contrasts
 from bayestwostep.panels.classifiers.discriminant import Moments, Trainings
 from bayestwostep.panels.ranking import univariate
+from bayestwostep.panels.ranking.blocks import Blocks
 from bayestwostep.panels.ranking.forward_selection import forward_orders
 from bayestwostep.panels.ranking.pairs import Pair, find_pairs, places_of, with_pairs
 from bayestwostep.tasks.runner import SERIAL, Runner
@@ -70,19 +71,24 @@ class Ranker:
             )
         included = data.positions_of(self.include, "include")
         forced = np.concatenate([features.covariates, included])
-        job = _Job(data, self, binning, trainings, fitted_on, forced)
+        blocks = Blocks.of(data) if self.score == "conditional" else None
+        job = _Job(data, self, binning, trainings, fitted_on, forced, blocks)
         parts = runner.for_spans(_score_span, job, data.matrix.spans(_TASK_CELLS), "Ranking")
         scored = Scored.joined([scored for scored, _ in parts])
         eligible = np.hstack([eligible for _, eligible in parts])
         eligible[:, forced] = False
         top = self.top or len(features)
         shortlisted = max(top, _screened(data)) if self.score == "conditional" else top
+        scores, weights = scored.scores, None
+        if blocks and scored.statistics is not None:
+            weights = blocks.weights(scored.statistics)
+            scores = scores * weights
         orders = [
-            _shortlist(features, eligible[i], shortlisted, scored.scores[i], scored.tiebreak[i])
+            _shortlist(features, eligible[i], shortlisted, scores[i], scored.tiebreak[i])
             for i in range(len(trainings))
         ]
         if self.score == "conditional":
-            orders = _reordered(job, orders, min(top, MOST_CANDIDATES))
+            orders = _reordered(job, orders, min(top, MOST_CANDIDATES), weights)
         if pairs := find_pairs(data, fitted_on, runner) if self.pairs else []:
             places = places_of(pairs, orders[0][:top], data, binning, fitted_on)
             orders = [with_pairs(order[:top], pairs, places) for order in orders]
@@ -93,7 +99,8 @@ class Ranker:
         orders = [order[:top] for order in orders]
         if not len(orders[0]):
             raise DataError(f"{data.name}: no feature is left to rank.")
-        rates = None if scored.p_values is None else q_values(scored.p_values)
+        corrected = blocks.q_values if blocks else q_values
+        rates = None if scored.p_values is None else corrected(scored.p_values)
         return [
             Ranking(order, None if rates is None else rates[order], pairs, len(included), alone)
             for order, alone in zip(orders, zip(scored.scores, scored.tiebreak))
@@ -153,6 +160,7 @@ class _Job:
     trainings: Bools  # (trainings, samples)
     fitted_on: Index
     forced: Ints  # the features that are in the model anyway
+    blocks: Blocks | None  # if there are several to weigh
 
     @cached_property
     def basis(self) -> Floats | None:
@@ -189,6 +197,13 @@ class _Job:
         return Trainings.of(self.data, self.trainings)
 
     @cached_property
+    def is_fitted_on(self) -> Bools:
+        """(samples,)."""
+        chosen = np.zeros(len(self.data), bool)
+        chosen[self.fitted_on] = True
+        return chosen
+
+    @cached_property
     def matched(self) -> Bools:
         """The trainings, cut to the same mix of classes in every batch."""
         labels, batches = self.data.classes.labels, self.data.batch_codes
@@ -200,19 +215,22 @@ class _Job:
 
 
 class Scored(NamedTuple):
-    """What a scorer makes of a block of features."""
+    """What a scorer makes of a span of features."""
 
     scores: Floats  # (trainings, features)
     tiebreak: Floats
     p_values: Floats | None = None  # (features,) from the samples that set the bins
+    statistics: Floats | None = None  # (trainings, features) chi-squared, to weigh blocks by
 
     @staticmethod
     def joined(parts: Sequence["Scored"]) -> "Scored":
         tested = [part.p_values for part in parts if part.p_values is not None]
+        statistics = [part.statistics for part in parts if part.statistics is not None]
         return Scored(
             np.hstack([part.scores for part in parts], dtype=float),
             np.hstack([part.tiebreak for part in parts]),
             np.concatenate(tested) if tested else None,
+            np.hstack(statistics) if statistics else None,
         )
 
 
@@ -220,13 +238,21 @@ def _by_separation(job: _Job, block: slice) -> Scored:
     data, fitted_on = job.data, job.fitted_on
     features = np.arange(block.start, block.stop)
     separation, p_values = np.empty((len(job.trainings), len(features))), np.empty(len(features))
+    by_training = np.empty(separation.shape) if job.blocks else None
     for chosen, contrasts in job.screened(features):
         places = as_slice(chosen - block.start)
         cells, tests = contrasts.cells, np.bincount(contrasts.owners)
         separation[:, places] = contrasts.best_of_each(univariate.separation(cells, job.fitted))
-        statistics = contrasts.best_of_each(association(cells[:, fitted_on], data, fitted_on))
+        if job.blocks and by_training is not None:
+            sets = np.vstack([job.is_fitted_on, job.trainings])
+            of_rows = job.blocks.statistics(cells, chosen[contrasts.owners], sets)
+            best = contrasts.best_of_each(of_rows)
+            # The best of k tests is about 2 ln k too high, by Bonferroni's bound on its tail.
+            statistics, by_training[:, places] = best[0], best[1:] - 2 * np.log(tests)
+        else:
+            statistics = contrasts.best_of_each(association(cells[:, fitted_on], data, fitted_on))
         p_values[places] = chi_square_tail(statistics, data.outcome.freedom) * tests
-    return Scored(separation, np.zeros(separation.shape), p_values)
+    return Scored(separation, np.zeros(separation.shape), p_values, by_training)
 
 
 def _by_accuracy(job: _Job, block: slice) -> Scored:
@@ -275,7 +301,7 @@ def _screened(data: Dataset) -> int:
     return min(SCREENED * (data.outcome.freedom), _MOST_SCREENED, affordable)
 
 
-def _reordered(job: _Job, shortlists: list[Ints], count: int) -> list[Ints]:
+def _reordered(job: _Job, shortlists: list[Ints], count: int, weights: Floats | None) -> list[Ints]:
     """Each shortlist with its first `count` places filled conditionally."""
     data, screened = job.data, _screened(job.data)
     is_listed = np.zeros((len(shortlists), len(data.features)), bool)
@@ -285,10 +311,10 @@ def _reordered(job: _Job, shortlists: list[Ints], count: int) -> list[Ints]:
     contrasts = job.contrasts(features, job.binning)
     moments = Moments.of(contrasts.cells, job.fitted)  # as in the screen, a missing cell is a 0
     allowed = is_listed[:, features[contrasts.owners]]
+    of_contrasts = None if weights is None else weights[:, features[contrasts.owners]]
+    chosen = forward_orders(moments, contrasts.owners, allowed, count, of_contrasts)
     orders = []
-    for shortlist, is_left, places in zip(
-        shortlists, is_listed, forward_orders(moments, contrasts.owners, allowed, count)
-    ):
+    for shortlist, is_left, places in zip(shortlists, is_listed, chosen):
         is_left[shortlist], is_left[features[places]] = True, False
         orders.append(np.concatenate([features[places], shortlist[is_left[shortlist]]]))
     return orders
