@@ -27,6 +27,32 @@ def test_panel_tutorial(sh):
     assert float(validated["specificity"]["low"]) < 0.9 < float(validated["specificity"]["high"])
 
 
+def test_omics_tutorial(sh):
+    ran = sh("\n".join(blocks("docs/tutorial-omics.md", "sh")))
+    found = {row["marker"]: row for row in sh.table("tutorial/omics-markers.tsv")}
+    assert found.keys() >= {
+        f"{name}{i}" for name in ("rna:GENE", "protein:PROT") for i in (1, 2, 3)
+    }
+    assert found["protein:PROT1"]["block"] == "protein"
+    assert found["protein:PROT1"]["closest_in_other_block"] == "rna:GENE1"
+    gains = [
+        row for row in sh.table("tutorial/omics-metrics.tsv") if row["metric"] == "auc_difference"
+    ]
+    assert [row["method"] for row in gains] == ["only:protein", "only:rna"]
+    assert all(float(row["estimate"]) > 0.03 for row in gains)
+    assert "To the other blocks, 'protein' adds" in ran.err
+    assert {row["blocks"] for row in sh.table("tutorial/omics-held-out.tsv")} == {
+        "protein,rna",
+        "rna",
+    }
+    assert {row["quality"] for row in sh.table("tutorial/omics-calls.tsv")} == {
+        "ok",
+        "lacks:protein",
+    }
+    calls = sh.table("tutorial/rna-calls.tsv")
+    assert all(row["predicted"] and row["quality"] == "lacks:protein" for row in calls)
+
+
 def test_readme_commands(sh):
     (script,) = (block for block in blocks("README.md", "sh") if block.startswith("bayestwostep"))
     sh(script)

@@ -148,10 +148,11 @@ def _division(scaling: CountsPerMillion, data: Dataset) -> str:
     others = np.setdiff1d(features.blocks[block], features.rows_of(scaling.over))
     if not len(others):
         return f"The block {block!r} is counts" if block else "These are counts"
+    stay = "that are not stay as they are" if len(others) > 1 else "that is not stays as it is"
     names = some(features.names_of(features.sorted_by_name(others)), 3)
     return (
         f"{len(scaling.over):,} features{f' of {block!r}' if block else ''} are counts, and "
-        f"{len(others):,} that are not stay as they are ({names})"
+        f"{len(others):,} {stay} ({names})"
     )
 
 
