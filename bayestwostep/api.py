@@ -2,7 +2,8 @@
 
 Keyword options are those of the commands, with underscores: `preset="paper"`, `size=10`. Wherever a
 command takes a table, a function takes a path or a DataFrame. A frame's rows are samples, and its
-index holds their IDs. Notes and warnings arrive as `BayesTwoStepWarning`.
+index holds their IDs. With `block={"rna": table, ...}`, the first argument may be left out.
+Notes and warnings arrive as `BayesTwoStepWarning`.
 """
 
 import os
@@ -35,30 +36,32 @@ TableLike: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 ModelLike: TypeAlias = Mapping[str, Any] | str | os.PathLike[str]
 
 
-def discretize(frame: TableLike, **options: Any) -> pd.DataFrame:
+def discretize(frame: TableLike | None = None, **options: Any) -> pd.DataFrame:
     """The label and each feature's bin numbers, with samples in rows."""
     study, binned = _run("discretize", options, input=frame)
     return frame_of(binned, study.procedure.selector.binning.uses_labels)
 
 
-def rank(frame: TableLike, **options: Any) -> pd.DataFrame:
+def rank(frame: TableLike | None = None, **options: Any) -> pd.DataFrame:
     """The same for the top features, best first. It cannot be evaluated: give the original."""
     _, binned = _run("rank", options, input=frame)
     return frame_of(binned, made_from_labels=True)
 
 
-def select_panel(frame: TableLike, **options: Any) -> dict[str, Any]:
+def select_panel(frame: TableLike | None = None, **options: Any) -> dict[str, Any]:
     """The model that `hnb-select` saves. `predict` takes it, and `json.dump` saves it."""
     selection = _run("select_panel", options, input=frame)
     return panel_document(selection.panel)
 
 
-def evaluate(frame: TableLike, **options: Any) -> pd.DataFrame:
+def evaluate(frame: TableLike | None = None, **options: Any) -> pd.DataFrame:
     """Each method's held-out metrics, with their intervals; or those of a saved `model`."""
     return pd.DataFrame(_run("evaluate", options, input=frame).metric_table())
 
 
-def predict(frame: TableLike, model: ModelLike, **options: Any) -> pd.DataFrame:
+def predict(
+    frame: TableLike | None = None, model: ModelLike | None = None, **options: Any
+) -> pd.DataFrame:
     """Each sample's call, value or risk, from a panel or a network."""
     predicted = _run("predict", options, input=frame, model=model)
     calls = pd.DataFrame(predicted.columns).set_index("sample")
@@ -67,17 +70,17 @@ def predict(frame: TableLike, model: ModelLike, **options: Any) -> pd.DataFrame:
     return calls
 
 
-def random_panels(frame: TableLike, **options: Any) -> pd.DataFrame:
+def random_panels(frame: TableLike | None = None, **options: Any) -> pd.DataFrame:
     """How often each accuracy occurs among random panels of the top features, and of the rest."""
     return pd.DataFrame(_run("random_panels", options, input=frame))
 
 
-def inspect(frame: TableLike, **options: Any) -> pd.DataFrame:
+def inspect(frame: TableLike | None = None, **options: Any) -> pd.DataFrame:
     """How the table is read: a row for each role."""
     return pd.DataFrame(_run("inspect", options, input=frame))
 
 
-def learn_structure(frame: TableLike, **options: Any) -> pd.DataFrame:
+def learn_structure(frame: TableLike | None = None, **options: Any) -> pd.DataFrame:
     """The arcs of a Bayesian network over the columns. `model="net.json"` saves it for `query`."""
     return pd.DataFrame(_run("learn_structure", options, input=frame).arcs)
 
@@ -102,6 +105,13 @@ def _run(function: str, options: dict[str, Any], **arguments: object) -> Any:
     return result
 
 
+def _shown(value: object) -> str:
+    """An option's value, without any of the data."""
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{key!r}: {_shown(own)}" for key, own in value.items()) + "}"
+    return "..." if isinstance(value, pd.DataFrame | pd.Series) else repr(value)
+
+
 class _Call:
     """Python's side of a workflow. Warnings wait for its end, to be shown at the caller's line."""
 
@@ -114,10 +124,7 @@ class _Call:
 
     @property
     def invocation(self) -> str:
-        shown = (
-            f"{name}={'...' if isinstance(value, pd.DataFrame | pd.Series) else repr(value)}"
-            for name, value in self._options.items()
-        )
+        shown = (f"{name}={_shown(value)}" for name, value in self._options.items())
         return f"bayestwostep.api.{self._function}({', '.join(['...', *shown])})"
 
     def spelt(self, message: str) -> str:

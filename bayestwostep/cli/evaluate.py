@@ -12,6 +12,7 @@ from bayestwostep.options.commands import Baseline
 @click.option("--fold-by", metavar="COLUMN", multiple=True, help="Each value is one test fold.")
 @click.option("--holdout", type=float, metavar="SHARE", help="Test on this share, once.")
 @shared.file("--test", help="Train on INPUT, and test on this cohort.")
+@click.option("--test-block", metavar="NAME=FILE", multiple=True, help="A block of that cohort.")
 @shared.file("--test-samples", help="The sample sheet of --test.")
 @click.option(
     "--chosen-elsewhere", is_flag=True, help="These samples had no part in choosing the features."

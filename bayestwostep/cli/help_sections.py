@@ -4,13 +4,13 @@ import click
 
 _OWN = "Options"  # of the command itself, which no section lists
 _SECTIONS = {
-    "Data": "samples label outcome time event classes one_vs_rest positive",
+    "Data": "block samples label outcome time event classes one_vs_rest positive",
     _OWN: "",
     "The panel": "size covariates include features specificity sensitivity classifier preset",
     "Study design": "group batch rescale per_sample housekeeping interventions",
     "Splits and comparisons": (
-        "folds repeats fold_by holdout test test_samples baseline permutations permute_within "
-        "chosen_elsewhere reference"
+        "folds repeats fold_by holdout test test_block test_samples baseline permutations "
+        "permute_within chosen_elsewhere reference"
     ),
     "Prior knowledge": "require forbid tiers max_parents structure",
     "Outputs": (

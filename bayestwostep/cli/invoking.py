@@ -18,6 +18,8 @@ def parsed(kind: type[Request]) -> tuple[Request, Display]:
     context = click.get_current_context()
     keywords = dict(context.params)
     display = Display(keywords.pop("quiet"), context.meta.get(LISTS_READ, ()))
+    if keywords.get("input", "") is None and not keywords["block"]:
+        keywords["input"] = STANDARD_STREAM
     request = kind.from_keywords(keywords)
     if "input" in keywords:
         _prepare_arrow(thread_count(keywords.get("threads")))

@@ -54,8 +54,14 @@ def names(flag: str, **settings: Any) -> Callable[[Command], Command]:
     return click.option(flag, metavar="A,B|@FILE", callback=_comma_list, **settings)
 
 
-input_argument = click.argument("input", default=STANDARD_STREAM, type=click.Path(readable=False))
+input_argument = click.argument("input", required=False, type=click.Path(readable=False))
 reading = together(
+    click.option(
+        "--block",
+        metavar="NAME=FILE",
+        multiple=True,
+        help="One of several tables of the same samples. INPUT is then optional.",
+    ),
     file("--samples", help="Sample sheet: IDs, labels and other annotations."),
     click.option("--label", metavar="COLUMN", help="The class column.  [default: class]"),
     click.option("--layout", type=choice(Layout), help="What the rows are."),

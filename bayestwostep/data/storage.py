@@ -149,17 +149,65 @@ class StackedMatrix(Matrix):
         return stacked
 
     def transposed(self) -> Matrix:
-        store = RowStore(len(self.columns), len(self.rows))
-        for _, block in self.blocks():
-            store.append(block)
-        return Matrix.of(store.finish().T)
+        return _transposed_copy(self)
 
     def compacted(self) -> Matrix:
-        return self
+        """Each part on its own, so that bytes stay bytes and a sparse part stays sparse."""
+        pieces = self._pieces(self.rows, self.columns)
+        if not pieces:
+            return self
+        order = np.concatenate([np.flatnonzero(is_held) for is_held, _ in pieces])
+        stacked = StackedMatrix.of_parts(*(piece.compacted() for _, piece in pieces))
+        return stacked.subset(np.argsort(order))
 
     def release(self) -> None:
         for part in self.parts:
             part.release()
+
+
+@dataclass(frozen=True, eq=False)
+class PaddedMatrix(Matrix):
+    """A matrix among further samples, which are missing throughout. It is not copied."""
+
+    whole: Matrix  # which `rows` and `columns` index; a column of -1 is not in it
+
+    @staticmethod
+    def at(whole: Matrix, places: Ints, sample_count: int) -> Matrix:
+        """`places` is where each of its samples goes."""
+        columns = np.full(sample_count, -1)
+        columns[places] = np.arange(len(places))
+        return PaddedMatrix(whole.stored, np.arange(whole.shape[0]), columns, whole).subset()
+
+    def subset(self, features: Index = EVERY, samples: Index = EVERY) -> Matrix:
+        """Samples that all have values are its own kind of matrix again."""
+        columns = self.columns[samples]
+        if (columns >= 0).all():
+            return self.whole.subset(self.rows[features], columns)
+        return super().subset(features, samples)
+
+    def take_stored(self, features: Index = EVERY) -> Numbers:
+        is_held = self.columns >= 0
+        held = self.whole.subset(self.rows[features], self.columns[is_held]).take_stored()
+        missing = MISSING if held.dtype == np.uint8 else np.nan
+        padded: Numbers = np.full((len(held), len(is_held)), missing, held.dtype)
+        padded[:, is_held] = held
+        return padded
+
+    def transposed(self) -> Matrix:
+        return _transposed_copy(self)
+
+    def compacted(self) -> Matrix:
+        return self if is_sparse(self.whole) else super().compacted()
+
+    def release(self) -> None:
+        self.whole.release()
+
+
+def _transposed_copy(matrix: Matrix) -> Matrix:
+    store = RowStore(len(matrix.columns), len(matrix.rows))
+    for _, block in matrix.blocks():
+        store.append(block)
+    return Matrix.of(store.finish().T)
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,17 +17,31 @@ from bayestwostep.io.grid import Grid
 from bayestwostep.io.joining import joined_samples, with_one_spelling_of_labels
 from bayestwostep.io.layout.axes import Axes
 from bayestwostep.io.layout.rules import find_axes
-from bayestwostep.io.sheet import Sheet
+from bayestwostep.io.sheet import Match, Sheet
 from bayestwostep.options.tables import DEFAULT_LABEL
 
 
+@dataclass(frozen=True, eq=False)
+class Part:
+    """One file's table, with what can be judged only when every block has been read."""
+
+    table: Dataset
+    match: Match | None
+    unknown: set[str]  # names that options give, and that it does not have
+
+
 def assemble(grid: Grid, sheet: Sheet | None, name: str) -> Dataset:
+    return assemble_part(grid, sheet, name, is_alone=True).table
+
+
+def assemble_part(grid: Grid, sheet: Sheet | None, name: str, is_alone: bool) -> Part:
     if max(grid.row_count, len(grid.header)) > MOST_FEATURES:
         raise DataError(f"it has more than {MOST_FEATURES:,} rows or columns, which is the limit.")
     _refuse_unknown_id(grid, sheet)
     axes = find_axes(grid, sheet)
     grid, wanted = axes.grid, grid.cells.roles.wanted
-    _drop_ignored(axes, sheet)
+    unknown = _drop_ignored(axes, sheet)
+    refuse_unknown(unknown if is_alone else ())
     label = axes.options.named_label or grid.label or DEFAULT_LABEL
     samples, missing_words = joined_samples(axes, sheet, label)
     if not axes.features.kept or not axes.samples.kept:
@@ -36,13 +50,13 @@ def assemble(grid: Grid, sheet: Sheet | None, name: str) -> Dataset:
     names, copies = made_distinct(on_one_line(_feature_names(axes)))
     if wanted:
         names = _keep_wanted(axes, names)
-    else:
-        _refuse_unknown(
-            {*axes.options.categorical, *axes.options.numeric} - samples.annotations.keys(), names
-        )
+    elif typed := {*axes.options.categorical, *axes.options.numeric}:
+        unknown |= typed.difference(samples.annotations, names)
+        refuse_unknown(unknown if is_alone else ())
     matrix, found = _typed_matrix(axes, names)
     kept, label_name = axes.features.kept, _label_name(label, samples.annotations)
-    are_genotypes = not found.levels and not axes.options.numeric and kinds.holds_genotypes(matrix)
+    has_numeric = not unknown.issuperset(axes.options.numeric)
+    are_genotypes = not found.levels and not has_numeric and kinds.holds_genotypes(matrix)
     features = Features.of(
         names,
         Kind.GENOTYPES if are_genotypes else Kind.AMOUNTS,
@@ -66,6 +80,9 @@ def assemble(grid: Grid, sheet: Sheet | None, name: str) -> Dataset:
         evidence={"format": grid.format, **axes.evidence, **_missing_words(grid, missing_words)},
         missing_words=missing_words,
     )
+    of_sheet: list[str] = []
+    if sheet is not None and is_alone:
+        of_sheet = [*sheet.warnings, *sheet.unmatched([axes.match] if axes.match else [])]
     table = Dataset.of(
         name,
         matrix,
@@ -75,12 +92,14 @@ def assemble(grid: Grid, sheet: Sheet | None, name: str) -> Dataset:
         event=axes.options.event and find(axes.options.event, samples.annotations),
         origin=origin,
         notes=(*grid.notes, *axes.notes),
-        warnings=(*grid.warnings, *(sheet.warnings if sheet else ()), *axes.warnings),
+        warnings=(*grid.warnings, *axes.warnings, *of_sheet),
     )
     if copies and not wanted:
         table = table.noting(f"Repeated feature names are numbered, as in NAME#2: {some(copies)}.")
-    table = _warning_of_missing_states(with_one_spelling_of_labels(table), grid)
-    return _with_free_text_aside(table, found.free_text, axes)
+    if is_alone:
+        table = with_one_spelling_of_labels(table)
+    table = _with_free_text_aside(_warning_of_missing_states(table, grid), found.free_text, axes)
+    return Part(table, axes.match, unknown)
 
 
 def _feature_names(axes: Axes) -> list[str]:
@@ -114,31 +133,32 @@ def _refuse_unknown_id(grid: Grid, sheet: Sheet | None) -> None:
         raise DataError(f"{option('id', asked)}: it has no such column, only {some(grid.header)}.")
 
 
-def _refuse_unknown(asked: Collection[str], known: Sequence[str]) -> None:
-    if asked and (unknown := set(asked).difference(known)):
-        raise DataError(f"it has no column or feature {some(sorted(unknown))}. Check the spelling.")
+def refuse_unknown(unknown: Collection[str], subject: str = "it has no") -> None:
+    if unknown:
+        raise DataError(f"{subject} column or feature {some(sorted(unknown))}. Check the spelling.")
 
 
-def _drop_ignored(axes: Axes, sheet: Sheet | None) -> None:
+def _drop_ignored(axes: Axes, sheet: Sheet | None) -> set[str]:
+    """Returns the names that it does not have."""
     if not (ignore := axes.options.ignore):
-        return
+        return set()
     own = _feature_names(axes)
     distinct, _ = made_distinct(own)
     known = [*own, *distinct, *axes.grid.header, *axes.samples.annotations]
     known += sheet.columns if sheet else []
     ignored = {name if name in known else find(name, known) or name for name in ignore}
-    _refuse_unknown(ignored, known)
     named = zip(axes.features.kept, own, distinct)
     axes.features.drop([at for at, *spellings in named if not ignored.isdisjoint(spellings)])
     if axes.layout == "features":
         axes.samples.drop([at for at in axes.samples.kept if axes.grid.header[at] in ignored])
+    return ignored.difference(known)
 
 
 def _typed_matrix(axes: Axes, names: list[str]) -> tuple[Matrix, kinds.Kinds]:
     grid, samples_in_rows = axes.grid, axes.layout == "samples"
     features, samples = np.array(axes.features.kept, int), np.array(axes.samples.kept, int)
     if grid.sparse is not None:
-        if axes.options.categorical:
+        if kinds.positions(names, axes.options.categorical):
             raise DataError("a sparse matrix holds numbers, and no categories.")
         return grid.sparse.subset(features, samples - grid.first_sample), kinds.Kinds()
     for column in sorted(grid.text_columns.keys() & axes.columns.kept):

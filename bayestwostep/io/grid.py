@@ -32,6 +32,7 @@ class Grid:
     above: list[list[str]] = field(default_factory=list)  # rows over the header, of its width
     format: str = "delimited text"
     metadata: str | None = None  # the header of one of our own tables
+    other_ids: frozenset[str] = frozenset()  # of the samples of other blocks, folded
 
     # What some formats declare. A list runs along the rows or columns that the layout implies.
     layout: Layout | None = None

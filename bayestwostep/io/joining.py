@@ -57,7 +57,7 @@ def _join(axes: Axes, sheet: Sheet) -> dict[str, list[str]]:
     if samples.names is None:
         raise sheet.mismatch([])
     join = sheet.join(ids)
-    axes.warnings += sheet.unmatched(ids, join)
+    axes.match = sheet.match(ids, join)
     axes.evidence["join"] = f"{sheet.name}, by its column {join.column!r}"
     joined = {at: row for at, row in zip(samples.kept, join.rows) if row is not None}
     if join.pattern is not None:

@@ -1,7 +1,8 @@
 """Recognise an input's format by its content, and read it as a table, a sheet or a list."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from itertools import chain
 
@@ -9,6 +10,7 @@ from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.features import Feature
 from bayestwostep.errors import DataError, errors_at, option
 from bayestwostep.io.assembly import assemble
+from bayestwostep.io.blocks import BlockGrid, cells_of_block, in_blocks_of_training, joined_blocks
 from bayestwostep.io.cells import Cells, Roles
 from bayestwostep.io.formats import plink
 from bayestwostep.io.formats.delimited import read_delimited
@@ -58,38 +60,65 @@ _NO_OPTIONS, _NO_ROLES = ReadOptions(), Roles()
 
 
 def read_table(
-    given: TableSource | Source, options: ReadOptions = _NO_OPTIONS, roles: Roles = _NO_ROLES
+    given: TableSource | None, options: ReadOptions = _NO_OPTIONS, roles: Roles = _NO_ROLES
 ) -> Dataset:
-    """A path, an open source or a frame, joined to the sheet that the options name."""
-    if isinstance(given, str):
-        with open_source(given) as source:
-            return read_table(source, options, roles)
-    sheet = None if options.samples is None else read_sheet(options.samples, options)
-    return joined_table(given, sheet, Cells(options, roles))
+    """A path or a frame, joined to the blocks and the sheet that the options name."""
+    with opened_tables(given, options) as tables:
+        sheet = None if options.samples is None else read_sheet(options.samples, options)
+        return joined_table(tables, sheet, Cells(options, roles))
 
 
-def joined_table(given: InMemory | Source, sheet: Sheet | None, cells: Cells) -> Dataset:
-    if isinstance(given, InMemory):
-        from bayestwostep.io.formats.frames import NAME, read_frame
+@contextmanager
+def opened_tables(
+    given: TableSource | None, options: ReadOptions
+) -> Iterator[dict[str, InMemory | Source]]:
+    """By the name of their block, which for `given` is ""."""
+    sources = {} if given is None else {"": given}
+    sources |= {block.name: block.source for block in options.block}
+    with ExitStack() as stack:
+        yield {
+            block: stack.enter_context(open_source(source)) if isinstance(source, str) else source
+            for block, source in sources.items()
+        }
 
-        with errors_at(NAME):
-            return assemble(read_frame(given.frame, cells, sheet), sheet, NAME)
-    with naming_errors(given.name):
-        grid = _read_grid(given, cells)
-        if grid.metadata is not None:
-            return open_own_table(grid, grid.metadata, given.name)
-        return assemble(grid, sheet, given.name)
+
+def joined_table(
+    tables: Mapping[str, InMemory | Source], sheet: Sheet | None, cells: Cells
+) -> Dataset:
+    """A binned table is returned as it is: beside it, blocks say where its originals now are."""
+    grids = []
+    for block, given in tables.items():
+        own = cells_of_block(block, cells)
+        if isinstance(given, InMemory):
+            from bayestwostep.io.formats.frames import NAME, read_frame
+
+            name = f"{NAME} of {block!r}" if block else NAME
+            with errors_at(name):
+                grid = read_frame(given.frame, own, sheet)
+        else:
+            with naming_errors(name := given.name):
+                grid = _read_grid(given, own)
+                if grid.metadata is not None and block:
+                    raise DataError(f"it is binned. Give {option('block')} the original.")
+                if grid.metadata is not None:
+                    return open_own_table(grid, grid.metadata, name)
+        grids.append(BlockGrid(block, name, grid))
+    if any(tables):
+        return joined_blocks(grids, sheet, cells)
+    with errors_at(name):
+        return assemble(grid, sheet, name)
 
 
 def read_features(
-    given: TableSource, options: ReadOptions, roles: Roles, features: Sequence[Feature]
+    given: TableSource | None, options: ReadOptions, roles: Roles, features: Sequence[Feature]
 ) -> Dataset:
     """Just a model's features, each as the kind that it was in training, and those of `roles`."""
     categorical = tuple(feature.name for feature in features if feature.kind == "category")
     numeric = tuple(feature.name for feature in features if feature.kind != "category")
     wanted = tuple(dict.fromkeys((*numeric, *categorical, *roles.wanted)))
     typed = replace(options, categorical=categorical, numeric=numeric)
-    return read_table(given, typed, replace(roles, wanted=wanted))
+    table = read_table(given, typed, replace(roles, wanted=wanted))
+    return replace(table, features=in_blocks_of_training(table.features, features))
 
 
 def _recognise(source: Source, encoding: str | None) -> tuple[str, Iterator[Batch]]:

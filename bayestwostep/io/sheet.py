@@ -36,6 +36,15 @@ class Join:
 
 
 @dataclass(frozen=True, eq=False)
+class Match:
+    """What came of joining one table."""
+
+    column: str  # of the sheet
+    rows: list[int]  # of the sheet, for each sample that it lists
+    unlisted: list[str]
+
+
+@dataclass(frozen=True, eq=False)
 class Sheet:
     name: str
     columns: dict[str, list[str]]
@@ -156,12 +165,19 @@ class Sheet:
             if len(set(rows.values())) == len(rows) > 1
         ]
 
-    def unmatched(self, ids: Sequence[str], join: Join) -> list[str]:
-        """Warnings about the samples that only one side has."""
-        own_ids, used = self.columns[join.column], set(join.rows)
-        refuse_duplicates([name for name in own_ids if name], f" in {self.name}")
-        only_table = [name for name, row in zip(ids, join.rows) if row is None]
-        only_sheet = sorted(name for row, name in enumerate(own_ids) if name and row not in used)
+    def match(self, ids: Sequence[str], join: Join) -> Match:
+        refuse_duplicates([name for name in self.columns[join.column] if name], f" in {self.name}")
+        unlisted = [name for name, row in zip(ids, join.rows) if row is None]
+        return Match(join.column, [row for row in join.rows if row is not None], unlisted)
+
+    def unmatched(self, matches: Sequence[Match]) -> list[str]:
+        """Warnings about the samples that only the tables have, or only the sheet."""
+        used = {row for match in matches for row in match.rows}
+        only_table = list(dict.fromkeys(name for match in matches for name in match.unlisted))
+        listed: dict[int, str] = {}
+        for match in reversed(matches):
+            listed |= {row: name for row, name in enumerate(self.columns[match.column]) if name}
+        only_sheet = sorted(name for row, name in listed.items() if row not in used)
         warnings = []
         if only_table:
             warnings.append(
@@ -211,14 +227,18 @@ def refuse_duplicates(ids: Sequence[str], where: str = "") -> None:
         raise DataError(f"duplicate sample ID{where}: {some(twice)}. Give each sample its own ID.")
 
 
-def near_miss(in_table: Sequence[str], in_sheet: Sequence[str]) -> str:
+def near_miss(
+    in_table: Sequence[str],
+    in_sheet: Sequence[str],
+    whose: tuple[str, str] = ("The table's", "the sheet's"),
+) -> str:
     """A hint if two IDs differ only as R, a path or a spreadsheet would have changed them."""
     by_stem = {_stem(name): name for name in in_sheet}
     for name in in_table[:_MOST_IDS_COMPARED]:
         stem = _stem(name)
         if stem and by_stem.get(stem, name) != name:
             return (
-                f"The table's {name!r} looks like the sheet's {by_stem[stem]!r}: "
+                f"{whose[0]} {name!r} looks like {whose[1]} {by_stem[stem]!r}: "
                 "IDs must match exactly."
             )
     return ""

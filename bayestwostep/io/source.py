@@ -10,6 +10,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from pathlib import Path
 from typing import IO, cast
 
 from bayestwostep.errors import DataError, errors_at, option
@@ -95,6 +96,11 @@ def open_source(path: str) -> Iterator[Source]:
         else:
             with _spooled(file) as copy:
                 yield Source(path, None, copy)
+
+
+def is_pipe(path: str) -> bool:
+    """Whether it can be read only once."""
+    return path == STANDARD_STREAM or Path(path).is_fifo()
 
 
 def _matrix_in(folder: str) -> str:

@@ -80,7 +80,13 @@ class Options:
 
     def paths_read(self) -> list[str]:
         rules = table_source, model_source, path
-        return [v for v, rule in self._given_with_rules() if rule in rules and isinstance(v, str)]
+        sources = []
+        for value, rule in self._given_with_rules():
+            if rule is blocks:
+                sources += [block.source for block in value]
+            elif rule in rules:
+                sources.append(value)
+        return [source for source in sources if isinstance(source, str)]
 
     def paths_written(self) -> list[str]:
         """Of an output folder, its own path and those of the files in it."""
@@ -243,6 +249,51 @@ def table_source(value: object) -> TableSource:
     raise ValueError("a path or a DataFrame")
 
 
+_MOST_BLOCKS = 50  # they are numbered in one byte, and a file may hold several
+
+
+@dataclass(frozen=True)
+class Block:
+    """One of several tables of the same samples."""
+
+    name: str
+    source: TableSource
+
+    def __str__(self) -> str:
+        return f"{self.name}={self.source if isinstance(self.source, str) else '...'}"
+
+
+def blocks(value: object) -> tuple[Block, ...]:
+    """In order of name, so that the order in which they are given changes no result."""
+    try:
+        if isinstance(value, Mapping):
+            found = [Block(text(name).strip(), table_source(own)) for name, own in value.items()]
+        else:
+            found = list(map(_block, value if isinstance(value, list | tuple) else [value]))
+    except ValueError:
+        raise ValueError("names, each with a path or a DataFrame") from None
+    names = [block.name.casefold() for block in found]
+    for block in found:
+        if not block.name or ":" in block.name or "=" in block.name or not block.name.isprintable():
+            raise UsageError(f"the block {str(block)!r} needs a name, with no colon or = in it.")
+        if names.count(block.name.casefold()) > 1:
+            raise UsageError(f"two blocks are called {block.name!r}. Give each its own name.")
+    if len(found) > _MOST_BLOCKS:
+        raise UsageError(f"there are {len(found)} blocks; the limit is {_MOST_BLOCKS}.")
+    return tuple(sorted(found, key=lambda block: block.name))
+
+
+def _block(value: object) -> Block:
+    if isinstance(value, Block):
+        return value
+    if not isinstance(value, str | os.PathLike):
+        raise ValueError
+    name, _, file = os.fsdecode(value).partition("=")
+    if not file:
+        raise UsageError(f"a block is given as NAME=FILE, such as rna=counts.tsv, not {value!r}.")
+    return Block(name.strip(), os.path.expanduser(file))  # not every shell expands ~ after =
+
+
 ModelSource: TypeAlias = str | Mapping[str, Any]
 
 
@@ -262,4 +313,5 @@ Switch: TypeAlias = Annotated[bool, switch]
 InputFile: TypeAlias = Annotated[str | None, path]
 OutputFile: TypeAlias = Annotated[str | None, Output()]  # whose user checks its name
 TableFile: TypeAlias = Annotated[str | None, Output(TABLE_ENDINGS)]
+Blocks: TypeAlias = Annotated[tuple[Block, ...], blocks]
 TableInput: TypeAlias = Annotated[TableSource | None, table_source]

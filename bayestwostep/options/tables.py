@@ -1,23 +1,23 @@
 """How a table is read, and where results go."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from bayestwostep.errors import UsageError, option
 from bayestwostep.options.rules import (
     TABLE_ENDINGS,
+    Blocks,
+    InMemory,
     InputFile,
     OneOf,
     Options,
     Output,
     Switch,
     TableInput,
-    TableSource,
     Text,
     Texts,
     WholeNumber,
     refuse_misnamed,
-    table_source,
 )
 
 Layout = Literal["samples", "features"]  # what the rows are
@@ -37,6 +37,7 @@ def _encoding(value: object) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions(Options):
+    block: Blocks = ()
     samples: TableInput = None
     label: Text = None
     outcome: Text = None
@@ -72,6 +73,10 @@ class ReadOptions(Options):
                 others = {"label", "outcome", "time", "classes", "one_vs_rest"} - {name}
                 self.refuse(sorted(others), f"cannot go with {option(name)}")
 
+    def specified(self) -> dict[str, Any]:
+        """With blocks as they are typed, which is how recipes and reports hold them."""
+        return super().specified() | ({"block": tuple(map(str, self.block))} if self.block else {})
+
     @property
     def regression_by(self) -> str | None:
         """The option that names an outcome other than classes, if one is given."""
@@ -93,9 +98,22 @@ class ReadOptions(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class InputOptions(Options):
-    input: Annotated[TableSource, table_source]
+    input: TableInput = None  # which blocks may replace
     source: InputFile = None  # the original of a binned input, if it has moved
     read: ReadOptions
+
+    def check_together(self) -> None:
+        if self.input is None and not self.read.block:
+            raise UsageError(f"give a table, or several with {option('block')}.")
+        if self.input == self.read.samples == STANDARD_STREAM:
+            raise UsageError("the table and its sheet cannot both come from standard input.")
+        if self.paths_read().count(STANDARD_STREAM) > 1:
+            raise UsageError("only one file can come from standard input.")
+
+    @property
+    def has_frames(self) -> bool:
+        sources = self.input, self.read.samples, *(block.source for block in self.read.block)
+        return any(isinstance(source, InMemory) for source in sources)
 
 
 @dataclass(frozen=True, kw_only=True)

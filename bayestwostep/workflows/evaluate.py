@@ -16,6 +16,7 @@ from bayestwostep.evaluation.verdict import verdict_of
 from bayestwostep.io.results import write_results
 from bayestwostep.options.commands import ClusterOptions, Plan
 from bayestwostep.options.rules import (
+    Blocks,
     ModelSource,
     Output,
     Switch,
@@ -24,6 +25,7 @@ from bayestwostep.options.rules import (
     model_source,
 )
 from bayestwostep.options.steps import SelectOptions
+from bayestwostep.options.tables import InputOptions, ReadOptions
 from bayestwostep.panels.study import Study
 from bayestwostep.reports.canvas import FIGURE_FILES, require_plotting
 from bayestwostep.tasks.runner import Runner
@@ -40,6 +42,7 @@ class Request(StudyRequest):
     plan: Plan
     model: Annotated[ModelSource | None, model_source] = None
     test: TableInput = None
+    test_block: Blocks = ()
     test_samples: TableInput = None
     chosen_elsewhere: Switch = False
     predictions: TableFile = None
@@ -50,13 +53,23 @@ class Request(StudyRequest):
     def check_together(self) -> None:
         if self.model is not None:
             reason = f"is for fitting, and {option('model')} is fitted already"
-            self.refuse(("test", "test_samples", "chosen_elsewhere", "stability"), reason)
+            self.refuse(("test", "test_block", "test_samples"), reason)
+            self.refuse(("chosen_elsewhere", "stability"), reason)
             self.plan.refuse(("folds", "fold_by", "holdout", "repeats", "baseline"), reason)
             self.steps.refuse(sorted(set(self.steps.keywords()) - _FOR_A_SAVED_MODEL), reason)
-        elif self.test is not None:
-            self.plan.refuse_splits("test", ("folds", "fold_by", "holdout", "repeats"))
+        elif self.cohort is not None:
+            way = "test_block" if self.test is None else "test"
+            self.plan.refuse_splits(way, ("folds", "fold_by", "holdout", "repeats"))
         elif self.test_samples is not None:
             raise UsageError(f"{option('test_samples')} is the sheet of {option('test')}.")
+
+    @property
+    def cohort(self) -> InputOptions | None:
+        """The one to test on, if any."""
+        if self.test is None and not self.test_block:
+            return None
+        read = ReadOptions(block=self.test_block, samples=self.test_samples)
+        return InputOptions(input=self.test, read=read)
 
     @property
     def draws(self) -> bool:
@@ -106,7 +119,7 @@ def _of_procedure(job: Job, request: Request) -> tuple[Dataset | None, AnyEvalua
     study, plan, cohort = job.study, request.plan, None
     positive = plan.positive or study.asked.positive or job.original.read.one_vs_rest
     data, procedure = study.data, study.procedure
-    if request.test is None:
+    if request.cohort is None:
         data, of_each_fold = procedure.preparation.before_folds(data)
         procedure = replace(procedure, preparation=of_each_fold)
     comparison = Comparison(
@@ -116,10 +129,10 @@ def _of_procedure(job: Job, request: Request) -> tuple[Dataset | None, AnyEvalua
         job.seed or 0,
         with_sizes=request.draws,
     )
-    if request.test is not None:
+    if request.cohort is not None:
         from bayestwostep.workflows.second_cohort import evaluate_on_cohort
 
-        cohort, result = evaluate_on_cohort(job, comparison, request.test, request.test_samples)
+        cohort, result = evaluate_on_cohort(job, comparison, request.cohort)
     else:
         result = _cross_validated(study, comparison, request.chosen_elsewhere, job.runner)
     notes = *result.notes, *_size_notes(study, result)

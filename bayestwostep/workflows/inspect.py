@@ -35,13 +35,9 @@ def run(request: Request, frontend: Frontend) -> Columns:
     roles = Roles(annotations=named_columns(request.group, request.batch))
     table = read_input(request.given, roles).data
     lines = list(table.origin.evidence.items())
-    if table.origin.recipe is not None:
-        lines.append(
-            (
-                "recipe",
-                f"made by {table.origin.recipe['step']} from {table.origin.recipe['source']}",
-            )
-        )
+    if (recipe := table.origin.recipe) is not None:
+        sources = filter(None, [recipe["source"], *recipe["read"].get("block", ())])
+        lines.append(("recipe", f"made by {recipe['step']} from {', '.join(sources)}"))
         lines += _of_values(table, request.given.read)
     else:
         lines += _of_study(table, request)
@@ -92,9 +88,13 @@ def _of_values(table: Dataset, read: ReadOptions) -> Iterator[tuple[str, str]]:
         yield "label", f"{table.label!r}: {sizes}" if table.label else "none"
     yield "samples", f"{len(samples):,}: {some(samples.ids)}"
     yield "features", f"{len(features):,}: {some(features.names)}"
-    ordered = len(features) - len(features.levels)
+    if any(features.block_names):
+        blocks = features.blocks.items()
+        yield "blocks", ", ".join(f"{name or 'input'} {len(own):,}" for name, own in blocks)
+    genotypes = len(features.of_kind(Kind.GENOTYPES))
     kinds = {
-        "genotypes" if features.has(Kind.GENOTYPES) else "numeric": ordered,
+        "numeric": len(features) - len(features.levels) - genotypes,
+        "genotypes": genotypes,
         "categorical": len(features.levels),
     }
     yield "kinds", ", ".join(f"{count:,} {kind}" for kind, count in kinds.items() if count)

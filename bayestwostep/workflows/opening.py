@@ -4,20 +4,24 @@ A table from an earlier command is never used as data. Its recipe leads back to 
 from which every step is replayed.
 """
 
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from itertools import islice, product, starmap
 
 from bayestwostep import __version__
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.errors import DataError, UsageError, option, some
 from bayestwostep.io.cells import Cells, Roles
-from bayestwostep.io.reading import joined_table, read_sheet, read_table
+from bayestwostep.io.reading import joined_table, opened_tables, read_sheet, read_table
 from bayestwostep.io.source import Source, open_source
 from bayestwostep.io.stored.binned_tables import digest_of
 from bayestwostep.io.stored.originals import lasting_path, locate
 from bayestwostep.io.stored.recipes import Recipe
-from bayestwostep.options.rules import InMemory, TableSource
-from bayestwostep.options.tables import STANDARD_STREAM, InputOptions, ReadOptions
+from bayestwostep.options.rules import Block, TableSource
+from bayestwostep.options.tables import InputOptions, ReadOptions
+
+_MOST_SETS_OF_BLOCKS = 32  # each is read in full; this is two places for each of five blocks
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -27,7 +31,7 @@ class Input:
     data: Dataset
     read: ReadOptions
     annotations: tuple[str, ...]  # the columns that were set aside as groups or folds
-    source: str | None = None  # where a later command finds it
+    source: str | None = None  # where a later command finds it; "" for only blocks
     digest: str | None = None  # if it is known already
     files: tuple[str, ...] = ()  # that a recipe led to
     sheet: TableSource | None = None  # where its sheet can be read again
@@ -35,20 +39,34 @@ class Input:
     recipe: Recipe | None = None  # of the binned table that led here
 
 
+@dataclass(frozen=True, eq=False)
+class _Place:
+    """Where each file of an original is."""
+
+    source: TableSource | None
+    blocks: tuple[Block, ...]
+    sheet: TableSource | None
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        sources = self.source, *(block.source for block in self.blocks), self.sheet
+        return tuple(source for source in sources if isinstance(source, str))
+
+    def table(self, read: ReadOptions, annotations: tuple[str, ...]) -> Dataset:
+        read = replace(read, block=self.blocks, samples=self.sheet)
+        return read_table(self.source, read, Roles(annotations=annotations))
+
+
 def read_input(given: InputOptions, roles: Roles, keep: bool = False) -> Input:
     """An input as it is. With `keep`, whatever came through a pipe is kept for the next command."""
     read = given.read
-    if given.input == read.samples == STANDARD_STREAM:
-        raise UsageError("the table and its sheet cannot both come from standard input.")
     with ExitStack() as stack:
-
-        def opened(source: TableSource) -> InMemory | Source:
-            return stack.enter_context(open_source(source)) if isinstance(source, str) else source
-
-        table_source = opened(given.input)
-        sheet_source = None if read.samples is None else opened(read.samples)
+        tables = stack.enter_context(opened_tables(given.input, read))
+        sheet_source: TableSource | Source | None = read.samples
+        if isinstance(sheet_source, str):
+            sheet_source = stack.enter_context(open_source(sheet_source))
         sheet = None if sheet_source is None else read_sheet(sheet_source, read)
-        table = joined_table(table_source, sheet, Cells(read, roles))
+        table = joined_table(tables, sheet, Cells(read, roles))
         is_original = table.origin.recipe is None
         if is_original and given.source is not None:
             raise UsageError(
@@ -57,8 +75,14 @@ def read_input(given: InputOptions, roles: Roles, keep: bool = False) -> Input:
         if isinstance(sheet_source, Source) and (keep or not is_original):
             read = replace(read, samples=lasting_path(sheet_source))
         source = None
-        if isinstance(table_source, Source) and keep and is_original:
-            source = lasting_path(table_source)
+        if keep or not is_original:
+            lasting = {
+                name: lasting_path(own) if isinstance(own, Source) else own
+                for name, own in tables.items()
+                if name or is_original
+            }
+            source = path if isinstance(path := lasting.pop("", ""), str) else None
+            read = replace(read, block=tuple(starmap(Block, lasting.items())))
     return Input(
         data=table, read=read, annotations=roles.annotations, source=source, sheet=read.samples
     )
@@ -68,26 +92,24 @@ def follow_recipe(recipe: Recipe, binned: Input, given: InputOptions) -> Input:
     """The original of a binned table, read with the recipe's options and then this command's."""
     read = recipe.reading_with(binned.read)
     annotations = tuple(dict.fromkeys((*recipe.annotations, *binned.annotations)))
-    table_path, name = given.input if isinstance(given.input, str) else "", binned.data.name
-    sheets: list[TableSource | None] = [read.samples]
-    if isinstance(read.samples, str):
-        sheets = [*locate(read.samples, table_path, name, "samples")]
-    places = [given.source] if given.source else locate(recipe.source, table_path, name, "source")
+    name = binned.data.name
+    places = _places(recipe, read, given, name)
     had_sheet = recipe.read.samples is not None
-    table, place, sheet = _unchanged(recipe, places, sheets if had_sheet else [None], name)
+    as_made = places if had_sheet else [replace(place, sheet=None) for place in places]
+    table, place = _unchanged(recipe, as_made, name)
 
     digest: str | None = recipe.digest
     warnings = []
     if _may_read_otherwise(recipe, table) and digest_of(table) != recipe.digest:
         digest = None
         warnings.append(
-            f"{name} was made by another release, which read {place} otherwise, or it has changed. "
-            "Results are for the file as it is read now."
+            f"{name} was made by another release, which read {table.name} otherwise, or it has "
+            "changed. Results are for the file as it is read now."
         )
     added = read.specified().keys() - recipe.read.specified().keys()
     if added or annotations != recipe.annotations:
-        sheet = sheet if had_sheet else sheets[0]
-        table = read_table(place, replace(read, samples=sheet), Roles(annotations=annotations))
+        place = place if had_sheet else replace(place, sheet=places[0].sheet)
+        table = place.table(read, annotations)
         digest = None
         if recipe.used_labels:
             _refuse_other_data(recipe, sorted(added), table, binned.data)
@@ -97,32 +119,49 @@ def follow_recipe(recipe: Recipe, binned: Input, given: InputOptions) -> Input:
         annotations=annotations,
         source=given.source or recipe.source,
         digest=digest,
-        files=tuple(path for path in (place, sheet) if isinstance(path, str)),
-        sheet=sheet,
+        files=place.paths,
+        sheet=place.sheet,
         warnings=tuple(warnings),
         recipe=recipe,
     )
 
 
-def _unchanged(
-    recipe: Recipe, places: list[str], sheets: list[TableSource | None], binned_name: str
-) -> tuple[Dataset, str, TableSource | None]:
-    """The original as the recipe read it, and which of the places and sheets gave it."""
+def _places(recipe: Recipe, read: ReadOptions, given: InputOptions, name: str) -> list[_Place]:
+    """Wherever the files of a recipe may now be, the likeliest first."""
+    table_path = given.input if isinstance(given.input, str) else ""
+
+    def found(source: TableSource, remedy: str) -> Sequence[TableSource]:
+        return locate(source, table_path, name, remedy) if isinstance(source, str) else [source]
+
+    if given.source and not recipe.source:
+        raise UsageError(f"{name} was made from blocks. Give their paths with {option('block')}.")
+    sheets = [None] if read.samples is None else found(read.samples, option("samples"))
+    sources: Sequence[TableSource | None] = [given.source]
+    if recipe.source and not given.source:
+        sources = found(recipe.source, option("source"))
+    of_blocks = [
+        [Block(own.name, at) for at in found(own.source, option("block", f"{own.name}=FILE"))]
+        for own in read.block
+    ]
+    choices = product(sources, islice(product(*of_blocks), _MOST_SETS_OF_BLOCKS), sheets)
+    return list(starmap(_Place, choices))
+
+
+def _unchanged(recipe: Recipe, places: list[_Place], binned_name: str) -> tuple[Dataset, _Place]:
+    """The original as the recipe read it, and which of the places gave it."""
     cause = "its values or labels differ"
-    roles = Roles(annotations=recipe.annotations)
     for place in places:
-        for sheet in sheets:
-            try:
-                table = read_table(place, replace(recipe.read, samples=sheet), roles)
-            except DataError as error:
-                cause = error.message.rstrip(".")
-                continue
-            if digest_of(table) == recipe.digest or _may_read_otherwise(recipe, table):
-                return table, place, sheet
-    changed = " or ".join(path for path in (places[0], sheets[0]) if isinstance(path, str))
+        try:
+            table = place.table(recipe.read, recipe.annotations)
+        except DataError as error:
+            cause = error.message.rstrip(".")
+            continue
+        if digest_of(table) == recipe.digest or _may_read_otherwise(recipe, table):
+            return table, place
+    remedy = option("block" if recipe.read.block else "source")
     raise DataError(
-        f"{changed} has changed since {binned_name} was made from it ({cause}). "
-        f"Make the table again, or give the unchanged original with {option('source')}."
+        f"{' or '.join(places[0].paths)} has changed since {binned_name} was made from it "
+        f"({cause}). Make the table again, or give the unchanged original with {remedy}."
     )
 
 

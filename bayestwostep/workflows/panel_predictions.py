@@ -66,7 +66,8 @@ def _read(panel: Panel, given: InputOptions, use: PanelUse) -> Dataset:
     saved = panel.options
     read = replace(given.read, label=given.read.label or panel.label)
     batches = named_columns(use.batch, saved.batch) if panel.inputs.preparation.rescales else ()
-    roles = Roles(annotations=(*saved.covariates, *batches), optional=tuple(panel.references))
+    optional = *panel.references, *panel.inputs.consulted
+    roles = Roles(annotations=(*saved.covariates, *batches), optional=optional)
     table = read_features(given.input, read, roles, panel.inputs.needed)
     if (
         not panel.inputs.preparation.rescales

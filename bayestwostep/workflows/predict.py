@@ -102,4 +102,5 @@ def _with_network(network: Network, request: Request, frontend: Frontend) -> Pre
 
 
 def _is_row_by_row(table: Dataset, read: ReadOptions) -> bool:
-    return table.origin.layout == "samples" and not (read.samples or read.long or table.warnings)
+    is_rearranged = read.samples or read.long or read.block or table.warnings
+    return table.origin.layout == "samples" and not is_rearranged

@@ -16,10 +16,10 @@ from bayestwostep.evaluation.validation import Comparison, lock_models, score_co
 from bayestwostep.io.cells import Roles
 from bayestwostep.io.reading import read_features
 from bayestwostep.io.sheet import SheetMismatchError
+from bayestwostep.io.source import is_pipe
 from bayestwostep.options.commands import Plan
-from bayestwostep.options.rules import TableSource
 from bayestwostep.options.steps import NO_COLUMN, SelectOptions, means_none, named_columns
-from bayestwostep.options.tables import STANDARD_STREAM, InputOptions, ReadOptions
+from bayestwostep.options.tables import InputOptions, ReadOptions
 from bayestwostep.panels.cohort import read_cohort
 from bayestwostep.panels.fingerprints import refuse_training_samples
 from bayestwostep.panels.panel import Panel
@@ -32,7 +32,7 @@ _LAYOUT_CONTROLS = ("id", "header_row", "sample_columns", "long", "encoding")
 
 
 def evaluate_on_cohort(
-    job: Job, comparison: Comparison, source: TableSource, sheet: TableSource | None
+    job: Job, comparison: Comparison, given: InputOptions
 ) -> tuple[Dataset, AnyEvaluation]:
     study, locked = job.study, lock_models(comparison, job.runner)
     own = locked[OWN_METHOD]
@@ -44,7 +44,7 @@ def evaluate_on_cohort(
         *(marker for model in models for marker in model.inputs.markers),
         *panel.inputs.needed,
     ]
-    table = _read_cohort(job, panel, needed, source, sheet)
+    table = _read_cohort(job, panel, needed, given)
     refuse_shared_samples(study.data, table)
 
     group, batch = (_if_known(column, table) for column in (study.asked.group, study.asked.batch))
@@ -62,7 +62,8 @@ def evaluate_saved(
     columns = named_columns(
         design.group, design.batch, plan.permute_within, saved.group, saved.batch
     )
-    roles = Roles(annotations=(*columns, *saved.covariates), optional=tuple(panel.references))
+    optional = *panel.references, *panel.inputs.consulted
+    roles = Roles(annotations=(*columns, *saved.covariates), optional=optional)
     fingerprinted = [feature for own in panel.fingerprints for feature in own.features]
     wanted = tuple(feature.name for feature in fingerprinted)
     roles = replace(roles, wanted=wanted, with_batches=True)
@@ -116,30 +117,25 @@ def _if_known(column: str | None, cohort: Dataset) -> str | None:
     return find(column, cohort.samples.annotations)
 
 
-def _read_cohort(
-    job: Job,
-    panel: Panel,
-    needed: Sequence[Feature],
-    source: TableSource,
-    sheet: TableSource | None,
-) -> Dataset:
+def _read_cohort(job: Job, panel: Panel, needed: Sequence[Feature], given: InputOptions) -> Dataset:
     study, read = job.study, job.original.read
+    source, sheet = given.input, given.read.samples
     if sheet is None and not study.data.origin.label_in_table:
         sheet = job.original.sheet  # one sheet may describe both cohorts
-    plain = ReadOptions(samples=sheet, missing=read.missing, not_missing=read.not_missing)
+    plain = replace(given.read, samples=sheet, missing=read.missing, not_missing=read.not_missing)
     plain = _reading_for(panel, plain)
     controls = {name: value for name, value in read.specified().items() if name in _LAYOUT_CONTROLS}
     roles = Roles(
         annotations=(*job.original.annotations, *study.data.design.columns),
         wanted=tuple(compared_features(study.data)),
-        optional=tuple(panel.references),
+        optional=(*panel.references, *panel.inputs.consulted),
         with_batches=True,
     )
     try:
         try:
             table = read_features(source, replace(plain, **controls), roles, needed)
         except UserError:
-            if not controls or source == STANDARD_STREAM:
+            if not controls or any(map(is_pipe, given.paths_read())):
                 raise
             # A cohort often comes from another lab, and has no options of its own.
             table = read_features(source, plain, roles, needed).noting(

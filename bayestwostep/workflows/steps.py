@@ -10,7 +10,7 @@ from bayestwostep.io.cells import Roles
 from bayestwostep.io.stored.binned_tables import digest_of, write_table
 from bayestwostep.io.stored.recipes import INFERABLE, Recipe
 from bayestwostep.options.commands import RunOptions
-from bayestwostep.options.rules import InMemory, Options
+from bayestwostep.options.rules import Options
 from bayestwostep.options.steps import (
     AUTOMATIC,
     STEP_OPTIONS,
@@ -56,8 +56,7 @@ class StepRequest(StudyRequest):
         return self.out.output is not None and not self.out.plain
 
     def check_together(self) -> None:
-        sources = self.given.input, self.given.read.samples
-        if self.writes_recipe and any(isinstance(source, InMemory) for source in sources):
+        if self.writes_recipe and self.given.has_frames:
             raise UsageError(
                 f"a DataFrame has no path for the recipe of {option('output')} to lead back to. "
                 f"Give paths, or add {option('plain', True)}."

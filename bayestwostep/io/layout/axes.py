@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from bayestwostep.errors import some
 from bayestwostep.io.grid import Grid
-from bayestwostep.io.sheet import Sheet
+from bayestwostep.io.sheet import Match, Sheet
 from bayestwostep.options.tables import Layout, ReadOptions
 
 
@@ -33,6 +33,7 @@ class Axes:
     columns: Axis
     layout: Layout = "samples"
     name_column: int | None = None  # that names the rows
+    match: Match | None = None  # once the sheet is joined by ID
     descriptive: list[int] = field(default_factory=list)  # columns that could have been samples
     evidence: dict[str, str] = field(default_factory=dict)  # for each role, what decided it
     notes: list[str] = field(default_factory=list)

@@ -21,6 +21,8 @@ def name_samples(axes: Axes) -> None:
         evidence = "as asked"
     elif axes.sheet is not None:
         column, evidence = _matched_column(axes), "which the sheet matches"
+    elif (column := _shared_column(axes)) is not None:
+        evidence = "which another block matches"
     else:
         column, evidence = _likeliest_id_column(axes), "by its name or its distinct values"
     if grid.row_names and _index_names_samples(axes, column):
@@ -54,6 +56,20 @@ def _matched_column(axes: Axes) -> int:
         return overlaps[column] > 0 and not is_row_number, overlaps[column]
 
     return max(columns, key=fit)
+
+
+def _shared_column(axes: Axes) -> int | None:
+    """The one that holds most IDs of the other blocks. Row numbers match only by chance."""
+    grid = axes.grid
+    if not grid.other_ids:
+        return None
+    shared = {
+        column: len(grid.other_ids.intersection(map(str.casefold, cells)))
+        for column, cells in grid.naming_columns().items()
+        if (column in _identifier_columns(grid) or _are_names(cells))
+        and not names.numbers_rows(grid.header[column], cells)
+    }
+    return max(filter(shared.get, shared), key=shared.__getitem__, default=None)
 
 
 def _likeliest_id_column(axes: Axes) -> int | None:

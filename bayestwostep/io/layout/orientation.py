@@ -7,6 +7,7 @@ import numpy as np
 from bayestwostep.data import names
 from bayestwostep.data.spelling import find
 from bayestwostep.errors import DataError, option, some
+from bayestwostep.io.grid import Grid
 from bayestwostep.io.layout.axes import Axes
 from bayestwostep.io.layout.identifiers import first_column_identifies
 from bayestwostep.options.tables import Layout
@@ -14,6 +15,10 @@ from bayestwostep.options.tables import Layout
 _LOOKED_AT = 200  # rows and columns
 _FEWEST_FOR_LEVELS = 20  # of each
 _CLEARLY_MORE = 10  # times the variance
+
+
+class UnknownLayoutError(DataError):
+    """Nothing shows which way round a table lies."""
 
 
 def _declared(axes: Axes) -> Layout | None:
@@ -37,6 +42,19 @@ def _by_sheet_ids(axes: Axes) -> Layout | None:
             return "samples" if in_rows > 2 * in_header else None
     first = grid.text_columns[0]
     raise sheet.mismatch(first if names.names_samples(grid.header[0]) else across[::-1] + first)
+
+
+def layout_by_ids(grid: Grid) -> Layout | None:
+    """By where the samples of the other blocks are."""
+    if not grid.other_ids:
+        return None
+    in_header, *in_rows = (
+        len(grid.other_ids.intersection(map(str.casefold, cells)))
+        for cells in (grid.header[1:], *grid.naming_columns().values(), grid.row_names or ())
+    )
+    if in_header > 2 * max(in_rows):
+        return "features"
+    return "samples" if max(in_rows) > 2 * in_header else None
 
 
 def _by_label(axes: Axes) -> Layout | None:
@@ -109,6 +127,7 @@ EVIDENCE: dict[str, Callable[[Axes], Layout | None]] = {
     "sample columns were named": _by_sample_columns,
     "the sheet's IDs are there": _by_sheet_ids,
     "of where the label is": _by_label,
+    "the IDs of another block are there": lambda axes: layout_by_ids(axes.grid),
     "of where the model's features are": _by_wanted_features,
     "the header holds accessions of samples": _by_accessions,
     "of the first heading": _by_corner,
@@ -128,11 +147,11 @@ def orient(axes: Axes) -> None:
             return
     roles = axes.grid.cells.roles
     if roles.wanted:
-        raise DataError(f"it has none of the features needed: {some(roles.wanted)}.")
+        raise UnknownLayoutError(f"it has none of the features needed: {some(roles.wanted)}.")
     cause = "nothing shows whether its rows are samples or features"
     if axes.sheet is None and roles.has_outcome:
         see = f"see {option('label')} and {option('samples')}"
         cause = f"there is no column {axes.options.label_column!r} ({see}), and {cause}"
-    raise DataError(
+    raise UnknownLayoutError(
         f"{cause}. Say which with {option('layout', 'samples')} or {option('layout', 'features')}."
     )

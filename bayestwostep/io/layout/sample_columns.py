@@ -22,7 +22,11 @@ _SEPARATOR = re.compile(r"[ _.:-]")
 def declared_or_asked_for(axes: Axes) -> None:
     grid, pattern = axes.grid, axes.options.sample_columns
     if pattern:
-        chosen = _matching(pattern, grid.header)
+        if not (chosen := matching_headings(pattern, grid.header)):
+            raise UsageError(
+                f"{option('sample_columns', pattern)} matches no heading. They end with "
+                f"{some(grid.header[-3:])}."
+            )
         others = [column for column in axes.columns.kept if column not in chosen]
         axes.columns_aside([column for column in others if column < min(chosen)])
         axes.columns.drop(others)
@@ -39,7 +43,7 @@ def declared_or_asked_for(axes: Axes) -> None:
     axes.columns.drop([column for column in axes.columns.kept if grid.header[column] in ignored])
 
 
-def _matching(pattern: str, header: list[str]) -> dict[int, str]:
+def matching_headings(pattern: str, header: list[str]) -> dict[int, str]:
     """As a shell pattern; if nothing matches that, as a regular expression."""
     found = {column: name for column, name in enumerate(header) if fnmatchcase(name, pattern)}
     try:
@@ -48,11 +52,6 @@ def _matching(pattern: str, header: list[str]) -> dict[int, str]:
     except re.error:
         pass
     found.pop(0, None)
-    if not found:
-        raise UsageError(
-            f"{option('sample_columns', pattern)} matches no heading. They end with "
-            f"{some(header[-3:])}."
-        )
     return found
 
 

@@ -11,9 +11,9 @@ from io import BufferedIOBase
 from pathlib import Path
 from typing import cast
 
-from bayestwostep.errors import DataError, option
+from bayestwostep.errors import DataError
 from bayestwostep.io.output import output_file
-from bayestwostep.io.source import Source
+from bayestwostep.io.source import Source, companions
 
 KEEP_SECONDS = 24 * 3600  # longer than a pipe takes, and short for patient data
 _KEPT_PREFIX = "$TMPDIR/"
@@ -39,8 +39,11 @@ def remove_expired_copies() -> None:
                 old.unlink(missing_ok=True)
 
 
-def locate(recorded: str, table_path: str, table_name: str, option_name: str) -> list[str]:
-    """The places where a recorded path exists: from here, and from the table's own folder."""
+def locate(recorded: str, table_path: str, table_name: str, remedy: str) -> list[str]:
+    """The places where a recorded path exists: from here, and from the table's own folder.
+
+    `remedy` is the option that gives its path.
+    """
     if recorded.startswith(_KEPT_PREFIX):
         places = [str(_private_folder() / Path(recorded).name)]
         lost = "piped data, which is kept under $TMPDIR for a day and is gone"
@@ -50,9 +53,14 @@ def locate(recorded: str, table_path: str, table_name: str, option_name: str) ->
         for folder in map(os.path.dirname, (table_path, *linked)):
             places += [os.path.join(folder, end) for end in (recorded, os.path.basename(recorded))]
         lost = f"{recorded}, which is gone"
-    if found := [place for place in dict.fromkeys(places) if os.path.isfile(place)]:
+    if found := [place for place in dict.fromkeys(places) if _is_table(place)]:
         return found
-    raise DataError(f"{table_name} was made from {lost}. Give its path with {option(option_name)}.")
+    raise DataError(f"{table_name} was made from {lost}. Give its path with {remedy}.")
+
+
+def _is_table(path: str) -> bool:
+    """Cell Ranger's output is a folder."""
+    return os.path.isfile(path) or (os.path.isdir(path) and bool(companions(path)))
 
 
 def _private_folder(create: bool = True) -> Path:

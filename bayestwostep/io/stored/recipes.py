@@ -21,7 +21,7 @@ INFERABLE = ("per_sample", "batch", "group")
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
-    source: str  # as typed
+    source: str  # as typed; "" if there are only the blocks of `read`
     digest: str  # of the table that `read` and `annotations` make of the source
     read: ReadOptions
     annotations: tuple[str, ...]  # the columns that were set aside as groups or folds
@@ -91,9 +91,14 @@ class Recipe:
         return replace(self.options, **(to_infer | added))
 
     def reading_with(self, later: ReadOptions) -> ReadOptions:
-        """The same for the options of reading. The sheet may have moved."""
+        """The same for the options of reading. The sheet and the blocks may have moved."""
         applied, added = self.read.specified(), later.specified()
-        for name in (added.keys() & applied.keys()) - {"samples"}:
+        blocks = {block.name: block for block in self.read.block}
+        moved = {block.name: block for block in later.block}
+        if moved.keys() - blocks.keys():
+            raise self.contradiction("block", applied.get("block"))
+        added["block"] = tuple((blocks | moved).values())
+        for name in (added.keys() & applied.keys()) - {"samples", "block"}:
             if not _alike(applied[name], added.pop(name)):
                 raise self.contradiction(name, applied[name])
         return replace(self.read, **added)
