@@ -86,6 +86,7 @@ reading = together(
     click.option("--encoding", metavar="NAME", help="If not UTF-8, UTF-16 or Windows-1252."),
     click.option("--worksheet", metavar="NAME", help="Of an Excel input.  [default: the largest]"),
     click.option("--samples-worksheet", metavar="NAME", help="Of an Excel sample sheet."),
+    click.option("--layer", metavar="NAME", help="Of an AnnData input, or raw.  [default: X]"),
 )
 kinds = together(
     click.option("--categorical", metavar="NAME", multiple=True, help="Read as categories."),

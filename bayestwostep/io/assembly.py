@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from bayestwostep.arrays import Numbers
 from bayestwostep.data.dataset import Dataset, Origin
 from bayestwostep.data.features import MOST_FEATURES, Features, Kind
 from bayestwostep.data.matrix import Matrix
@@ -13,10 +14,13 @@ from bayestwostep.data.spelling import find, is_number, made_distinct, on_one_li
 from bayestwostep.data.vocabulary import names_batches
 from bayestwostep.errors import DataError, option, some
 from bayestwostep.io import kinds
+from bayestwostep.io.cells import is_value
+from bayestwostep.io.feature_types import with_types_as_blocks
 from bayestwostep.io.grid import Grid
 from bayestwostep.io.joining import joined_samples, with_one_spelling_of_labels
 from bayestwostep.io.layout.axes import Axes
 from bayestwostep.io.layout.rules import find_axes
+from bayestwostep.io.limits import limit_value
 from bayestwostep.io.sheet import Match, Sheet
 from bayestwostep.options.tables import DEFAULT_LABEL
 
@@ -91,11 +95,14 @@ def assemble_part(grid: Grid, sheet: Sheet | None, name: str, is_alone: bool) ->
         label=label_name,
         event=axes.options.event and find(axes.options.event, samples.annotations),
         origin=origin,
-        notes=(*grid.notes, *axes.notes),
+        notes=(*grid.notes, *axes.notes, *_limit_notes(grid.cells.read_as_limits)),
         warnings=(*grid.warnings, *axes.warnings, *of_sheet),
     )
     if copies and not wanted:
         table = table.noting(f"Repeated feature names are numbered, as in NAME#2: {some(copies)}.")
+    if grid.feature_types:
+        types = [grid.feature_types[at] for at in kept]
+        table = with_types_as_blocks(table, types, keeps_tags=bool(wanted))
     if is_alone:
         table = with_one_spelling_of_labels(table)
     table = _with_free_text_aside(_warning_of_missing_states(table, grid), found.free_text, axes)
@@ -118,13 +125,20 @@ def _keep_wanted(axes: Axes, names: list[str]) -> list[str]:
 
 
 def _has_words(axes: Axes, feature: int) -> bool:
+    """One like <LOD counts only where there is no number, as the feature then shows no scale."""
     grid = axes.grid
     if axes.layout == "samples" and feature in grid.text_columns:
-        return not all(map(is_number, filter(None, grid.cells.text(grid.text_columns[feature]))))
+        cells = set(grid.cells.text(grid.text_columns[feature])) - {""}
+        return bool(cells) and not (all(map(is_value, cells)) and any(map(is_number, cells)))
     if grid.words is None:
         return False
     by_feature = grid.words.T if axes.layout == "samples" else grid.words
-    return bool(by_feature[feature, axes.samples.kept].any())
+    codes = by_feature[feature, axes.samples.kept]
+    if not codes.any():
+        return False
+    numbers = Matrix.of(grid.numbers.T if axes.layout == "samples" else grid.numbers).row(feature)
+    has_others = np.isnan(grid.cells.limit_values(codes[codes > 0])).any()
+    return bool(has_others or np.isnan(numbers[axes.samples.kept]).all())
 
 
 def _refuse_unknown_id(grid: Grid, sheet: Sheet | None) -> None:
@@ -163,10 +177,9 @@ def _typed_matrix(axes: Axes, names: list[str]) -> tuple[Matrix, kinds.Kinds]:
         return grid.sparse.subset(features, samples - grid.first_sample), kinds.Kinds()
     for column in sorted(grid.text_columns.keys() & axes.columns.kept):
         grid.interpret_column(column)
-    matrix = Matrix(grid.numbers.T if samples_in_rows else grid.numbers, features, samples)
-    words = None
-    if grid.words is not None:
-        words = Matrix(grid.words.T if samples_in_rows else grid.words, features, samples)
+
+    def chosen(cells: Numbers) -> Matrix:
+        return Matrix(cells.T if samples_in_rows else cells, features, samples)
 
     def place(feature: int, sample: int) -> str:
         if samples_in_rows:
@@ -174,6 +187,11 @@ def _typed_matrix(axes: Axes, names: list[str]) -> tuple[Matrix, kinds.Kinds]:
         return f"{grid.place(features[feature], samples[sample])} (feature {names[feature]!r})"
 
     declared = {i: grid.levels[at] for i, at in enumerate(axes.features.kept) if at in grid.levels}
+    matrix, words = chosen(grid.numbers), None if grid.words is None else chosen(grid.words)
+    if words and (censored := kinds.censored_features(grid.cells, matrix, words, names, declared)):
+        grid.allow_infinities()
+        matrix = chosen(grid.numbers)
+        kinds.write_limits(grid.cells, matrix, words, censored)
     return matrix, kinds.code_categories(grid.cells, matrix, words, names, declared, place)
 
 
@@ -186,6 +204,16 @@ def _label_name(asked: str, annotations: Collection[str]) -> str | None:
 def _missing_words(grid: Grid, of_labels: Sequence[str]) -> dict[str, str]:
     words = sorted({*grid.cells.read_as_missing, *of_labels} - {""})
     return {"read as missing": some(words)} if words else {}
+
+
+def _limit_notes(words: Collection[str]) -> list[str]:
+    sides = [
+        f"{some(own)} as {side} every number"
+        for side, value in (("below", -np.inf), ("above", np.inf))
+        if (own := sorted(word for word in words if limit_value(word) == value))
+    ]
+    remedy = f"{option('missing')} reads a word as no value instead"
+    return [f"Read {', and '.join(sides)}; {remedy}."] if sides else []
 
 
 def _warning_of_missing_states(table: Dataset, grid: Grid) -> Dataset:

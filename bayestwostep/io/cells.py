@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from bayestwostep.arrays import Ints, Numbers, as_floats
+from bayestwostep.arrays import Floats, Ints, Numbers, as_floats
 from bayestwostep.data import names
 from bayestwostep.data.spelling import is_number
 from bayestwostep.data.storage import narrowed
+from bayestwostep.io.limits import limit_value
 from bayestwostep.options.tables import DEFAULT_LABEL, ReadOptions
 
 WordCodes = NDArray[np.unsignedinteger]  # an index into Cells.words; 0 for a number or nothing
@@ -40,6 +41,7 @@ class Cells:
         values = {word.casefold() for word in options.not_missing}
         self.missing_words = [word for word in usual if not word or word.casefold() not in values]
         self.read_as_missing: set[str] = set()  # the words that have been met
+        self.read_as_limits: set[str] = set()
         self._missing = {word.casefold() for word in (*self.missing_words, *options.missing)}
         self._missing_numbers = [float(word) for word in options.missing if is_number(word)]
         self._codes = {"": 0}
@@ -83,6 +85,12 @@ class Cells:
         small = codes.astype(np.min_scalar_type(len(self._codes)))
         return narrowed(self.without_missing(numbers)).take(index), small.take(index)
 
+    def limit_values(self, codes: WordCodes) -> Floats:
+        """Infinities for the words that are beyond a limit, and NaN for all other cells."""
+        distinct, words = np.unique(codes), self.words
+        values = np.array([limit_value(words[code]) for code in distinct.tolist()], float)
+        return values[np.searchsorted(distinct, codes)]
+
     def annotating(self, headings: Sequence[str]) -> list[int]:
         """Where the label, groups and folds are among these headings."""
         if not self._annotation_names:
@@ -99,6 +107,11 @@ class Cells:
             [i for i, name in enumerate(header) if name.casefold() in asked] if asked else []
         )
         return {0, *identifiers, *by_option, *self.annotating(header)}
+
+
+def is_value(cell: str) -> bool:
+    """A number, or a word such as <LOD that may stand for one."""
+    return is_number(cell) or limit_value(cell) is not None
 
 
 def is_number_with_either_mark(cell: str) -> bool:

@@ -13,6 +13,7 @@ from bayestwostep.data.samples import numbered
 from bayestwostep.data.spelling import find, is_number, spelt
 from bayestwostep.data.storage import RowStore, narrowed
 from bayestwostep.io.cells import Cells, WordCodes, WordStore
+from bayestwostep.io.limits import limit_value
 from bayestwostep.options.tables import Layout
 
 _LEADING_COLUMNS, _LEADING_ROWS = 10, 200  # in which names are sought
@@ -44,6 +45,8 @@ class Grid:
     annotations: dict[str, list[str]] = field(default_factory=dict)  # of the samples
     sparse: Matrix | None = None  # the values, if `numbers` is only a placeholder for them
     levels: dict[int, tuple[str, ...]] = field(default_factory=dict)  # by column
+    feature_types: list[str] = field(default_factory=list)  # as 10x calls its assays
+    layer: str | None = None  # that was read, of a format that has them
     alleles: list[Alleles] = field(default_factory=list)
 
     @property
@@ -78,14 +81,20 @@ class Grid:
         }
 
     def sampled(self, rows: Sequence[int], columns: Sequence[int]) -> tuple[Floats, Bools]:
-        """Some cells' numbers, and whether each is a word: (rows, columns)."""
+        """Some cells' numbers, and whether each is a word: (rows, columns). <LOD is a number."""
         cells = np.ix_(np.array(rows, int), np.array(columns, int))
         numbers = as_floats(self.numbers[cells]).astype(float)
         words = np.zeros(numbers.shape, bool) if self.words is None else self.words[cells] > 0
+        if self.words is not None and words.any():
+            beyond = self.cells.limit_values(self.words[cells])
+            numbers = np.where(np.isnan(beyond), numbers, beyond)
+            words &= np.isnan(beyond)
         for place, column in enumerate(columns):
             if (texts := self.text_columns.get(column)) is not None:
                 own = self.cells.text(texts[row] for row in rows)
-                numbers[:, place] = [float(cell) if is_number(cell) else np.nan for cell in own]
+                numbers[:, place] = [
+                    float(c) if is_number(c) else limit_value(c) or np.nan for c in own
+                ]
                 words[:, place] = np.isnan(numbers[:, place]) & np.array(own, object).astype(bool)
         return numbers, words
 
@@ -141,6 +150,11 @@ class Grid:
             words = np.zeros(self.numbers.shape, np.uint8) if self.words is None else self.words
             self.words = words.astype(np.promote_types(words.dtype, codes.dtype), copy=False)
             self.words[:, column] = codes
+
+    def allow_infinities(self) -> None:
+        """Bytes cannot hold them."""
+        if self.numbers.dtype == np.uint8:
+            self.numbers = narrowed(self.numbers, np.float32)
 
     def place(self, row: int, column: int) -> str:
         where = f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"

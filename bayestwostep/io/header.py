@@ -10,7 +10,7 @@ from bayestwostep.data import names
 from bayestwostep.data.features import MOST_FEATURES
 from bayestwostep.data.spelling import is_number
 from bayestwostep.errors import DataError, option
-from bayestwostep.io.cells import is_number_with_either_mark
+from bayestwostep.io.cells import is_value
 from bayestwostep.io.dialects import OWN_HEADER, find_delimiter, tab_separated
 from bayestwostep.io.lines import Batch, from_line, peek
 
@@ -92,7 +92,7 @@ def _row_of_names(sample: list[list[str]], later: list[int], first: int) -> int:
         return first
     for row in later[:_MOST_HEADER_ROWS]:
         cells = sample[row]
-        words = {cell for cell in cells if not is_number_with_either_mark(cell.strip())}
+        words = {cell for cell in cells if not is_value(cell.strip().replace(",", "."))}
         if len(words) > len(cells) / 2:
             return row
     return first

@@ -9,9 +9,11 @@ import numpy as np
 
 from bayestwostep.arrays import MISSING, Bools, Codes, Floats, as_floats, as_slice
 from bayestwostep.data.matrix import Matrix
+from bayestwostep.data.names import has_digit
 from bayestwostep.data.spelling import folded, is_diploid_genotype, level_key, one_spelling, spelt
 from bayestwostep.errors import DataError, option, some
 from bayestwostep.io.cells import Cells, WordCodes
+from bayestwostep.io.limits import limit_value
 from bayestwostep.options.steps import MOST_LEVELS
 
 _MOST_NUMBERS_AMONG_WORDS = 12  # as in "1, 2 ... 12, more"
@@ -75,6 +77,65 @@ class _Column:
         words_mean_no_value = any(map(_STANDS_FOR_NO_VALUE.fullmatch, self.word_counts))
         return table_is_numeric or words_mean_no_value or not few_and_whole
 
+    @property
+    def has_only_limits(self) -> bool:
+        """Whether each of its words may stand for a value beyond the assay's range."""
+        return all(map(limit_value, self.word_counts))
+
+    def is_censored(self, table_is_numeric: bool) -> bool:
+        """Whether they do. They are categories in <50 and >=50, and in 1, 2 and >2."""
+        are_named = not any(map(has_digit, self.word_counts))
+        if len(self.distinct_numbers):
+            return are_named or self.should_be_numbers(table_is_numeric)
+        return are_named and len(set(map(limit_value, self.word_counts))) == 1
+
+
+def censored_features(
+    cells: Cells, matrix: Matrix, words: Matrix, names: Sequence[str], declared: Collection[int]
+) -> list[int]:
+    """The features of numbers whose only words are like <LOD. `cells` remembers the words."""
+    vocabulary, options, roles = cells.words, cells.options, cells.roles
+    if not any(map(limit_value, vocabulary)):
+        return []
+    has_words, has_numbers = _contents(matrix, words)
+    categorical = {*positions(names, options.categorical), *declared}
+    # A new file may have too few samples to show what training showed.
+    numeric = set(positions(names, (*options.numeric, *roles.wanted, *roles.optional)))
+    evident, if_table_is_numeric = {}, {}
+    for feature in sorted(set(np.flatnonzero(has_words).tolist()) - categorical):
+        numbers = matrix.row(feature) if has_numbers[feature] else None
+        column = _column_of(names[feature], _word_codes(words, feature), vocabulary, numbers)
+        if not column.has_only_limits:
+            continue
+        if feature in numeric or column.is_censored(table_is_numeric=False):
+            evident[feature] = column.word_counts
+        elif column.is_censored(table_is_numeric=True):
+            if_table_is_numeric[feature] = column.word_counts
+    has_words[list(evident)], has_numbers[list(evident)] = False, True
+    found = evident | (if_table_is_numeric if _is_numeric(has_words, has_numbers) else {})
+    cells.read_as_limits.update(*found.values())
+    return sorted(found)
+
+
+def write_limits(cells: Cells, matrix: Matrix, words: Matrix, features: Sequence[int]) -> None:
+    """Put infinities in place of these features' words. `matrix` must hold floats."""
+    by_code = np.array(list(map(limit_value, cells.words)), float)
+    for feature in features:
+        codes = _word_codes(words, feature)
+        at = np.flatnonzero(codes)
+        matrix.stored[matrix.rows[feature], matrix.columns[at]] = by_code[codes[at]]
+        words.stored[words.rows[feature], words.columns[at]] = 0
+
+
+def _is_numeric(has_words: Bools, has_numbers: Bools) -> bool:
+    return bool((has_numbers & ~has_words).sum() > (has_words & ~has_numbers).sum())
+
+
+def _word_codes(words: Matrix, feature: int) -> WordCodes:
+    stored = words.stored[words.rows[feature], as_slice(words.columns)]
+    codes: WordCodes = np.ascontiguousarray(stored, stored.dtype)
+    return codes
+
 
 def code_categories(
     cells: Cells,
@@ -91,13 +152,12 @@ def code_categories(
     has_words, has_numbers = _contents(matrix, words)
     categorical = {*positions(names, cells.options.categorical), *declared}
     numeric = set(positions(names, cells.options.numeric))
-    table_is_numeric = bool((has_numbers & ~has_words).sum() > (has_words & ~has_numbers).sum())
+    table_is_numeric = _is_numeric(has_words, has_numbers)
     kinds, vocabulary, samples = Kinds(), cells.words, as_slice(matrix.columns)
     for feature in sorted({*np.flatnonzero(has_words).tolist(), *categorical}):
         word_codes: WordCodes = np.zeros(matrix.shape[1], np.uint8)
         if words is not None:
-            stored = words.stored[words.rows[feature], samples]
-            word_codes = np.ascontiguousarray(stored, stored.dtype)
+            word_codes = _word_codes(words, feature)
         numbers = matrix.row(feature) if has_numbers[feature] else None
         column = _column_of(names[feature], word_codes, vocabulary, numbers)
         if feature not in categorical:
@@ -105,7 +165,8 @@ def code_categories(
                 kinds.free_text[feature] = column.reason_left_out
                 continue
             if feature in numeric or column.should_be_numbers(table_is_numeric):
-                sample = int(np.flatnonzero(word_codes)[0])
+                is_other = np.isnan(cells.limit_values(word_codes))  # than a word like <LOD
+                sample = int(np.argmax((word_codes > 0) * (1 + is_other)))
                 raise stray_word(
                     place(feature, sample), vocabulary[word_codes[sample]], column.name
                 )

@@ -103,6 +103,8 @@ def joined_table(
                 if grid.metadata is not None:
                     return open_own_table(grid, grid.metadata, name)
         grids.append(BlockGrid(block, name, grid))
+    if cells.options.layer and not any(own.grid.layer for own in grids):
+        raise DataError(f"{name} is {grid.format}, and {option('layer')} is only for AnnData.")
     if any(tables):
         return joined_blocks(grids, sheet, cells)
     with errors_at(name):

@@ -249,7 +249,7 @@ def table_source(value: object) -> TableSource:
     raise ValueError("a path or a DataFrame")
 
 
-_MOST_BLOCKS = 50  # they are numbered in one byte, and a file may hold several
+_MOST_BLOCKS = 30  # they are numbered in one byte, and a file of 10x may hold eight
 
 
 @dataclass(frozen=True)

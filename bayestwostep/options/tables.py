@@ -58,6 +58,7 @@ class ReadOptions(Options):
     encoding: Annotated[str | None, _encoding] = None
     worksheet: Text = None
     samples_worksheet: Text = None
+    layer: Text = None
 
     def check_together(self) -> None:
         if self.long and len(set(self.long)) != 3:

@@ -28,7 +28,7 @@ from bayestwostep.preparation.design import design_notes, designed
 from bayestwostep.preparation.outcomes import with_outcome_of_training
 from bayestwostep.workflows.steps import Job
 
-_LAYOUT_CONTROLS = ("id", "header_row", "sample_columns", "long", "encoding")
+_LAYOUT_CONTROLS = ("id", "header_row", "sample_columns", "long", "encoding", "layer")
 
 
 def evaluate_on_cohort(

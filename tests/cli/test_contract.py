@@ -16,7 +16,7 @@ BAD_INPUT = {
     "true": ["empty"],
     "head -n 1 d.tsv": ["no rows"],
     "sed '4s/\\t[^\\t]*$//' d.tsv": ["line 4", "cells"],
-    "awk -v OFS='\\t' 'NR == 6 {$4 = \"<LOD\"} 1' d.tsv": ["line 6", "'g1'", "<LOD", "--missing"],
+    "awk -v OFS='\\t' 'NR == 6 {$4 = \"lost\"} 1' d.tsv": ["line 6", "'g1'", "lost", "--missing"],
     "sed '3s/^s0x1/s0x0/' d.tsv": ["duplicate", "s0x0"],
     "gzip -c d.tsv | dd bs=2000 count=1 iflag=fullblock status=none": ["truncated"],
     "(b2s discretize absent.tsv 2>/dev/null || true)": ["empty"],

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from scipy.io import mmwrite
 
 from bayestwostep import api
 from bayestwostep.data.storage import SparseMatrix
@@ -78,3 +79,51 @@ def test_blocks_of_a_sparse_matrix(rng):
     part = SparseMatrix.of_any(sparse.coo_matrix(dense)).subset(rows, columns)
     np.testing.assert_array_equal(part.take(), dense[np.ix_(rows, columns)])
     np.testing.assert_array_equal(part.transposed().take(), dense[np.ix_(rows, columns)].T)
+
+
+def annotated(values, obs, **var):
+    genes = pd.DataFrame(var, values.columns.astype(object))
+    return anndata.AnnData(values.to_numpy(), obs.set_axis(obs.index.astype(object)), genes)
+
+
+def test_layers_and_raw(sh):
+    counts, obs = cells(2)
+    logs = np.log1p(counts)
+    scaled = annotated((logs - logs.mean()).iloc[:, :50], obs)
+    scaled.raw = annotated(logs, obs)
+    scaled.layers["counts"] = sparse.csr_matrix(counts.to_numpy()[:, :50])
+    scaled.write_h5ad(path := sh.folder / "d.h5ad")
+    for layer, values in (("raw", logs), ("counts", counts.iloc[:, :50])):
+        table = read_table(str(path), ReadOptions(layer=layer))
+        np.testing.assert_array_equal(table.matrix.take().T, values)
+        assert table.features.names == list(values.columns) and not table.notes
+    said = sh("b2s inspect d.h5ad").out
+    assert all(words in said for words in ("scaled", "'raw', 'counts'", "--layer"))
+    sh.fails("b2s rank d.h5ad --layer count", "'count'", "'counts'")
+    sh.fails("b2s rank sample_data/colon.tsv --layer raw", "--layer", "AnnData")
+    sh("b2s rank d.h5ad --layer counts | b2s hnb-select --size 3 --model m.json")
+    model = api.select_panel(counts.iloc[:, :50], samples=obs, size=3)
+    assert api.predict(counts, model).equals(api.predict(counts, sh.folder / "m.json"))
+
+
+@pytest.mark.parametrize("form", ["folder", "anndata"])
+def test_feature_types_are_blocks(sh, form):
+    counts, obs = cells(1)
+    types = ["Multiplexing Capture"] * 2 + ["CRISPR Guide Capture"] + ["Antibody Capture"] * 7
+    types += ["Gene Expression"] * 70
+    path = sh.folder / "cite"
+    if form == "anndata":
+        annotated(counts, obs, feature_types=pd.Categorical(types)).write_h5ad(path)
+    else:
+        path.mkdir()
+        mmwrite(path / "matrix.mtx", sparse.coo_matrix(counts.to_numpy().T))
+        (path / "barcodes.tsv").write_text("\n".join(counts.index))
+        (path / "features.tsv").write_text("\n".join(map("{0}\t{0}\t{1}".format, counts, types)))
+    table = read_table(str(path))
+    blocks = {name: len(own) for name, own in table.features.blocks.items()}
+    assert blocks == {"Antibody Capture": 7, "Gene Expression": 70}
+    assert table.features.names[0] == "g3" and "'g0', 'g1', 'g2'" in table.warnings[0]
+    named = read_table(None, ReadOptions(block={"cite": path})).features
+    assert list(named.blocks) == ["cite:Antibody Capture", "cite:Gene Expression"]
+    obs.to_csv(sh.folder / "cells.csv")
+    sh("b2s rank cite --samples cells.csv | b2s hnb-select --size 2")

@@ -11,11 +11,10 @@ import pyarrow as pa
 import pyarrow.csv
 
 from bayestwostep.arrays import Numbers
-from bayestwostep.data.spelling import is_number
 from bayestwostep.data.storage import RowStore
 from bayestwostep.errors import DataError
 from bayestwostep.io.arrow import Bytes, to_numpy
-from bayestwostep.io.cells import Cells, WordCodes, WordStore, is_number_with_either_mark
+from bayestwostep.io.cells import Cells, WordCodes, WordStore, is_number_with_either_mark, is_value
 from bayestwostep.io.grid import Grid
 from bayestwostep.io.header import Rows
 from bayestwostep.io.lines import Batch
@@ -77,7 +76,7 @@ def read_delimited(rows: Rows, cells: Cells, text: Sequence[int] = ()) -> Grid:
 def _with_points_if_numbers(column: list[str], cells: Cells) -> list[str]:
     """Unlike `with_decimal_points`, this needs no evidence: the whole table has given it."""
     pointed = [cell.replace(",", ".") for cell in column]
-    return pointed if all(map(is_number, filter(None, cells.text(pointed)))) else column
+    return pointed if all(map(is_value, filter(None, cells.text(pointed)))) else column
 
 
 def _word_columns(line: bytes, cells: Cells) -> list[int]:

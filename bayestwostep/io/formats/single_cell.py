@@ -1,17 +1,19 @@
 """AnnData, and the Matrix Market and HDF5 files of 10x Genomics. They stay sparse."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
 
+from bayestwostep.data.spelling import find
 from bayestwostep.data.storage import SparseMatrix
-from bayestwostep.errors import DataError, require
+from bayestwostep.errors import DataError, option, require, some
 from bayestwostep.io.cells import Cells
 from bayestwostep.io.grid import Grid
 from bayestwostep.io.source import Source, companions
 
 _EXTRA = "singlecell"
+_MAIN = "X"
 
 
 def read_matrix_market(
@@ -79,19 +81,55 @@ def _read_anndata(file: Any, cells: Cells) -> Grid:
     from bayestwostep.io.formats.frames import sheet_of
 
     read_element = require("anndata.io", _EXTRA).read_elem
-    if "X" not in file:
-        raise DataError("its AnnData has no X. Save it with the values there.")
-    obs, var = (read_element(file[key]) for key in ("obs", "var"))
+    matrices = _matrices(file)
+    layer = _chosen_layer(matrices, cells.options.layer)
+    var_key = "raw/var" if matrices[layer] == "raw/X" else "var"  # raw may have more genes
+    obs, var = (read_element(file[key]) for key in ("obs", var_key))
     if not hasattr(obs, "columns") or not hasattr(var, "columns"):
         raise DataError(
             "its AnnData is of an early version. Open it in anndata, and save it again."
         )
     of_cells, of_genes = (sheet_of(frame).columns if frame.shape[1] else {} for frame in (obs, var))
     features = {"gene": list(map(str, var.index)), **dict(list(of_genes.items())[1:])}
-    grid = _grid(read_element(file["X"]).T, features, list(map(str, obs.index)), cells, "AnnData")
+    values = read_element(file[matrices[layer]])
+    kind = "AnnData" if layer == _MAIN else f"AnnData, {matrices[layer]}"
+    grid = _grid(values.T, features, list(map(str, obs.index)), cells, kind)
+    grid.layer = layer
+    if cells.options.layer is None:
+        grid.notes += _notes_on_layers(values, [name for name in matrices if name != layer])
     padding = [""] * grid.first_sample
     grid.annotations = {name: [*padding, *own] for name, own in list(of_cells.items())[1:]}
     return grid
+
+
+def _matrices(file: Any) -> dict[str, str]:
+    """Where each is in the file, by the name that chooses it."""
+    found = {name: key for name, key in ((_MAIN, "X"), ("raw", "raw/X")) if key in file}
+    for name in file.get("layers", ()):
+        found[f"layers/{name}" if name in found else name] = f"layers/{name}"
+    return found
+
+
+def _chosen_layer(matrices: Collection[str], asked: str | None) -> str:
+    if (found := find(asked or _MAIN, matrices)) is not None:
+        return found
+    if not matrices:
+        raise DataError("its AnnData has no X. Save it with the values there.")
+    lack = "its AnnData has no X" if asked is None else f"there is no layer {asked!r}"
+    raise DataError(f"{lack}; it has {some(matrices, 12)}. Choose with {option('layer')}.")
+
+
+def _notes_on_layers(values: Any, others: list[str]) -> list[str]:
+    stored = values if isinstance(values, np.ndarray) else values.data
+    sentences = []
+    if np.fmin.reduce(stored, axis=None, initial=0) < 0:
+        sentences.append("X has negative values, so it seems to be scaled.")
+    if others:
+        sentences.append(
+            f"Read X, but the file also has {some(others, 12)}. "
+            f"Choose with {option('layer', others[0] if len(others) == 1 else None)}."
+        )
+    return [" ".join(sentences)] if sentences else []
 
 
 def _grid(
@@ -118,5 +156,6 @@ def _grid(
         layout="features",
         first_sample=len(features),
         declares_samples=True,
+        feature_types=features.get("feature_type") or features.get("feature_types", []),
         sparse=SparseMatrix.of_any(values),
     )

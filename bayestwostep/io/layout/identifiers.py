@@ -3,8 +3,8 @@
 import numpy as np
 
 from bayestwostep.data import names
-from bayestwostep.data.spelling import find, is_number, level_key
-from bayestwostep.io.cells import has_fractions
+from bayestwostep.data.spelling import find, level_key
+from bayestwostep.io.cells import has_fractions, is_value
 from bayestwostep.io.grid import Grid
 from bayestwostep.io.layout.axes import Axes
 
@@ -150,7 +150,7 @@ def first_column_identifies(grid: Grid) -> bool:
         return all_distinct
     if names.names_identifier(name):
         return _too_varied_for_a_variable(grid, distinct)
-    has_words = any(grid.cells.text(cell for cell in distinct if not is_number(cell)))
+    has_words = any(grid.cells.text(cell for cell in distinct if not is_value(cell)))
     if roles.wanted:
         return all_distinct and (has_words or all(map(str.isdigit, cells)))
     if has_words:

@@ -5,7 +5,7 @@ from itertools import permutations
 
 import numpy as np
 
-from bayestwostep.arrays import Ints
+from bayestwostep.arrays import Floats, Ints
 from bayestwostep.data import names
 from bayestwostep.data.matrix import Matrix
 from bayestwostep.data.samples import numbered
@@ -95,14 +95,14 @@ def pivoted(grid: Grid) -> Grid:
         raise DataError(f"pivoted, it has more than {_MOST_CELLS:,} cells, which is the limit.")
     if value in grid.text_columns:
         grid.interpret_column(value)
-    if grid.words is not None and (stray := np.flatnonzero(grid.words[:, value])).size:
-        row = int(stray[0])
-        raise stray_word(grid.place(row, value), grid.cells.words[grid.words[row, value]])
-    values = Matrix.of(grid.numbers.T).row(value)
-    present, width = ~np.isnan(values), 1 + len(feature_names)
-    cells = (samples * width + 1 + features)[present]
-    counts = np.bincount(cells, minlength=len(ids) * width)
-    means = np.bincount(cells, values[present], len(counts)) / np.where(counts, counts, np.nan)
+    values, width = _values(grid, value), 1 + len(feature_names)
+    cells = samples * width + 1 + features
+    # A replicate that is beyond a limit would swamp the mean of those that were measured.
+    is_swamping = np.isinf(values) & np.isin(cells, cells[np.isfinite(values)])
+    present = ~np.isnan(values) & ~is_swamping
+    counts = np.bincount(cells[present], minlength=len(ids) * width)
+    sums = np.bincount(cells[present], values[present], len(counts))
+    means = sums / np.where(counts, counts, np.nan)
 
     warnings, annotations, dropped = list(grid.warnings), {}, []
     firsts = np.unique(samples, return_index=True)[1].tolist()
@@ -116,6 +116,8 @@ def pivoted(grid: Grid) -> Grid:
         warnings.append(f"Left out, as they vary within a sample: {some(dropped, 8)}.")
     if repeated := int((counts > 1).sum()):
         warnings.append(f"{repeated:,} values are each the mean of several rows.")
+    if swamping := int(is_swamping.sum()):
+        warnings.append(f"Left out {swamping:,} rows beyond a limit, whose repeats have numbers.")
     header = [grid.header[sample], *feature_names]
     wide = Grid(header, means.reshape(len(ids), width), grid.cells, {0: ids}, notes=grid.notes)
     return replace(
@@ -126,6 +128,18 @@ def pivoted(grid: Grid) -> Grid:
         warnings=warnings,
         format=f"{grid.format}, long",
     )
+
+
+def _values(grid: Grid, column: int) -> Floats:
+    numbers = Matrix.of(grid.numbers.T).row(column)
+    if grid.words is None:
+        return numbers
+    codes, words = grid.words[:, column], grid.cells.words
+    beyond = grid.cells.limit_values(codes)
+    if (stray := np.flatnonzero((codes > 0) & np.isnan(beyond))).size:
+        raise stray_word(grid.place(int(stray[0]), column), words[codes[stray[0]]])
+    grid.cells.read_as_limits.update(words[code] for code in np.unique(codes).tolist() if code)
+    return np.where(codes > 0, beyond, numbers)
 
 
 def _column_named(grid: Grid, name: str) -> int:
