@@ -136,14 +136,17 @@ def of_random_panels(table: "Columns", display: Display) -> None:
 def of_predictions(predicted: "Predicted", display: Display) -> None:
     calls = predicted.columns.get("predicted") or predicted.columns["risk_group"]
     if "low" in predicted.columns:
-        display.say(f"predict: {predicted.target} for {len(calls):,} samples, with 90% intervals.")
-        return
-    counts = sorted(Counter(filter(None, calls)).items())
-    shown = ", ".join(f"{name} {count:,}" for name, count in counts)
+        shown = ", with 90% intervals"
+    else:
+        counts = sorted(Counter(filter(None, calls)).items())
+        shown = ": " + ", ".join(f"{name} {count:,}" for name, count in counts)
     if uncalled := calls.count(None):
         shown += f", and {uncalled:,} with no call"
+    qualities = predicted.columns.get("quality", ())
+    if partial := sum(str(quality).startswith("lacks:") for quality in qualities):
+        shown += f"; {partial:,} called without a block"
     target = "risk" if "risk" in predicted.columns else predicted.target
-    display.say(f"predict: {target} for {len(calls):,} samples: {shown}.")
+    display.say(f"predict: {target} for {len(calls):,} samples{shown}.")
 
 
 def of_network(learned: "Learned", request: "Request", display: Display) -> None:

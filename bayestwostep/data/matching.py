@@ -1,13 +1,14 @@
 """Find a model's features in a table: by name, by allele and by level. Every model does it so."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from bayestwostep.arrays import Floats
 from bayestwostep.data.dataset import Dataset
-from bayestwostep.data.features import Alleles, Feature
+from bayestwostep.data.features import Alleles, Feature, Features
+from bayestwostep.data.matrix import Matrix
 from bayestwostep.data.spelling import find_level, is_number, spelt
 from bayestwostep.errors import DataError, option, some
 
@@ -53,6 +54,39 @@ def match_features(wanted: Sequence[Feature], table: Dataset) -> Matched:
     if with_unseen:
         warnings.append(f"Values never seen in training count as missing, in {some(with_unseen)}.")
     return Matched(values, warnings)
+
+
+def in_block(name: str, block: str) -> bool:
+    """By the name, as a new table may hold several blocks in one file and not know of them."""
+    return not block or name.startswith(f"{block}:")
+
+
+def with_absent_blocks(table: Dataset, needed: Sequence[Feature]) -> Dataset:
+    """With each block that the table has nothing of, as features that are missing throughout.
+
+    A cohort that lacks a block is then one in which every sample does.
+    """
+    if not any(feature.block for feature in needed):
+        return table
+    # Features that are only normalised over come with no block, and theirs may have no marker.
+    blocks = {feature.block or feature.name.partition(":")[0] for feature in needed}
+    names = table.features.names
+    absent = [block for block in blocks if not any(in_block(name, block) for name in names)]
+    # Backwards, so that a marker's description wins over a bare mention of it for normalising.
+    added = {
+        feature.name: feature
+        for feature in reversed(needed)
+        if any(in_block(feature.name, block) for block in absent)
+    }
+    if not added or all(feature.name not in table.features.positions for feature in needed):
+        return table  # one that has nothing of the model's is simply the wrong table
+    features = replace(
+        Features.of(added),
+        alleles={name: feature.alleles for name, feature in added.items() if feature.alleles},
+        copies={name: feature.copies for name, feature in added.items()},
+    )
+    values = np.full((len(added), len(table)), np.nan, np.float32)
+    return table.with_block(features, Matrix.of(values))
 
 
 def check_cohort(needed: Sequence[Feature], table: Dataset, allow_absent: bool) -> list[str]:

@@ -2,28 +2,39 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
-from bayestwostep.arrays import Floats
+from bayestwostep.arrays import Bools, Floats
 from bayestwostep.data.columns import Columns, columns_of
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.features import Feature
-from bayestwostep.data.matching import check_cohort
+from bayestwostep.data.matching import check_cohort, with_absent_blocks
 from bayestwostep.data.spelling import spelt
 from bayestwostep.errors import option, some
 from bayestwostep.panels.panel import Panel
-from bayestwostep.panels.quality import Quality, is_shifted, qualities
+from bayestwostep.panels.quality import Evidence, Fault, Findings, examine
+from bayestwostep.panels.ranges import is_shifted
 from bayestwostep.preparation.rescaling import ASSUMPTION, refuse_small_cohorts
 
 _REMEDY = (
     "On another platform or scale, such as logs against raw values, the cuts mean nothing; "
     f"{option('rescale', True)} bins a cohort by its own quantiles."
 )
-_FAULTS: dict[Quality, str] = {
+_FAULTS: dict[Fault, str] = {
+    "all_zero": "Every value of an assay is zero in {}.",
     "all_missing": "No marker has a value in {}.",
-    "all_zero": "Every value is zero in {}.",
-    "off_scale": "Values lie far from the training range in {}. " + _REMEDY,
+    "off_scale": "Values lie far from the training range in {}",
+    "mostly_missing": "The markers that carry most of the panel's weight are missing in {}.",
+}
+_EVIDENCE: dict[Evidence, str] = {
+    "whole": "the model needs counts, and these are not whole numbers",
+    "negative": "the share of negative values differs, as between z-scores and other units",
+    "contrast": "the contrast between features differs, as between logs and raw values",
+    "level": "the values are far larger or smaller than they were",
+    "distance": "the reference features are far from their usual values",
+    "range": "most of those that were checked are far outside it",
 }
 INTERCEPT = "(intercept)"
 
@@ -31,12 +42,13 @@ INTERCEPT = "(intercept)"
 @dataclass(frozen=True, eq=False)
 class CohortCalls:
     values: Floats  # (the panel's features, samples) as it read them
-    qualities: list[Quality]
+    qualities: list[str]
+    is_called: Bools  # (samples,)
     warnings: list[str]
 
     def withheld(self, columns: Columns, call_all: bool) -> Columns:
         """With a failed sample's cells empty, unless `call_all`; and then each one's quality."""
-        is_called = [call_all or quality == "ok" for quality in self.qualities]
+        is_called = (self.is_called | call_all).tolist()
         kept = {
             name: [cell if called else None for cell, called in zip(cells, is_called)]
             for name, cells in columns.items()
@@ -45,20 +57,40 @@ class CohortCalls:
 
 
 def read_cohort(panel: Panel, table: Dataset, allow_absent: bool = False) -> CohortCalls:
+    table = with_absent_blocks(table, panel.inputs.needed)
     warnings = panel.warnings + check_cohort(panel.inputs.markers, table, allow_absent)
     if panel.inputs.preparation.rescales:
         refuse_small_cohorts(table)
         warnings.append(f"Each cohort is binned by its own quantiles, {ASSUMPTION}.")
     normalised = panel.inputs.preparation.within_samples(panel.inputs.with_covariates(table))
     matched = panel.inputs.matched(normalised)
-    warnings += matched.warnings
-    found = qualities(panel, table, normalised, matched.values)
-    for fault, message in _FAULTS.items():
-        if failed := [name for name, own in zip(table.samples.ids, found) if own == fault]:
-            warnings.append(message.replace("{}", some(failed), 1))
-    if "off_scale" not in found and _markers_are_shifted(panel, matched.values):
+    findings = examine(panel, table, normalised, matched.values)
+    warnings += matched.warnings + _warnings_of(findings, table.samples.ids)
+    if not findings.faults["off_scale"].any() and _markers_are_shifted(panel, matched.values):
         warnings.append(f"Many markers lie far from the training range. {_REMEDY}")
-    return CohortCalls(matched.values, found, warnings)
+    return CohortCalls(matched.values, findings.qualities, findings.is_called, warnings)
+
+
+def _warnings_of(findings: Findings, ids: Sequence[str]) -> list[str]:
+    warnings, qualities = [], np.array(findings.qualities)
+    for fault, message in _FAULTS.items():
+        if (failed := qualities == fault).any():
+            why = f": {_evidence(findings, failed)}. {_REMEDY}" if fault == "off_scale" else ""
+            warnings.append(message.format(some(compress(ids, failed))) + why)
+    for block, lacks in findings.lacks.items():
+        if (called := lacks & findings.is_called).any():
+            who = "every sample" if lacks.all() else some(compress(ids, called))
+            warnings.append(f"The block {block!r} is lacking in {who}, so only the rest are used.")
+    return warnings
+
+
+def _evidence(findings: Findings, failed: Bools) -> str:
+    """For each block the first, which is the most specific."""
+    reasons: dict[str, str] = {}
+    for (block, evidence), fails in findings.off_scale.items():
+        if (fails & failed).any():
+            reasons.setdefault(block, (f"in {block!r}, " if block else "") + _EVIDENCE[evidence])
+    return "; ".join(reasons.values())
 
 
 def _markers_are_shifted(panel: Panel, values: Floats) -> bool:

@@ -1,6 +1,6 @@
 """A fitted panel: its markers, their bins and its classifier; and how it was chosen."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -14,16 +14,11 @@ from bayestwostep.options.steps import SelectOptions
 from bayestwostep.panels.binning.bins import Bins
 from bayestwostep.panels.classifiers.interface import Classifier
 from bayestwostep.panels.fingerprints import Fingerprints
+from bayestwostep.panels.references import References
 from bayestwostep.panels.sizing.choice import Choice
 from bayestwostep.preparation.preparation import Inputs
 
 _BLOCK_POINTS = 1 << 22  # held at a time
-
-
-def finite_ranges(values: Floats) -> Floats:
-    """The least and greatest of each row, (rows, 2); NaN if it has no finite value."""
-    finite = np.where(np.isfinite(values), values, np.nan)
-    return np.stack([np.fmin.reduce(finite, axis=1), np.fmax.reduce(finite, axis=1)], axis=1)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -41,7 +36,9 @@ class Panel:
     classifier: Classifier
     calibration: Calibration
     beats_chance: bool | None = None  # in the inner folds, if they could tell
-    references: Mapping[str, Floats] = field(default_factory=dict)  # the ranges of other features
+    # Only a final model has these two, which `predict` judges a sample's quality by.
+    references: References = field(default_factory=References)
+    weights: Floats | None = None  # (features,) each marker's share of the spread of the points
     fingerprints: Sequence[Fingerprints] = ()
 
     def __len__(self) -> int:
@@ -74,7 +71,7 @@ class Panel:
             inputs=replace(self.inputs, preparation=preparation),
             bins=replace(self.bins, cuts=cuts),
             ranges=np.full(self.ranges.shape, np.nan),
-            references={},
+            references=References(witnesses=self.references.witnesses),
         )
 
     @property

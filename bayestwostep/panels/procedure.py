@@ -13,7 +13,8 @@ from bayestwostep.data.sampling import enough_of
 from bayestwostep.options.steps import AUTOMATIC, MOST_LEVELS, NO_COLUMN, Preset, SelectOptions
 from bayestwostep.panels.binning.bins import Binning
 from bayestwostep.panels.classifiers.published import PublishedLearner
-from bayestwostep.panels.panel import Panel, Selection, finite_ranges
+from bayestwostep.panels.panel import Panel, Selection
+from bayestwostep.panels.ranges import finite_ranges
 from bayestwostep.panels.ranking.ranker import DEFAULT_TOP, Ranker
 from bayestwostep.panels.sizing.choice import Choice, Selector
 from bayestwostep.panels.sizing.cross_validation import candidate_sizes, cross_validate

@@ -1,130 +1,164 @@
-"""Whether a new sample was measured at all, and on the scale that the panel was fitted to.
+"""Whether a new sample may be called: whether enough was measured, and in the model's units."""
 
-A few markers cannot tell an extreme patient from another scale. So a model also keeps the ranges of
-some reference features, which are consulted if a file happens to have them.
-"""
-
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
-from bayestwostep.arrays import Bools, Floats
+from bayestwostep.arrays import Bools, Floats, Ints
 from bayestwostep.data.dataset import Dataset
-from bayestwostep.panels.panel import Panel, finite_ranges
+from bayestwostep.data.matching import in_block, match_features
+from bayestwostep.panels import ranges
+from bayestwostep.panels.panel import Panel
+from bayestwostep.panels.profiles import FEWEST_REFERENCES, Summary
+from bayestwostep.panels.references import References, profiles_of, values_of, witnesses_of
 
-Quality = Literal["ok", "all_missing", "all_zero", "off_scale"]
+Fault = Literal["all_zero", "all_missing", "off_scale", "mostly_missing"]
+Evidence = Summary | Literal["range"]
 
-REFERENCES = 30  # whose median is steady
-_FEWEST_REFERENCES = 10
-# How far the median feature may lie outside its training range, in widths of that range.
-_REFERENCE_MARGIN, _MARKER_MARGIN, _LONE_MARKER_MARGIN = 1 / 3, 1, 3
-_FEW_MARKERS = 3
-_FLAT_SPREAD = 1 / 2  # of that between the references in training; a weak sample keeps all of it
-_ZERO_OFFSET = 1 / 100  # of the range: stands for zero on a logarithmic scale
-_FEWEST_FOR_A_COHORT = 8  # samples
-_SHIFTED_SHARE = 1 / 4  # of the features: one or two may be extreme in a sound cohort
-_COLLAPSED_SPREAD = 1 / 100  # of the training range, as when logarithms meet raw values
+_ENOUGH_SAMPLES = 5000  # give a standard deviation to 1%
+_MOST = 0.5 + 1e-4  # above a half by more than the rounding of saved weights
 
 
-def with_references(panel: Panel, data: Dataset) -> Panel:
-    """Numeric features beside the markers, taking first those that are most often measured."""
-    if panel.inputs.preparation.rescales:
-        return panel
-    features, markers = data.features, set(panel.inputs.names)
-    sketch = data.sketch()
-    is_free = [name not in markers for name in features.names_of(sketch)]
-    sketch = sketch[is_free & (features.level_counts[sketch] == 0)]
-    values = data.matrix.take(sketch)
-    ranges = finite_ranges(values)
-    measured = (np.isfinite(values) & (values != 0)).sum(axis=1) * (ranges[:, 0] < ranges[:, 1])
-    chosen = np.argsort(-measured, kind="stable")[: min(REFERENCES, np.count_nonzero(measured))]
-    if len(chosen) < _FEWEST_REFERENCES:
-        return panel
-    return replace(panel, references=dict(zip(features.names_of(sketch[chosen]), ranges[chosen])))
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """Each array is (samples,)."""
+
+    faults: Mapping[Fault, Bools]  # a sample is said to have the first that it has
+    lacks: Mapping[str, Bools]  # by block
+    off_scale: Mapping[tuple[str, Evidence], Bools]  # by block, and by what showed it
+
+    @property
+    def is_called(self) -> Bools:
+        return np.asarray(~np.logical_or.reduce(list(self.faults.values())))
+
+    @property
+    def qualities(self) -> list[str]:
+        def quality(sample: int) -> str:
+            faults = (fault for fault, has in self.faults.items() if has[sample])
+            lacked = ",".join(block for block, lacks in self.lacks.items() if lacks[sample])
+            return next(faults, f"lacks:{lacked}" if lacked else "ok")
+
+        return list(map(quality, range(len(self.is_called))))
 
 
-def qualities(panel: Panel, as_read: Dataset, samples: Dataset, markers: Floats) -> list[Quality]:
-    """`samples` are those read, once transformed; their markers' values are (markers, samples)."""
-    references, ranges = _references_in(panel, samples)
-    has_references = (~np.isnan(references)).sum(axis=0) >= _FEWEST_REFERENCES
-    varies = panel.ranges[:, 0] < panel.ranges[:, 1]
-    numeric, own_ranges = markers[varies], panel.ranges[varies]
+def with_references(panel: Panel, as_read: Dataset, prepared: Dataset) -> Panel:
+    """With what `examine` needs to know of the training samples. It is for a final model only."""
+    if len(as_read) > _ENOUGH_SAMPLES:
+        drawn = np.sort(np.random.RandomState(0).permutation(len(as_read))[:_ENOUGH_SAMPLES])
+        as_read, prepared = as_read.with_samples(drawn), prepared.with_samples(drawn)
+    markers, takes_any_units = panel.inputs.markers, panel.inputs.preparation.rescales
+    profiles = [] if takes_any_units else profiles_of(markers, as_read, prepared)
+    references = References(profiles, witnesses_of(markers, as_read))
+    return replace(panel, references=references, weights=_weights(panel, prepared))
 
-    present = (~np.isnan(numeric)).sum(axis=0)
-    margins = np.where(present < _FEW_MARKERS, _LONE_MARKER_MARGIN, _MARKER_MARGIN)
-    by_markers = _mostly(_excess(numeric, own_ranges) > margins, numeric)
-    by_references = _mostly(_excess(references, ranges) > _REFERENCE_MARGIN, references)
-    by_references |= _mostly(_excess(references, ranges) > 0, references) & _is_flat(
-        references, ranges
-    )
-    off_scale = np.where(has_references, by_references, by_markers)
-    if len(references) >= _FEWEST_REFERENCES and is_shifted(references[:, ~off_scale], ranges):
-        off_scale[:] = True
 
-    zero_is_new = _mostly(_excess(numeric, own_ranges) > 0, numeric)
-    has_zero, has_more = np.zeros((2, markers.shape[1]), bool)
-    for _, block in as_read.matrix.blocks():
-        has_zero |= (block == 0).any(axis=0)
-        has_more |= (np.abs(block) > 0).any(axis=0)
-    shows_enough = len(references) >= _FEWEST_REFERENCES or panel.inputs.preparation.changes_values
-    all_zero = has_zero & ~has_more & (zero_is_new | shows_enough)
+def _weights(panel: Panel, prepared: Dataset) -> Floats:
+    """Each marker's share of the standard deviations of the points: (features,)."""
+    points = panel.points(match_features(panel.inputs.features, prepared).values).astype(float)
+    if len(points) > 1:
+        points -= points.mean(axis=0)  # what all the classes gain decides nothing
+    spreads = np.sqrt(points.var(axis=2).mean(axis=0))
+    spreads[[feature.is_covariate for feature in panel.inputs.features]] = 0
+    return np.asarray(spreads / (spreads.sum() or 1))
+
+
+def examine(panel: Panel, as_read: Dataset, normalised: Dataset, values: Floats) -> Findings:
+    """`values` are those of the panel's features, (features, samples)."""
+    is_missing = np.isnan(values)
+    all_zero = np.zeros(len(as_read), bool)
+    is_expected = np.zeros(values.shape, bool)  # a marker of a block that the sample has
+    lacks: dict[str, Bools] = {}
+    off_scale: dict[tuple[str, Evidence], Bools] = {}
+    for block, rows in _markers_by_block(panel).items():
+        is_zero = _is_all_zero(panel, block, rows, as_read, values)
+        all_zero |= is_zero
+        is_expected[rows] = True
+        if block:
+            lacks[block] = ~_has_a_value(block, normalised)
+            is_expected[rows] &= ~lacks[block]
+        found = _off_scale(panel, block, rows, as_read, normalised, values)
+        off_scale |= {(block, evidence): fails for evidence, fails in found.items()}
+
     is_marker = [not feature.is_covariate for feature in panel.inputs.features]
-    all_missing = np.isnan(markers[is_marker] if any(is_marker) else markers).all(axis=0)
-    faults = [all_zero, all_missing, off_scale]
-    found: list[Quality] = np.select(
-        faults, ["all_zero", "all_missing", "off_scale"], "ok"
-    ).tolist()
+    # Models before version 3 have no weights, and call what they did.
+    weights = np.zeros(len(values)) if panel.weights is None else panel.weights
+    faults: dict[Fault, Bools] = {
+        "all_zero": all_zero,
+        "all_missing": np.all(is_missing[is_marker] if any(is_marker) else is_missing, axis=0),
+        "off_scale": np.logical_or.reduce([np.zeros_like(all_zero), *off_scale.values()]),
+        "mostly_missing": weights @ (is_expected & is_missing) > _MOST * (weights @ is_expected),
+    }
+    return Findings(faults, lacks, off_scale)
+
+
+def _markers_by_block(panel: Panel) -> dict[str, Ints]:
+    blocks = [None if own.is_covariate else own.block for own in panel.inputs.features]
+    return {
+        block: np.flatnonzero([own == block for own in blocks])
+        for block in sorted({marker.block for marker in panel.inputs.markers})
+    }
+
+
+def _off_scale(
+    panel: Panel, block: str, rows: Ints, as_read: Dataset, normalised: Dataset, values: Floats
+) -> dict[Evidence, Bools]:
+    """By the block's references; or in a sample that has too few of them, by its markers."""
+    found: dict[Evidence, Bools] = {}
+    is_judged, are_far = np.zeros((2, len(as_read)), bool)
+    for profile in panel.references.profiles:
+        if profile.block == block:
+            names = profile.names
+            verdicts = profile.judge(values_of(names, as_read), values_of(names, normalised))
+            is_judged |= verdicts.is_judged
+            found |= {own: fails | found.get(own, False) for own, fails in verdicts.failed.items()}
+    if panel.references.ranges:
+        is_judged, are_far = _by_version_2_references(panel.references.ranges, normalised)
+    are_far = np.where(is_judged, are_far, ranges.markers_are_far(*_varying(panel, rows, values)))
+    return found | {"range": are_far}
+
+
+def _by_version_2_references(known: Mapping[str, Floats], samples: Dataset) -> tuple[Bools, Bools]:
+    """Whether each sample has enough of them, and whether it is off scale."""
+    names = [name for name in known if name in samples.features.positions]
+    values, ends = values_of(names, samples), np.array([known[n] for n in names]).reshape(-1, 2)
+    is_judged = (~np.isnan(values)).sum(axis=0) >= FEWEST_REFERENCES
+    are_far = is_judged & ranges.version_2_references_are_far(values, ends)
+    if len(names) >= FEWEST_REFERENCES and ranges.is_shifted(values[:, ~are_far], ends):
+        is_judged[:] = are_far[:] = True
+    return is_judged, are_far
+
+
+def _varying(panel: Panel, rows: Ints, values: Floats) -> tuple[Floats, Floats]:
+    """The values and training ranges of those of these markers that have a range."""
+    rows = rows[panel.ranges[rows, 0] < panel.ranges[rows, 1]]
+    return values[rows], panel.ranges[rows]
+
+
+def _is_all_zero(panel: Panel, block: str, rows: Ints, as_read: Dataset, values: Floats) -> Bools:
+    """A few markers that were often zero in training may all be zero in a sound sample."""
+    members = _members(block, as_read)
+    has_zero, has_more = np.zeros((2, len(as_read)), bool)
+    for _, cells in as_read.matrix.subset(members).blocks():
+        has_zero |= (cells == 0).any(axis=0)
+        has_more |= (np.abs(cells) > 0).any(axis=0)
+    names = set(as_read.features.names_of(members))
+    profiled = (name for profile in panel.references.profiles for name in profile.names)
+    references = names.intersection([*profiled, *panel.references.ranges])
+    preparation = panel.inputs.preparation
+    is_normalised = preparation.rescales or not names.isdisjoint(preparation.needed)
+    shows_enough = len(references) >= FEWEST_REFERENCES or is_normalised
+    zero_is_new = ranges.are_outside(*_varying(panel, rows, values))
+    return np.asarray(has_zero & ~has_more & (zero_is_new | shows_enough))
+
+
+def _has_a_value(block: str, samples: Dataset) -> Bools:
+    found = np.zeros(len(samples), bool)
+    for _, cells in samples.matrix.subset(_members(block, samples)).blocks():
+        found |= ~np.isnan(cells).all(axis=0)
     return found
 
 
-def is_shifted(values: Floats, ranges: Floats) -> bool:
-    """Whether, in many features, a cohort lies mostly outside the range or hardly varies."""
-    if values.shape[1] < _FEWEST_FOR_A_COHORT or not len(values):
-        return False
-    outside = _mostly((_excess(values, ranges) > 0).T, values.T)
-    spreads = np.diff(finite_ranges(values))[:, 0]
-    collapsed = (spreads > 0) & (spreads < _COLLAPSED_SPREAD * np.diff(ranges)[:, 0])
-    return bool((outside | collapsed).mean() >= _SHIFTED_SHARE)
-
-
-def _references_in(panel: Panel, samples: Dataset) -> tuple[Floats, Floats]:
-    """The values and training ranges of the references that the samples have as numbers."""
-    features = samples.features
-    positions = {name: features.positions.get(name) for name in panel.references}
-    found = {
-        name: at for name, at in positions.items() if at is not None and at not in features.levels
-    }
-    ranges = np.array([panel.references[name] for name in found]).reshape(-1, 2)
-    return samples.matrix.take(np.array(list(found.values()), int)), ranges
-
-
-def _is_flat(references: Floats, ranges: Floats) -> Bools:
-    """Whether amounts of unlike sizes are nearly equal in a sample, as their logarithms are."""
-    are_amounts = ranges[:, 0] > 0
-    if are_amounts.sum() < _FEWEST_REFERENCES:
-        return np.zeros(references.shape[1], bool)
-    spreads = np.ma.log(references[are_amounts]).std(axis=0).filled(np.inf)
-    return np.asarray(spreads < _FLAT_SPREAD * np.log(ranges[are_amounts]).mean(axis=1).std())
-
-
-def _mostly(holds: Bools, values: Floats) -> Bools:
-    """Whether it holds in most of each column's values that are present."""
-    return np.asarray(holds.sum(axis=0) > (~np.isnan(values)).sum(axis=0) / 2)
-
-
-def _excess(values: Floats, ranges: Floats) -> Floats:
-    """How far each value lies outside its feature's range, in widths of that range.
-
-    Amounts have a long upper tail and no room below, so for them a logarithmic scale is also
-    tried: it is the more lenient above the range, and the stricter below.
-    """
-    low, high = ranges[:, :1], ranges[:, 1:]
-    above, below = (values - high) / (high - low), (low - values) / (high - low)
-    offsets = np.where(low > 0, 0, _ZERO_OFFSET * high)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        logs, log_low, log_high = (np.log(part + offsets) for part in (values, low, high))
-        above = np.fmin(above, (logs - log_high) / (log_high - log_low))
-        below = np.fmax(below, (log_low - logs) / (log_high - log_low))
-    excess: Floats = np.fmax(above, below)
-    return excess
+def _members(block: str, samples: Dataset) -> Ints:
+    return np.flatnonzero([in_block(name, block) for name in samples.features.names])

@@ -102,7 +102,7 @@ class Study:
         """The panel of all the samples."""
         procedure = self.procedure
         selection = procedure.select(procedure.learnt_from(self.prepared), self.preparation, runner)
-        return replace(selection, panel=with_references(selection.panel, self.prepared))
+        return replace(selection, panel=with_references(selection.panel, self.data, self.prepared))
 
     def refuse_unmet_cutoff(self, order: Ints) -> None:
         selector = self.procedure.selector

@@ -28,7 +28,7 @@ def predict_with_panel(
     table = _read(panel, given, use)
     calls = read_cohort(panel, table, allow_absent)
     show_reading(frontend, table)
-    if "ok" not in calls.qualities and not use.call_all:
+    if not calls.is_called.any() and not use.call_all:
         raise DataError(
             f"no sample of {table.name} can be called. {' '.join(calls.warnings)} "
             f"{option('call_all', True)} calls them anyway."

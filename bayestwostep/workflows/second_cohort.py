@@ -6,6 +6,7 @@ from typing import Any
 
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.features import Feature
+from bayestwostep.data.matching import with_absent_blocks
 from bayestwostep.data.spelling import find
 from bayestwostep.errors import DataError, UsageError, UserError, option
 from bayestwostep.evaluation.confounders import with_confounders
@@ -37,7 +38,7 @@ def evaluate_on_cohort(
     study, locked = job.study, lock_models(comparison, job.runner)
     own = locked[OWN_METHOD]
     assert isinstance(own.model, Panel)
-    panel = with_references(own.model, study.prepared)
+    panel = with_references(own.model, study.data, study.prepared)
     locked[OWN_METHOD] = replace(own, model=panel)
     models = [model for fitted in locked.values() for model in fitted.models]
     needed = [
@@ -98,9 +99,10 @@ def _scored(
     seed: int,
 ) -> AnyEvaluation:
     group, batch = design.group, design.batch
-    models = (model for fitted in locked.values() for model in fitted.models)
+    models = [model for fitted in locked.values() for model in fitted.models]
     kept = {feature.name for model in models for feature in model.inputs.needed}
     table = designed(table, group=group, batch=batch, kept=kept)
+    table = with_absent_blocks(table, [own for model in models for own in model.inputs.needed])
     calls = read_cohort(panel, table.in_file_order())
     result = score_cohort(panel, locked, table, plan, seed)
     result = with_confounders(result, table, (), panel.inputs.preparation.is_downsampled)

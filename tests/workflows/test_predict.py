@@ -88,7 +88,7 @@ def test_damaged_models(sh, data):
     sh("b2s hnb-select d.tsv --size 3 --model m.json")
     sh.fails("head -c 300 m.json > x.json; b2s predict d.tsv --model x.json", "x.json", "damaged")
     sh.fails(
-        'sed \'s/"version": 2/"version": 9/\' m.json > x.json; b2s predict d.tsv --model x.json',
+        'sed \'s/"version": 3/"version": 9/\' m.json > x.json; b2s predict d.tsv --model x.json',
         "newer",
     )
     model = json.loads((sh.folder / "m.json").read_text())

@@ -17,6 +17,7 @@ from bayestwostep.io.stored.classifiers import (
 from bayestwostep.io.stored.documents import checked_array, expect
 from bayestwostep.io.stored.preparations import preparation_from_json, preparation_to_json
 from bayestwostep.io.stored.recipes import options_to_json
+from bayestwostep.io.stored.references import references_from_json, references_to_json
 from bayestwostep.options.steps import MOST_LEVELS, SelectOptions
 from bayestwostep.panels.binning.bins import Bins
 from bayestwostep.panels.fingerprints import Fingerprints
@@ -43,7 +44,7 @@ def panel_document(panel: Panel) -> dict[str, Any]:
         "beats_chance": panel.beats_chance,
         "classifier": classifier_to_json(panel.classifier, panel.bins),
         **preparation_to_json(panel.inputs.preparation, {*panel.inputs.names, *panel.references}),
-        "references": {name: _ends(ends, panel) for name, ends in panel.references.items()},
+        "references": references_to_json(panel.references),
         "fingerprints": [
             {
                 "features": list(map(_feature_to_json, own.features)),
@@ -75,6 +76,8 @@ def _feature_to_json(feature: Feature) -> dict[str, Any]:
 def _marker_to_json(panel: Panel, row: int) -> dict[str, Any]:
     feature = panel.inputs.features[row]
     saved = _feature_to_json(feature)
+    if panel.weights is not None:
+        saved["weight"] = round(float(panel.weights[row]), 6)
     if feature.kind == "numeric":
         saved["cuts"] = panel.bins.listed_cuts(row)
         if panel.shares is not None:
@@ -127,15 +130,19 @@ def _panel(document: Mapping[str, Any]) -> Panel:
         shares=_shares(markers, bins),
         calibration=calibration,
         beats_chance=document["beats_chance"],
-        references={
-            name: checked_array(ends, (2,), "references")
-            for name, ends in document["references"].items()
-        },
+        references=references_from_json(document["references"], document["version"]),
+        weights=_weights(markers),
         fingerprints=[
             Fingerprints(tuple(map(_feature, own["features"])), frozenset(own["hashes"].split()))
             for own in document["fingerprints"]
         ],
     )
+
+
+def _weights(markers: list[Any]) -> Floats | None:
+    if not any("weight" in marker for marker in markers):
+        return None
+    return checked_array([own["weight"] for own in markers], (len(markers),), "weight", least=0)
 
 
 def _shares(markers: list[Any], bins: Bins) -> Floats | None:

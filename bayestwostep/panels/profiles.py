@@ -1,0 +1,161 @@
+"""Whether a sample is in the units of training: a control chart on its reference features.
+
+A few markers cannot tell an extreme patient from other units, but a hundred other features can.
+Each sample's references are reduced to a few summaries, and a sample is out of control if one of
+them lies far from what the training samples showed. Every summary is a logarithm, so that a
+difference is a factor.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from bayestwostep.arrays import Bools, Floats
+
+Summary = Literal["whole", "negative", "contrast", "level", "distance"]
+
+FEWEST_REFERENCES = 10  # values; a summary of fewer is too noisy to judge by
+FEWEST_FOR_A_COHORT = 8  # samples; the median of fewer may be that of a few odd ones
+# In standard deviations. Three is a control chart's usual limit, and serves for a cohort's median.
+# Real samples have heavy tails: 1 in 120 passes three, and under 1 in 1,000 passes four and a half.
+_SAMPLE_LIMIT, _COHORT_LIMIT = 4.5, 3
+# However alike the training samples were, a change by less than this factor is put down to the
+# batch. Other units change a summary by more.
+_TOLERATED: dict[Summary, float] = {
+    "whole": 20,  # in odds: from all of the values to five in six
+    "negative": 20,  # in odds: from half of the values to one in twenty
+    "contrast": 2,  # a logarithm divides it by the typical log value, which is 3 or more
+    "level": 2,  # as between two runs of one assay
+    "distance": 1.5,  # a batch effect as large as the spread between people gives √2
+}
+_RAREST_SHARE = 0.01  # one reference in a hundred; it keeps the odds finite
+_KNEE = 0.1  # of a feature's mean; values below it differ by noise, which a logarithm would inflate
+
+
+class Usual(NamedTuple):
+    """Of a summary, over the training samples."""
+
+    mean: float
+    deviation: float
+
+
+@dataclass(frozen=True, eq=False)
+class Verdicts:
+    is_judged: Bools  # (samples,) whether it had enough references
+    failed: Mapping[Summary, Bools]  # (samples,) each
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Profile:
+    """The references of one block's counts, or of its amounts. Arrays are (references,).
+
+    It holds only means and deviations, so it shows no training sample's values.
+    """
+
+    block: str
+    are_counts: bool
+    names: Sequence[str]
+    knees: Floats  # see `_stabilised`
+    centres: Floats
+    deviations: Floats
+    usual: Mapping[Summary, Usual]
+
+    @staticmethod
+    def fit(
+        block: str, are_counts: bool, names: Sequence[str], as_read: Floats, normalised: Floats
+    ) -> "Profile":
+        """From (references, samples). Every reference must vary."""
+        values = np.ma.masked_invalid(normalised.astype(float))
+        knees = np.where(values.min(axis=1) < 0, 0, _KNEE * values.mean(axis=1))
+        stabilised = _stabilised(values, knees)
+        profile = Profile(
+            block=block,
+            are_counts=are_counts,
+            names=names,
+            knees=knees,
+            centres=np.asarray(stabilised.mean(axis=1)),
+            deviations=np.asarray(stabilised.std(axis=1)),
+            usual={},
+        )
+        usual = {
+            summary: Usual(float(np.nanmean(found)), float(np.nanstd(found)))
+            for summary, found in profile.summaries(as_read, normalised).items()
+            if np.isfinite(found).any()
+        }
+        return replace(profile, usual=usual)
+
+    def summaries(self, as_read: Floats, normalised: Floats) -> dict[Summary, Floats]:
+        """Each is (samples,), and NaN where too few values give it. Infinite values give none."""
+        read, values = (np.ma.masked_invalid(part.astype(float)) for part in (as_read, normalised))
+        variances = self.deviations[:, None] ** 2
+        found: dict[Summary, Floats] = {}
+        if self.are_counts:
+            # Normalising fixes their level, and their contrast changes with depth.
+            detected = np.ma.masked_equal(read, 0)
+            found["whole"] = _log_odds(detected == detected.round())
+            variances = variances + self._sampling_variances(read, values)
+        else:
+            found["negative"] = _log_odds(values < 0)
+            magnitudes = np.ma.log(abs(values))
+            found["contrast"] = _logged(magnitudes.std(axis=0), magnitudes)
+            found["level"] = _logged(np.ma.exp(magnitudes.mean(axis=0)), magnitudes)
+        scores = abs(_stabilised(values, self.knees) - self.centres[:, None]) / variances**0.5
+        medians = np.ma.median(scores, axis=0)  # type: ignore[no-untyped-call]
+        found["distance"] = _logged(medians, scores)
+        return found
+
+    def _sampling_variances(self, counts: np.ma.MaskedArray, values: np.ma.MaskedArray) -> Floats:
+        """The logarithm of a Poisson count has a variance of about 1 / its expected value."""
+        reads_per_unit = counts.sum(axis=0) / values.sum(axis=0)
+        expected = reads_per_unit * (self.knees * np.sinh(self.centres))[:, None]
+        return np.asarray((1 / expected).filled(np.inf))
+
+    def judge(self, as_read: Floats, normalised: Floats) -> Verdicts:
+        """From (references, samples), with NaN for the references that a file lacks."""
+        present = np.isfinite(normalised).sum(axis=0)
+        # A summary of fewer references is noisier.
+        widening = np.sqrt(len(self.names) / np.maximum(present, 1))
+        summaries, failed = self.summaries(as_read, normalised), {}
+        for summary, usual in self.usual.items():
+            changes, deviations = summaries[summary] - usual.mean, usual.deviation * widening
+            fails = _is_beyond(summary, changes, _SAMPLE_LIMIT * deviations)
+            # A change that is too small to see in one sample shows when most of a cohort share it.
+            # Those that passed are a cohort of their own, if there are enough: a file may be mixed.
+            cohort = ~np.isnan(changes)
+            if (cohort & ~fails).sum() >= FEWEST_FOR_A_COHORT:
+                cohort &= ~fails
+            leaning = _is_beyond(summary, changes, _COHORT_LIMIT * deviations)[cohort]
+            if len(leaning) >= FEWEST_FOR_A_COHORT and leaning.mean() > 1 / 2:
+                fails |= present > 0
+            failed[summary] = fails
+        return Verdicts(present >= FEWEST_REFERENCES, failed)
+
+
+def summaries_for(are_counts: bool) -> tuple[Summary, ...]:
+    """Those that `Profile.summaries` gives, with the most specific first."""
+    return ("whole", "distance") if are_counts else ("negative", "contrast", "level", "distance")
+
+
+def _is_beyond(summary: Summary, changes: Floats, limits: Floats) -> Bools:
+    # To be closer than usual to the centre is no fault, and nor is having more whole numbers.
+    sizes = {"distance": changes, "whole": -changes}.get(summary, np.abs(changes))
+    return np.asarray(sizes > np.maximum(limits, np.log(_TOLERATED[summary])))
+
+
+def _stabilised(values: np.ma.MaskedArray, knees: Floats) -> np.ma.MaskedArray:
+    """asinh(value / knee), a logarithm that takes zeros; or with no knee, the value itself."""
+    has_knee = knees[:, None] > 0
+    logs = np.ma.arcsinh(values / np.where(has_knee, knees[:, None], 1))
+    return np.ma.masked_array(np.where(has_knee, logs, values), np.ma.getmaskarray(values))
+
+
+def _log_odds(holds: np.ma.MaskedArray) -> Floats:
+    shares = holds.mean(axis=0).clip(_RAREST_SHARE, 1 - _RAREST_SHARE)
+    return _logged(shares / (1 - shares), holds)
+
+
+def _logged(summary: np.ma.MaskedArray, source: np.ma.MaskedArray) -> Floats:
+    is_enough = source.count(axis=0) >= FEWEST_REFERENCES
+    return np.where(is_enough, np.ma.log(summary).filled(np.nan), np.nan)
