@@ -152,7 +152,8 @@ def test_columns_of_every_type():
     cut.loc[cut.index[0], "g0"] = cut.loc[cut.index[1], "g1"] = np.nan
     model = api.select_panel(cut, features=["g0", "g1"])
     assert [len(marker["levels"]) for marker in model["features"]] == [2, 2]
-    assert (api.predict(cut, model)["predicted"] == cut["class"]).mean() > 0.85
+    with pytest.warns(BayesTwoStepWarning, match="most of the panel's weight"):
+        assert (api.predict(cut, model)["predicted"] == cut["class"]).mean() > 0.85
     with pytest.raises(DataError, match="lists"):
         api.select_panel(frame.assign(g0=[[1]] * 60))
 

@@ -19,7 +19,7 @@ Summary = Literal["whole", "negative", "contrast", "level", "distance"]
 FEWEST_REFERENCES = 10  # values; a summary of fewer is too noisy to judge by
 FEWEST_FOR_A_COHORT = 8  # samples; the median of fewer may be that of a few odd ones
 # In standard deviations. Three is a control chart's usual limit, and serves for a cohort's median.
-# Real samples have heavy tails: 1 in 120 passes three, and under 1 in 1,000 passes four and a half.
+# Single real samples have heavy tails: under 1 in 1,000 passes 4.5 (benchmarks/no_calls.py).
 _SAMPLE_LIMIT, _COHORT_LIMIT = 4.5, 3
 # However alike the training samples were, a change by less than this factor is put down to the
 # batch. Other units change a summary by more.
@@ -27,7 +27,7 @@ _TOLERATED: dict[Summary, float] = {
     "whole": 20,  # in odds: from all of the values to five in six
     "negative": 20,  # in odds: from half of the values to one in twenty
     "contrast": 2,  # a logarithm divides it by the typical log value, which is 3 or more
-    "level": 2,  # as between two runs of one assay
+    "level": 3,  # loading alone can double it, and values near zero can halve it by chance
     "distance": 1.5,  # a batch effect as large as the spread between people gives √2
 }
 _RAREST_SHARE = 0.01  # one reference in a hundred; it keeps the odds finite
