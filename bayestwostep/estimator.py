@@ -140,7 +140,7 @@ class TwoStepClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
             options = replace(options, group=_GROUPS)
         study = Study.of(table, read, options)
         selection = study.select(Runner(thread_count(running.threads)))
-        study.refuse_unmet_cutoff(selection.markers)
+        study.refuse_unmet_cutoff(selection.choice.candidates.order)
         for message in (*study.data.notes, *study.data.warnings, *study.notes, *selection.warnings):
             warnings.warn(spelt_out(message), BayesTwoStepWarning, stacklevel=3)
         self._panel = selection.panel

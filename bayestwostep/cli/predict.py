@@ -9,7 +9,9 @@ from bayestwostep.cli.invoking import parsed
 @shared.file("--model", required=True, help="From hnb-select or learn-structure.")
 @click.option("--target", metavar="NODE", help="The node to predict, with a network.")
 @click.option("--allow-absent", is_flag=True, help="Count features that INPUT lacks as missing.")
-@click.option("--call-all", is_flag=True, help="Call even the samples whose quality is not ok.")
+@click.option(
+    "--call-all", is_flag=True, help="Call even the samples that fail a check of quality."
+)
 @shared.file("--explain", help="Write each marker's points for each sample.")
 @shared.rescale
 @click.option("--batch", metavar="COLUMN", help="The cohorts of --rescale, or none.")

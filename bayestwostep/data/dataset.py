@@ -121,7 +121,7 @@ class Dataset:
     def has_block(self, name: str) -> Bools:
         """Whether each sample has any value of it: (samples,)."""
         found = np.zeros(len(self), bool)
-        for _, values in self.matrix.subset(self.features.blocks[name]).blocks():
+        for _, values in self.matrix.subset(self.features.members_of(name)).blocks():
             found |= ~np.isnan(values).all(axis=0)
             if found.all():
                 break

@@ -115,6 +115,19 @@ class Features:
         members = (np.flatnonzero(numbers == number) for number in range(len(self.block_names)))
         return {name: own for name, own in zip(self.block_names, members) if len(own)}
 
+    def members_of(self, block: str) -> Ints:
+        """A model's unnamed block stands for the whole of any table."""
+        return self.blocks.get(block, np.arange(0 if block else self.measured_count))
+
+    def bare_names(self, chosen: Ints) -> list[str]:
+        """Without their block's name, as they were in their own file."""
+        if not any(self.block_names):
+            return self.names_of(chosen)
+        prefixes = [
+            f"{self.block_names[number]}:" for number in self.block_numbers[chosen].tolist()
+        ]
+        return list(map(str.removeprefix, self.names_of(chosen), prefixes))
+
     @cached_property
     def covariates(self) -> Ints:
         return self.of_kind(Kind.COVARIATES)

@@ -9,6 +9,7 @@ from bayestwostep.arrays import Floats
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.features import Alleles, Feature, Features
 from bayestwostep.data.matrix import Matrix
+from bayestwostep.data.samples import numbered
 from bayestwostep.data.spelling import find_level, is_number, spelt
 from bayestwostep.errors import DataError, option, some
 
@@ -56,32 +57,25 @@ def match_features(wanted: Sequence[Feature], table: Dataset) -> Matched:
     return Matched(values, warnings)
 
 
-def in_block(name: str, block: str) -> bool:
-    """By the name, as a new table may hold several blocks in one file and not know of them."""
-    return not block or name.startswith(f"{block}:")
-
-
 def with_absent_blocks(table: Dataset, needed: Sequence[Feature]) -> Dataset:
     """With each block that the table has nothing of, as features that are missing throughout.
 
     A cohort that lacks a block is then one in which every sample does.
     """
-    if not any(feature.block for feature in needed):
-        return table
-    # Features that are only normalised over come with no block, and theirs may have no marker.
-    blocks = {feature.block or feature.name.partition(":")[0] for feature in needed}
-    names = table.features.names
-    absent = [block for block in blocks if not any(in_block(name, block) for name in names)]
+    present = {"", *table.features.blocks}
     # Backwards, so that a marker's description wins over a bare mention of it for normalising.
     added = {
-        feature.name: feature
-        for feature in reversed(needed)
-        if any(in_block(feature.name, block) for block in absent)
+        own.name: own
+        for own in reversed(needed)
+        if own.block not in present and own.name not in table.features.positions
     }
     if not added or all(feature.name not in table.features.positions for feature in needed):
         return table  # one that has nothing of the model's is simply the wrong table
+    blocks, numbers = numbered([feature.block for feature in added.values()])
     features = replace(
         Features.of(added),
+        block_names=tuple(blocks),
+        block_numbers=numbers.astype(np.uint8),
         alleles={name: feature.alleles for name, feature in added.items() if feature.alleles},
         copies={name: feature.copies for name, feature in added.items()},
     )

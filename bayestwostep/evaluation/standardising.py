@@ -6,7 +6,7 @@ import numpy as np
 
 from bayestwostep.arrays import Floats, Ints
 from bayestwostep.data.dataset import Dataset
-from bayestwostep.panels.panel import finite_ranges
+from bayestwostep.panels.ranges import finite_ranges
 
 _NUMERIC = -1  # in place of a level
 _SKEWED = 0.5  # the median feature's skewness: logarithms are near 0, and amounts above 1

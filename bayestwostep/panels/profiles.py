@@ -30,6 +30,7 @@ _TOLERATED: dict[Summary, float] = {
     "level": 3,  # loading alone can double it, and values near zero can halve it by chance
     "distance": 1.5,  # a batch effect as large as the spread between people gives √2
 }
+_MEDIAN_ERROR = 1.17  # over √n, the standard error of the log median of n normal distances
 _RAREST_SHARE = 0.01  # one reference in a hundred; it keeps the odds finite
 _KNEE = 0.1  # of a feature's mean; values below it differ by noise, which a logarithm would inflate
 
@@ -84,6 +85,9 @@ class Profile:
             for summary, found in profile.summaries(as_read, normalised).items()
             if np.isfinite(found).any()
         }
+        if distance := usual.get("distance"):  # a few dozen samples may be more alike by chance
+            least = _MEDIAN_ERROR / len(names) ** 0.5
+            usual["distance"] = Usual(distance.mean, max(distance.deviation, least))
         return replace(profile, usual=usual)
 
     def summaries(self, as_read: Floats, normalised: Floats) -> dict[Summary, Floats]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from bayestwostep.arrays import Bools, Floats, Ints
 from bayestwostep.data.dataset import Dataset
-from bayestwostep.data.matching import in_block, match_features
+from bayestwostep.data.matching import match_features
 from bayestwostep.panels import ranges
 from bayestwostep.panels.panel import Panel
 from bayestwostep.panels.profiles import FEWEST_REFERENCES, Summary
@@ -76,7 +76,7 @@ def examine(panel: Panel, as_read: Dataset, normalised: Dataset, values: Floats)
         all_zero |= is_zero
         is_expected[rows] = True
         if block:
-            lacks[block] = ~_has_a_value(block, normalised)
+            lacks[block] = ~normalised.has_block(block)
             is_expected[rows] &= ~lacks[block]
         found = _off_scale(panel, block, rows, as_read, normalised, values)
         off_scale |= {(block, evidence): fails for evidence, fails in found.items()}
@@ -138,7 +138,7 @@ def _varying(panel: Panel, rows: Ints, values: Floats) -> tuple[Floats, Floats]:
 
 def _is_all_zero(panel: Panel, block: str, rows: Ints, as_read: Dataset, values: Floats) -> Bools:
     """A few markers that were often zero in training may all be zero in a sound sample."""
-    members = _members(block, as_read)
+    members = as_read.features.members_of(block)
     has_zero, has_more = np.zeros((2, len(as_read)), bool)
     for _, cells in as_read.matrix.subset(members).blocks():
         has_zero |= (cells == 0).any(axis=0)
@@ -151,14 +151,3 @@ def _is_all_zero(panel: Panel, block: str, rows: Ints, as_read: Dataset, values:
     shows_enough = len(references) >= FEWEST_REFERENCES or is_normalised
     zero_is_new = ranges.are_outside(*_varying(panel, rows, values))
     return np.asarray(has_zero & ~has_more & (zero_is_new | shows_enough))
-
-
-def _has_a_value(block: str, samples: Dataset) -> Bools:
-    found = np.zeros(len(samples), bool)
-    for _, cells in samples.matrix.subset(_members(block, samples)).blocks():
-        found |= ~np.isnan(cells).all(axis=0)
-    return found
-
-
-def _members(block: str, samples: Dataset) -> Ints:
-    return np.flatnonzero([in_block(name, block) for name in samples.features.names])

@@ -35,7 +35,7 @@ def profiles_of(markers: Sequence[Feature], as_read: Dataset, prepared: Dataset)
     is_marker = _is_marker(markers, as_read)
     for block, members in sorted(features.blocks.items()):
         for kind in (Kind.COUNTS, Kind.AMOUNTS):
-            alike = members[features.kinds[members] == kind]
+            alike = members[prepared.features.kinds[members] == kind]
             if not is_marker[alike].any():
                 continue
             names = _most_measured(as_read, alike[~is_marker[alike]])
@@ -79,10 +79,9 @@ def _most_measured(data: Dataset, among: Ints) -> list[str]:
     if not len(among):
         return []
     features = data.features
-    count = min(max(SKETCH_CELLS // len(data), REFERENCES), SKETCH_FEATURES, len(among))
-    hashes = features.names.hashes
-    drawn = among[hashes[among] <= np.partition(hashes[among], count - 1)[count - 1]]
-    drawn = features.sorted_by_name(drawn)
+    drawn = features.drawn_by_name(
+        among, min(max(SKETCH_CELLS // len(data), REFERENCES), SKETCH_FEATURES)
+    )
     values = data.matrix.take(drawn)
     measured = (np.isfinite(values) & (values != 0)).sum(axis=1)
-    return features.names_of(drawn[np.lexsort((hashes[drawn], -measured))])
+    return features.names_of(drawn[np.argsort(-measured, kind="stable")])

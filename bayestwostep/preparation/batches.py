@@ -36,9 +36,10 @@ def named_like_batches(data: Dataset, kept: Collection[str] = ()) -> dict[str, l
         for name in data.samples.column_names
         if vocabulary.names_batches(name) and name not in data.outcome.columns
     }
-    for feature in whole_numbered(data, kept).tolist():
-        if vocabulary.names_batches(name := data.features.names[feature]):
-            columns[name] = data.spelt_out(feature)
+    coded = whole_numbered(data, kept)
+    for feature, name in zip(coded.tolist(), data.features.bare_names(coded)):
+        if vocabulary.names_batches(name):
+            columns[data.features.names[feature]] = data.spelt_out(feature)
     return {
         name: cells
         for name, cells in columns.items()

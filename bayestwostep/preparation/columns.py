@@ -31,11 +31,11 @@ def whole_numbered(table: Dataset, kept: Collection[str] = ()) -> Ints:
 
     Those in `kept` were called features by the user.
     """
-    if table.features.has(Kind.GENOTYPES):
-        return np.empty(0, int)
-    first = table.matrix.subset(samples=slice(_SCREENED_SAMPLES))
+    if not len(rows := np.flatnonzero(table.features.kinds != Kind.GENOTYPES)):
+        return rows
+    first = table.matrix.subset(rows, slice(_SCREENED_SAMPLES))
     has_fraction = [(np.floor(block) < block).any(axis=1) for _, block in first.blocks()]
-    whole = np.flatnonzero(~np.concatenate(has_fraction))
+    whole = rows[~np.concatenate(has_fraction)]
     if not kept:
         return whole
     return whole[[name not in kept for name in table.features.names_of(whole)]]
@@ -67,16 +67,20 @@ def without_giveaways(table: Dataset, kept: Collection[str] = ()) -> Dataset:
     ]
     if len(counters) > len(features) / 2:  # then the table is ranks
         counters = []
-    everywhere = range(len(features))
-    searched = {*whole.tolist(), *everywhere[:_ENDS_SEARCHED], *everywhere[-_ENDS_SEARCHED:]}
+    ends = (
+        end
+        for own in features.blocks.values()
+        for end in (own[:_ENDS_SEARCHED], own[-_ENDS_SEARCHED:])
+    )
+    searched = np.unique(np.concatenate([whole, *ends]))
     is_event = table.event is not None or vocabulary.names_event(table.label, set(table.labels))
-    times = sorted(
+    times = [
         feature
-        for feature in searched
-        if vocabulary.names_follow_up(features.names[feature], is_event)
+        for feature, name in zip(searched.tolist(), features.bare_names(searched))
+        if vocabulary.names_follow_up(name, is_event)
         and features.names[feature] not in kept
         and not features.nominal[feature]
-    )
+    ]
     if not 0 < len({*counters, *times}) < len(features):
         return table
     reasons = {"only numbers the samples": counters, "is the time of follow-up": times}
@@ -127,7 +131,7 @@ def without_label_copies(table: Dataset, kept: Collection[str] = ()) -> Dataset:
 
 def _is_measured(table: Dataset) -> bool:
     features = table.features
-    return not features.has(Kind.GENOTYPES) and len(features.levels) < len(features) / 2
+    return len(features.of_kind(Kind.AMOUNTS)) > len(features.levels)
 
 
 def _without(table: Dataset, copies: list[int], kept: Collection[str]) -> Dataset:

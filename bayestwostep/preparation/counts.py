@@ -54,6 +54,8 @@ def _counts_among(rows: Ints, block: str, data: Dataset) -> Ints:
     if sum(_are_whole(values).sum() for _, values in first.blocks()) < FEWEST_FEATURES:
         return rows[:0]
     data = typical_samples(data, block)
+    if not len(data):
+        return rows[:0]
     matrix = data.matrix.subset(rows)
     is_whole, is_amount, means, lowest, highest = np.hstack(
         [_outline(values) for _, values in matrix.blocks()]

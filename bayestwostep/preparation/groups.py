@@ -82,13 +82,14 @@ class _Search:
     def add_named_column(self) -> None:
         """The coarsest that is named like patient or family, and whose values repeat."""
         data, coded = self._data, self._coded_features
-        named = coded[list(map(names.names_groups, data.features.names_of(coded)))]
+        named = coded[list(map(names.names_groups, data.features.bare_names(coded)))]
         counts = {}
         columns = self._annotations | self._spelt_out(named)
         for name, cells in columns.items():
             if name == "FID":
                 fewest = _FAMILIES_PER_CLASS * len(data.outcome.strata_sizes) + 1
-            elif names.names_samples(name):  # in a table of cells, `sample` repeats too
+            elif name in data.features.positions or names.names_samples(name):
+                # In a table of cells, `sample` repeats too.
                 fewest = names.FEWEST_GROUPS
             else:
                 continue

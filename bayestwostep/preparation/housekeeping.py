@@ -7,6 +7,7 @@ import numpy as np
 
 from bayestwostep.arrays import Bools, Floats, Ints
 from bayestwostep.data.dataset import Dataset
+from bayestwostep.data.features import Kind
 from bayestwostep.errors import DataError, option, some
 from bayestwostep.options.steps import AUTOMATIC
 from bayestwostep.preparation.counts import (
@@ -29,6 +30,7 @@ class Housekeeping(Transform):
     usual: Floats  # (over,) the mean logarithm in training
     are_logs: bool  # the values, so that the offset is subtracted and not divided by
     scaled: Sequence[str]  # the features that lose the offset
+    are_counts: bool = False  # which matters only in training
 
     @property
     def description(self) -> str:
@@ -51,7 +53,8 @@ class Housekeeping(Transform):
         rows = np.sort(rows[rows >= 0])
         if self.are_logs:
             return with_amounts(samples, rows, lambda block: block - offsets)
-        return with_amounts(samples, rows, lambda block: block * np.exp(-offsets))
+        kind = Kind.COUNTS if self.are_counts else Kind.AMOUNTS
+        return with_amounts(samples, rows, lambda block: block * np.exp(-offsets), kind)
 
 
 def fit_housekeeping(
@@ -88,7 +91,9 @@ def _fit(
     fitted = Housekeeping(block, features.names_of(rows), np.nanmean(logs, axis=1), are_logs, ())
     if counts is None:
         scaled = scaled[~_ignore_offsets(fitted, scaled, typical_samples(training, block))]
-    return replace(fitted, scaled=features.names_of(np.union1d(scaled, rows)))
+    return replace(
+        fitted, scaled=features.names_of(np.union1d(scaled, rows)), are_counts=counts is not None
+    )
 
 
 def _ignore_offsets(fitted: Housekeeping, rows: Ints, data: Dataset) -> Bools:

@@ -179,7 +179,9 @@ class Inputs:
     @property
     def needed(self) -> list[Feature]:
         """All that must be measured: the markers, and the features of the preparation."""
-        return [*self.markers, *(Feature(name, "numeric") for name in self.preparation.needed)]
+        steps = self.preparation.transforms
+        over = (Feature(name, "numeric", block=step.block) for step in steps for name in step.over)
+        return [*self.markers, *over]
 
     @property
     def consulted(self) -> list[str]:

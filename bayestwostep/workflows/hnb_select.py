@@ -29,7 +29,7 @@ def run(request: Request, frontend: Frontend) -> Selection:
     job = open_study(request, frontend, "hnb-select")
     study, selector = job.study, job.study.procedure.selector
     selection = study.select(job.runner)
-    study.refuse_unmet_cutoff(selection.markers)
+    study.refuse_unmet_cutoff(selection.choice.candidates.order)
     selection = replace(selection, panel=study.to_save(selection.panel))
     if request.model:
         write_document(panel_document(selection.panel), request.model)

@@ -76,12 +76,12 @@ def test_per_sample_models_move_between_scales(sh, how):
     frame.to_csv(sh.folder / "d.tsv", sep="\t")
     other = frame.mul(2.0 ** (np.arange(60) % 9), axis=0).assign(extra=1e9)
     other.to_csv(sh.folder / "deep.tsv", sep="\t")
-    other.drop(columns="g49").to_csv(sh.folder / "fewer.tsv", sep="\t")
+    other.drop(columns=[f"g{i}" for i in range(35, 50)]).to_csv(sh.folder / "fewer.tsv", sep="\t")
     sh(f"b2s hnb-select d.tsv --per-sample {how} --size 3 --model m.json")
     assert (
         sh("b2s predict deep.tsv --model m.json").out == sh("b2s predict d.tsv --model m.json").out
     )
-    sh.fails("b2s predict fewer.tsv --model m.json --allow-absent", "normalises over", "g49")
+    sh.fails("b2s predict fewer.tsv --model m.json --allow-absent", "normalises over", "g35")
 
 
 def test_damaged_models(sh, data):
