@@ -56,7 +56,10 @@ def select_panel(frame: TableLike | None = None, **options: Any) -> dict[str, An
 
 def evaluate(frame: TableLike | None = None, **options: Any) -> pd.DataFrame:
     """Each method's held-out metrics, with their intervals; or those of a saved `model`."""
-    return pd.DataFrame(_run("evaluate", options, input=frame).metric_table())
+    result, verdict = _run("evaluate", options, input=frame)
+    metrics = pd.DataFrame(result.metric_table(verdict.adjusted))
+    metrics.attrs |= {"verdict": verdict.value, "qualified_by": list(verdict.qualified_by)}
+    return metrics
 
 
 def predict(

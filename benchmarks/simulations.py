@@ -65,8 +65,8 @@ def coverage(samples, effect, runs, features=200, share=0.5, replicates=1, **pla
         found = evaluate(data, Plan(**plan)).estimates[OWN_METHOD]
         panel = DEFAULT.fit(data)[0]
         values, labels = draw(rng, 4000, features, effect, share)
-        truth = measure(labels, panel.predict(dataset_of(values, labels)), np.ones((1, 4000)), 1)
-        pairs = ((found[name, None], truth[name, None][0]) for name in METRICS)
+        truth = measure(labels, panel.predict(dataset_of(values, labels)), np.ones(4000), 1)
+        pairs = ((found[name, None], truth[name, None].value) for name in METRICS)
         held.append([ours.low - 1e-9 <= real <= ours.high + 1e-9 for ours, real in pairs])
     return dict(zip(METRICS, np.mean(held, 0)))
 

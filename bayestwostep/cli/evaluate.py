@@ -32,6 +32,7 @@ from bayestwostep.options.commands import Baseline
 @click.option("--permute-within", metavar="COLUMN", help="Or none.  [default: the batch]")
 @shared.file("--predictions", help="Write every held-out prediction.")
 @shared.file("--stability", help="Write how often each marker was chosen.")
+@shared.file("--summary", help="Write the verdict and the main estimates as JSON.")
 @shared.file("--report", help="Write one self-contained HTML page.")
 @click.option(
     "--figures",
@@ -62,4 +63,4 @@ def command(**_: object) -> None:
     from bayestwostep.workflows.evaluate import Request, run
 
     request, display = parsed(Request)
-    summaries.of_evaluation(run(request, display), display)
+    summaries.of_evaluation(*run(request, display), display)

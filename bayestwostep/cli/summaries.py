@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from bayestwostep.data.columns import Columns
     from bayestwostep.data.dataset import Dataset
     from bayestwostep.evaluation.results import AnyEvaluation
+    from bayestwostep.evaluation.verdict import Verdict
     from bayestwostep.panels.panel import Selection
     from bayestwostep.panels.study import Study
     from bayestwostep.workflows.learn_structure import Learned, Request
@@ -78,10 +79,9 @@ def of_selection(selection: "Selection", display: Display) -> None:
         )
 
 
-def of_evaluation(result: "AnyEvaluation", display: Display) -> None:
+def of_evaluation(result: "AnyEvaluation", verdict: "Verdict", display: Display) -> None:
     from bayestwostep.data.vocabulary import leaning
     from bayestwostep.evaluation.metrics import Key
-    from bayestwostep.evaluation.verdict import verdict_of
 
     if display.quiet:
         return
@@ -106,7 +106,6 @@ def of_evaluation(result: "AnyEvaluation", display: Display) -> None:
         metrics = list(dict.fromkeys(metric for own in cohorts.values() for metric in own))
         rows = ([name, *(str(own.get(m, "")) for m in metrics)] for name, own in cohorts.items())
         display.table(["within", *metrics], rows)
-    verdict = verdict_of(result)
     for finding in verdict.findings:
         display.say(f"  {finding}")
     display.say(verdict.headline, "bold")

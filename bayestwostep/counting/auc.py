@@ -1,85 +1,47 @@
-"""The area under the ROC curve, and its interval."""
-
-from dataclasses import dataclass
-from functools import cached_property
+"""The areas under the ROC and precision-recall curves, and an interval for one marker's."""
 
 import numpy as np
 
-from bayestwostep.arrays import Bools, Floats, Ints, Numbers
+from bayestwostep.arrays import Bools, Floats, Ints
 from bayestwostep.counting.concordance import Statistic, ratio_of_pairs
 from bayestwostep.counting.strata import members_of
 
 _AREAS = np.linspace(0, 1, 10_001)  # that an interval may end at
-_NEARLY_ZERO = 1e-9  # a weight that is left over from a subtraction
 
 
-@dataclass(frozen=True, eq=False)
-class Roc:
-    """The curve of one set of scores, under many weightings of the samples at once.
-
-    It turns only at a case's score, so the controls are added up between those levels.
-    """
-
-    is_case: Bools  # (samples,)
-    places: Ints  # (samples,) a case's level; a control's slot, which is odd if it is on a level
-    cases: Floats  # (levels, weightings)
-    controls: Floats  # (2 levels + 1, weightings)
-
-    @staticmethod
-    def of(scores: Floats, is_case: Bools, weights: Floats) -> "Roc":
-        """`weights` is (weightings, samples)."""
-        places, others = np.empty(len(scores), np.intp), scores[~is_case]
-        levels, places[is_case] = np.unique(scores[is_case], return_inverse=True)
-        places[~is_case] = levels.searchsorted(others) + levels.searchsorted(others, "right")
-        slots = 2 * len(levels) + 1
-        width = slots + len(levels)
-        keys = np.arange(len(weights))[:, None] * width + (places + slots * is_case)
-        totals = np.bincount(keys.ravel(), weights.ravel(), len(weights) * width)
-        by_place = totals.reshape(-1, width).T.astype(float, copy=False)
-        return Roc(is_case, places, by_place[slots:], by_place[:slots])
-
-    @cached_property
-    def _controls_below(self) -> Floats:
-        """At each level, with ties counting half."""
-        below: Floats = self.controls.cumsum(axis=0) - self.controls / 2
-        return below[1::2]
-
-    @property
-    def area(self) -> Floats:
-        """P(case > control) + P(case = control) / 2, for each weighting; NaN without both."""
-        pairs = self.cases.sum(axis=0) * self.controls.sum(axis=0)
-        return ratio_or_nan((self.cases * self._controls_below).sum(axis=0), pairs)
-
-    @property
-    def average_precision(self) -> Floats:
-        true, false = (own[::-1].cumsum(axis=0)[::-1] for own in (self.cases, self.controls))
-        precision = true / np.maximum(true + false[1::2], _NEARLY_ZERO)
-        return ratio_or_nan((self.cases * precision).sum(axis=0), self.cases.sum(axis=0))
-
-    def partners(self) -> tuple[Floats, Floats]:
-        """Each sample's opposites under the first weighting: those in the right order, and all."""
-        on_slots = np.zeros(len(self.controls))
-        on_slots[1::2] = self.cases[:, 0]
-        cases_above = on_slots.sum() - (on_slots.cumsum() - on_slots / 2)
-        right = cases_above[self.places]
-        right[self.is_case] = self._controls_below[self.places[self.is_case], 0]
-        return right, np.where(self.is_case, self.controls[:, 0].sum(), on_slots.sum())
-
-
-def ratio_or_nan(above: Floats, below: Numbers) -> Floats:
-    return above / np.where(below > _NEARLY_ZERO, below, np.nan)
+def _by_level(scores: Floats, is_case: Bools, weights: Floats) -> tuple[Ints, Floats, Floats]:
+    """Each sample's place among the distinct scores, and the cases and controls at each."""
+    levels = np.unique(scores, return_inverse=True)[1]
+    cases, controls = (np.bincount(levels, weights * own) for own in (is_case, ~is_case))
+    return levels, cases.astype(float), controls.astype(float)
 
 
 def area_under_curve(
     scores: Floats, is_case: Bools, weights: Floats | None = None, strata: Ints | None = None
 ) -> Statistic:
-    """Over the pairs of a case and a control that share a stratum."""
+    """P(case > control) + P(case = control) / 2, over the pairs that share a stratum."""
     weights = np.ones(len(scores)) if weights is None else weights
     right, compared = np.zeros((2, len(scores)))
     for members in members_of(strata, len(scores)):
-        roc = Roc.of(scores[members], is_case[members], weights[None, members])
-        right[members], compared[members] = roc.partners()
+        levels, cases, controls = _by_level(scores[members], is_case[members], weights[members])
+        controls_below = (controls.cumsum() - controls / 2)[levels]
+        cases_above = cases.sum() - (cases.cumsum() - cases / 2)[levels]
+        right[members] = np.where(is_case[members], controls_below, cases_above)
+        compared[members] = np.where(is_case[members], controls.sum(), cases.sum())
     return ratio_of_pairs(right * weights, compared * weights)
+
+
+def average_precision(scores: Floats, is_case: Bools, weights: Floats) -> Statistic:
+    """The mean, over the cases, of the share of cases among the samples that score as high."""
+    levels, cases, controls = _by_level(scores, is_case, weights)
+    true, called = (own[::-1].cumsum()[::-1] for own in (cases, cases + controls))
+    called[called == 0] = 1
+    precisions = true / called
+    mean = Statistic.of_mean(precisions[levels], weights * is_case)
+    # A sample also moves the precision of every case that scores no higher.
+    of_case, of_control = ((cases * own / called).cumsum() for own in (1 - precisions, -precisions))
+    moved = np.where(is_case, of_case[levels], of_control[levels]) * weights / (cases.sum() or 1)
+    return mean._replace(influence=mean.influence + moved)
 
 
 def score_interval(area: float, cases: int, controls: int, z: float) -> tuple[float, float]:

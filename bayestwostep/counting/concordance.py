@@ -4,6 +4,7 @@ Each statistic comes with its influence: what each sample adds to its error, to 
 of their squares is its variance.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,15 +17,35 @@ from bayestwostep.counting.strata import members_of
 class Statistic(NamedTuple):
     value: float  # NaN if the samples cannot give it
     influence: Floats  # (samples,)
+    shares: Floats  # (samples,) each one's part in the value; they sum to 1
+
+    @staticmethod
+    def of_mean(values: Floats | Bools, weights: Floats | None = None) -> "Statistic":
+        weights = np.ones(len(values)) if weights is None else weights
+        if not (total := weights.sum()):
+            return Statistic(np.nan, weights, weights)
+        value = float(values @ weights / total)
+        return Statistic(value, (values - value) * weights / total, weights / total)
+
+    @staticmethod
+    def averaged(statistics: Sequence["Statistic"]) -> "Statistic":
+        """Over those that have a value."""
+        known = [own for own in statistics if not np.isnan(own.value)] or statistics[:1]
+        value, influence, shares = (np.mean(parts, axis=0) for parts in zip(*known))
+        return Statistic(float(value), influence, shares)
+
+    def less(self, other: "Statistic") -> "Statistic":
+        """Of the same samples."""
+        return Statistic(self.value - other.value, self.influence - other.influence, self.shares)
 
 
 def ratio_of_pairs(right: Floats, compared: Floats) -> Statistic:
     """From the weight of the pairs that each sample is in, and of those in the right order."""
     pairs = compared.sum() / 2
     if not pairs:
-        return Statistic(np.nan, np.zeros(len(right)))
+        return Statistic(np.nan, compared, compared)
     value = right.sum() / compared.sum()
-    return Statistic(float(value), (right - value * compared) / pairs)
+    return Statistic(float(value), (right - value * compared) / pairs, compared / (2 * pairs))
 
 
 def spearman(values: Floats, scores: Floats, strata: Ints | None) -> Statistic:
@@ -37,7 +58,7 @@ def spearman(values: Floats, scores: Floats, strata: Ints | None) -> Statistic:
     first, second = standardised(ranks, None)
     value = float(first @ second / len(values)) if first.any() else np.nan
     influence = first * second - np.nan_to_num(value) * (first**2 + second**2) / 2
-    return Statistic(value, influence / len(values))
+    return Statistic(value, influence / len(values), np.full(len(values), 1 / len(values)))
 
 
 def concordance(times: Floats, are_events: Bools, risks: Floats, strata: Ints | None) -> Statistic:

@@ -80,4 +80,4 @@ def logistic_coefficient(
         coefficients += step / max(np.abs(step).max() / _LONGEST_STEP, 1)
         if np.abs(step).max() < _SETTLED:
             break
-    return Statistic(float(coefficients[-1]), influence[-1])
+    return Statistic(float(coefficients[-1]), influence[-1], weights / weights.sum())

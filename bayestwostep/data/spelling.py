@@ -6,6 +6,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
+import numpy as np
+
+from bayestwostep.arrays import Floats
+
 _NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)", re.I | re.A)
 _WITH_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+")
 _DIPLOID_GENOTYPE = re.compile(r"([a-z])/?\1", re.I)  # AA, Aa and aa differ only in case
@@ -101,3 +105,11 @@ def one_spelling(counts: Counter[str]) -> dict[str, str]:
     for word in sorted(counts, key=lambda word: (-counts[word], word)):
         chosen.setdefault(folded(word), word)
     return {word: chosen[folded(word)] for word in counts}
+
+
+def numbers_in(cells: Sequence[str]) -> Floats | None:
+    """With NaN for an empty cell; None unless every other is a number."""
+    cells = with_decimal_points(cells)
+    if not all(map(is_number, filter(None, set(cells)))):
+        return None
+    return np.array([cell or "nan" for cell in cells], float)

@@ -32,6 +32,10 @@ _CASE = re.compile(
     r"|knockout|dead|died|death|deceased|relapse|recurrence|pos(itive)?|yes|true|treated|infected"
     r"|exposed|present"
 )
+_OUTCOME = re.compile(
+    r"class|label|outcome|status|diagnosis|dx|disease|condition|group|arm|type|phenotype|code|target"
+    r"|response|responder|cases?|controls?|y"
+)
 _GRADES = [
     re.compile(words, re.I)
     for words in (
@@ -82,6 +86,14 @@ def names_batches(name: str) -> bool:
         return False
     words = _words(name)
     return len(words) <= _LONGEST_TITLE and _has(_BATCH, words) and not _has(_NO_BATCH, words)
+
+
+def names_outcome(name: str, classes: Collection[str]) -> bool:
+    """Like `diagnosis` or `is_case`, or a name that has a class's own."""
+    words, of_classes = _words(name), {word for own in classes for word in _words(own)}
+    shares_a_word = any(word.isalpha() and len(word) > 1 for word in of_classes.intersection(words))
+    patterns = _OUTCOME, _CASE, _ENDPOINT, _VITAL
+    return shares_a_word or any(_has(pattern, words) for pattern in patterns)
 
 
 def names_event(label: str, classes: Collection[str]) -> bool:

@@ -1,142 +1,129 @@
-"""Test whatever else is known of the samples against the class, and the panel against that."""
+"""Possible confounders, as regressors: the sheet's columns, and each sample's own summaries."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+import re
+import warnings
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from bayestwostep.arrays import Bools, Floats, Ints
-from bayestwostep.counting.strata import level_tops
+from bayestwostep.arrays import Floats, Ints
+from bayestwostep.counting.scales import rank_scores, relative_ranks
 from bayestwostep.data import names, vocabulary
-from bayestwostep.data.association import p_value_of, p_value_of_levels
 from bayestwostep.data.dataset import Dataset
-from bayestwostep.data.features import Kind
 from bayestwostep.data.samples import numbered
-from bayestwostep.data.spelling import folded, is_number
-from bayestwostep.evaluation.results import AnyEvaluation, Confounder
+from bayestwostep.data.spelling import folded, numbers_in
+from bayestwostep.preparation.columns import distinct_values, restates_outcome
 
-_MISSING = "share of missing cells"
-ERROR_RATE = 0.05  # that any quantity is named by chance
-_MOST_NAMED = 8  # the strongest; each costs a bootstrap
-_FEWEST_SAMPLES = 10
-_FEWEST_AMOUNTS = 50  # the total of fewer follows the markers as much as the depth
-_ROUNDED_TOTALS = 0.01  # totals that differ by less are those of shares
-_SAMPLES_PER_LEVEL = 8  # of a number: within wider levels it would still predict the class
-_LEAST_MEAN_REPEATS = 3  # of a column of words; rarer ones are remarks or IDs
+_SAMPLES_PER_CODE, _MOST_CODES = 10, 30  # numbers with so few values may be names, like hospital 3
+_KNOTS = (-0.43, 0.43)  # the normal scores that cut a variable into thirds
+_FEWEST_SUMMARISED = 10  # features; a summary of fewer is itself a marker
+_MOST_SUMMARISED = 1000  # which give a sample's mean to within 3% of a feature's spread
+_DATE = re.compile(r"\d{1,4}([-/. ])\w{1,9}\1\d{2,4}([ T].*)?")
 
 
 @dataclass(frozen=True, eq=False)
-class _Quantity:
+class Variable:
     name: str
-    values: Floats  # (samples,) NaN where unknown
-    is_ordered: bool = True
+    basis: Floats  # (terms, samples)
     is_column: bool = True
 
-    @property
-    def known(self) -> Bools:
-        return np.isfinite(self.values)
 
-    def p_value(self, data: Dataset) -> float:
-        values, data = self.values[self.known], data.with_samples(self.known)
-        if len(values) < _FEWEST_SAMPLES or np.count_nonzero(data.outcome.strata_sizes) < 2:
-            return 1
-        if self.is_ordered:
-            return p_value_of(values, data)
-        return p_value_of_levels(values.astype(int), data)
-
-    def levels(self) -> Ints:
-        """Numbered from 0, and -1 where unknown."""
-        values = self.values[self.known]
-        distinct, codes = np.unique(values, return_inverse=True)
-        count = max(len(values) // _SAMPLES_PER_LEVEL, 2)
-        if self.is_ordered and len(distinct) > count:
-            codes = np.searchsorted(level_tops(values, count), values)
-        levels = np.full(len(self.values), -1)
-        levels[self.known] = codes
-        return levels
+@dataclass
+class OtherVariables:
+    variables: list[Variable] = field(default_factory=list)
+    restating: list[str] = field(default_factory=list)  # the outcome, or another endpoint
+    untested: list[str] = field(default_factory=list)  # text that differs in most samples
 
 
-def with_confounders(
-    result: AnyEvaluation, data: Dataset, passed_over: Collection[str], is_downsampled: bool
-) -> AnyEvaluation:
-    """`data` is the tested samples as they were read. The columns `passed_over` are not tested."""
-    quantities = [*_of_columns(data, (*passed_over, *result.covariates)), *_of_values(data)]
-    p_values = [quantity.p_value(data) for quantity in quantities]
-    found = [
-        quantities[i]
-        for i in np.argsort(p_values, kind="stable")[:_MOST_NAMED].tolist()
-        if p_values[i] < ERROR_RATE / len(quantities)
-    ]
-    confounders = (
-        Confounder(
-            quantity.name,
-            result.ranking_by(
-                quantity.values[quantity.known],
-                quantity.is_ordered,
-                data.with_samples(quantity.known),
-            ),
-            result.ranking_within(quantity.levels()),
-            quantity.is_column,
-            is_removed=is_downsampled and not quantity.is_column and quantity.name != _MISSING,
-        )
-        for quantity in found
-    )
-    return replace(result, confounders=tuple(confounders))
-
-
-def _of_columns(data: Dataset, passed_over: Collection[str]) -> list[_Quantity]:
-    outcome = data.outcome
+def other_variables(
+    data: Dataset, passed_over: Collection[str], markers: Collection[str]
+) -> OtherVariables:
+    """`data` is as it was read. Gaps in the `markers` may be the very signal, and do not count."""
+    found, outcome = OtherVariables(), data.outcome
     taken = set(map(folded, (*outcome.columns, *passed_over, *data.design.columns)))
     is_event = data.event is not None or vocabulary.names_event(outcome.column, outcome.class_names)
-    quantities = []
     for name, cells in sorted(data.samples.annotations.items()):
-        if (
-            folded(name) in taken
-            or vocabulary.names_follow_up(name, is_event)
-            or names.names_row_numbers(name)
-            or cells == data.samples.ids
-        ):
+        count = distinct_values(cells)
+        if folded(name) in taken or count + ("" in cells) < 2 or _are_ids(name, cells, data):
             continue
-        filled = [cell for cell in cells if cell]
-        repeats = len(filled) / max(len(set(filled)), 1)
-        if outcome.class_names and _spell_the_class(cells, data):
-            continue
-        if all(map(is_number, set(filled))) and not names.names_identifier(name):
-            quantities.append(_Quantity(name, np.array([float(cell or "nan") for cell in cells])))
-        elif repeats >= _LEAST_MEAN_REPEATS:
-            codes = numbered([folded(cell) for cell in cells])[1]
-            values = np.where([bool(cell) for cell in cells], codes, np.nan)
-            quantities.append(_Quantity(name, values, is_ordered=False))
-    return quantities
+        if vocabulary.names_follow_up(name, is_event) or restates_outcome(name, cells, data):
+            found.restating.append(name)
+        elif (basis := _basis_of(cells)) is None:
+            found.untested.append(name)
+        else:
+            found.variables.append(Variable(name, basis))
+    for block, rows in sorted(data.features.blocks.items()):
+        rows = data.sketch(among=rows)[:_MOST_SUMMARISED]
+        within = f" in {block}" if block else ""
+        for name, values in _summaries(data, rows, markers).items():
+            if len(np.unique(values)) > 1:
+                found.variables.append(Variable(f"sample {name}{within}", _spline(values), False))
+        if block and not (has_block := data.has_block(block)).all():
+            found.variables.append(Variable(f"having {block}", 1.0 * has_block[None], False))
+    return found
 
 
-def _spell_the_class(cells: Sequence[str], data: Dataset) -> bool:
-    """Like `tumour, left lobe` beside the class `tumour`: a description, and no rival cause."""
-    pairs = set(zip(cells, data.classes.labels.tolist()))
-    return all(folded(data.classes.names[label]) in folded(cell) for cell, label in pairs if cell)
+def _are_ids(name: str, cells: list[str], data: Dataset) -> bool:
+    if cells == data.samples.ids or names.names_row_numbers(name):
+        return True
+    return names.names_identifier(name) and len(set(cells)) > len(cells) / 2
 
 
-def _of_values(data: Dataset) -> list[_Quantity]:
-    """Each sample's depth or total, and its shares of missing cells and of zeros."""
-    features = data.features
-    totals, missing, zeros = np.zeros((3, len(data)))
-    are_amounts = (
-        features.measured_count >= _FEWEST_AMOUNTS
-        and len(features.of_kind(Kind.AMOUNTS, Kind.COUNTS)) > 0
-    )
-    for span, block in data.matrix.subset(slice(features.measured_count)).blocks():
-        gaps = np.isnan(block)
-        missing += gaps.sum(axis=0)
-        if are_amounts:
-            amounts = block[~features.nominal[span]]
-            are_amounts = not (amounts < 0).any()
-            totals += np.where(np.isfinite(amounts), amounts, 0).sum(axis=0, dtype=float)
-            zeros += (amounts == 0).sum(axis=0)
-    found = {_MISSING: missing}
-    if are_amounts:
-        found["share of zeros"] = zeros
-        if np.ptp(totals) > _ROUNDED_TOTALS * totals.max():
-            found["depth"] = totals
-    return [
-        _Quantity(name, values, is_column=False) for name, values in found.items() if np.ptp(values)
-    ]
+def _basis_of(cells: list[str]) -> Floats | None:
+    values = numbers_in(cells)
+    if values is None:
+        values = _dates_in(cells)
+    count = distinct_values(cells)
+    if values is not None and count > min(len(cells) / _SAMPLES_PER_CODE, _MOST_CODES):
+        return _spline(values)
+    if count > len(cells) / 2:
+        return None
+    codes = numbered([folded(cell) for cell in cells])[1]
+    return np.equal.outer(np.arange(1, codes.max() + 1), codes).astype(np.float32)
+
+
+def _dates_in(cells: list[str]) -> Floats | None:
+    """Where day and month could be either way round, the reading that spans less time wins."""
+    if not all(map(_DATE.fullmatch, filter(None, set(cells)))):
+        return None
+    import pandas as pd
+
+    readings = []
+    for day_first in (False, True):
+        with suppress(ValueError, OverflowError), warnings.catch_warnings(action="ignore"):
+            dates = pd.to_datetime(pd.Series(cells), dayfirst=day_first, utc=True)
+            readings.append((dates - dates.min()).dt.total_seconds().to_numpy())
+    return min(readings, key=np.nanmax, default=None)
+
+
+def _spline(values: Floats) -> Floats:
+    """A broken line through the normal scores, and an indicator of any gaps."""
+    is_known, scores = ~np.isnan(values), np.zeros(len(values))
+    scores[is_known] = rank_scores(values[is_known])
+    terms = [scores, *(np.maximum(scores - knot, 0) for knot in _KNOTS)]
+    return np.array(terms if is_known.all() else [*terms, ~is_known])
+
+
+def _summaries(data: Dataset, rows: Ints, markers: Collection[str]) -> dict[str, Floats]:
+    """They show depth, loading and failed assays, in whatever form the table was saved."""
+    values = data.matrix.take(rows)
+    gaps = np.isnan(values[[name not in markers for name in data.features.names_of(rows)]])
+    found: dict[str, Floats] = {"share of missing values": gaps.sum(axis=0) / max(len(gaps), 1)}
+    values = values[data.features.level_counts[rows] == 0]
+    if len(values) < _FEWEST_SUMMARISED:
+        return found
+    with warnings.catch_warnings(action="ignore"):  # of a sample that has no value
+        finite = np.where(np.isinf(values), np.nan, values)
+        minima = np.fmin.reduce(values, axis=0)
+        return found | {
+            "mean": np.nanmean(finite, axis=0, dtype=float),
+            "median": np.nanmedian(finite, axis=0),
+            "minimum": minima,
+            "mean rank": np.nanmean(relative_ranks(values), axis=0),
+            "share at its minimum": (values == minima).mean(axis=0),
+            "share at feature minima": (values == np.fmin.reduce(values, axis=1)[:, None]).mean(
+                axis=0
+            ),
+        }

@@ -1,11 +1,13 @@
 """The tables behind the report's figures."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from operator import attrgetter
 
 import numpy as np
 
 from bayestwostep.arrays import Bools, Floats
 from bayestwostep.data.columns import Columns, columns_of
+from bayestwostep.data.outcomes.class_calibration import ClassPrediction
 from bayestwostep.data.outcomes.survival import RISK_GROUPS
 from bayestwostep.evaluation.class_results import ClassEvaluation
 from bayestwostep.evaluation.methods import OWN_METHOD
@@ -20,12 +22,12 @@ _SAMPLES_FOR_TEN_BANDS = 200  # so that a band holds 20 or so
 
 
 def _one_against_rest(
-    result: ClassEvaluation, method: str
+    result: ClassEvaluation, method: str, scores_of: Callable[[ClassPrediction], Floats]
 ) -> Iterator[tuple[str, Floats, Bools, Floats]]:
     """Each class of interest, with its probabilities, truth and weights over all splits."""
     splits = result.splits(method)
     labels = np.concatenate([split.strata for split in splits])
-    probabilities = np.hstack([split.prediction.probabilities for split in splits])
+    probabilities = np.hstack([scores_of(split.prediction) for split in splits])
     weights = np.concatenate([split.weights for split in splits])
     for label in range(result.outcome.count) if result.positive is None else [result.positive]:
         yield result.outcome.names[label], probabilities[label], labels == label, weights
@@ -37,7 +39,9 @@ def threshold_table(result: ClassEvaluation) -> Columns:
     rows = [
         (method, name, *point)
         for method in (methods if result.positive is not None else [OWN_METHOD])
-        for name, probabilities, truth, weights in _one_against_rest(result, method)
+        for name, probabilities, truth, weights in _one_against_rest(
+            result, method, attrgetter("ranking_scores")
+        )
         if truth.any() and not truth.all()
         for point in _threshold_points(probabilities, truth, weights)
     ]
@@ -143,7 +147,7 @@ def confusion_table(result: ClassEvaluation) -> Columns:
 
 def calibration_table(result: ClassEvaluation) -> Columns:
     """How often the class was right among predictions of about the same probability."""
-    _, *by_class = zip(*_one_against_rest(result, OWN_METHOD))
+    _, *by_class = zip(*_one_against_rest(result, OWN_METHOD, attrgetter("probabilities")))
     probabilities, truth, weights = map(np.concatenate, by_class)
     bands = 10 if len(result.data) >= _SAMPLES_FOR_TEN_BANDS else 5
     band_of = np.minimum(probabilities * bands, bands - 1).astype(int)

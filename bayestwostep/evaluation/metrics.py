@@ -1,16 +1,15 @@
-"""The metrics of one set of class predictions, under many weightings of the samples at once.
+"""The metrics of one set of class predictions."""
 
-`weights` is (weightings, samples), and every result has one value per weighting.
-"""
-
+import math
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayestwostep.arrays import Bools, Floats, Ints
-from bayestwostep.counting.auc import Roc, ratio_or_nan
+from bayestwostep.arrays import Floats, Ints
+from bayestwostep.counting.auc import area_under_curve, average_precision
+from bayestwostep.counting.concordance import Statistic
 from bayestwostep.counting.strata import balancing_weights
 from bayestwostep.data.outcomes.class_calibration import ClassPrediction
 
@@ -22,58 +21,51 @@ class Key(NamedTuple):
     label: int | None = None  # the class, or None for overall
 
 
-def _mean_of_known(by_class: Floats) -> Floats:
-    """Over the classes, leaving out those that the test set lacks."""
-    return ratio_or_nan(np.nansum(by_class, axis=1), (~np.isnan(by_class)).sum(axis=1))
-
-
-def _brier(probabilities: Floats, truth: Bools, weights: Floats) -> Floats:
-    """The squared error summed over classes; for two classes, the usual half of that."""
-    errors = ((probabilities - truth) ** 2).sum(axis=0) / (2 if len(truth) == 2 else 1)
-    mean: Floats = weights @ errors / weights.sum(axis=1)
-    return mean
-
-
-def _matthews(actual: Floats, called: Floats, hits: Floats) -> Floats:
-    """Gorodkin's form for any number of classes, from totals (weightings, classes)."""
-    total = actual.sum(axis=1)
-    covariance = hits.sum(axis=1) * total - (called * actual).sum(axis=1)
-    variances = (total**2 - (called**2).sum(axis=1)) * (total**2 - (actual**2).sum(axis=1))
-    correlation: Floats = covariance / np.sqrt(np.maximum(variances, 1e-6))  # 0 if one is constant
-    return correlation
-
-
 def measure(
     labels: Ints, prediction: ClassPrediction, weights: Floats, positive: int | None
-) -> dict[Key, Floats]:
+) -> dict[Key, Statistic]:
     """Overall sensitivity, specificity and both AUCs are the positive class's, or else a mean."""
-    classes = np.arange(len(prediction.probabilities))[:, None]
-    in_class, called_as = labels == classes, prediction.calls == classes
-    actual = weights @ in_class.T
-    called = weights @ called_as.T
-    hits = weights @ (in_class & called_as).T
-    total = weights.sum(axis=1)
-    others = total[:, None] - actual
-    curves = [Roc.of(*one, weights) for one in zip(prediction.probabilities, in_class)]
+    classes, calls = np.arange(len(prediction.probabilities)), prediction.calls
+    in_class = labels == classes[:, None]
+    ranked = list(zip(prediction.ranking_scores, in_class))
     by_class = {
-        "auc": np.stack([roc.area for roc in curves], axis=1),
-        "pr_auc": np.stack([roc.average_precision for roc in curves], axis=1),
-        "sensitivity": ratio_or_nan(hits, actual),
-        "specificity": ratio_or_nan(others - (called - hits), others),
+        "auc": [area_under_curve(*one, weights) for one in ranked],
+        "pr_auc": [average_precision(*one, weights) for one in ranked],
+        "sensitivity": [Statistic.of_mean(calls == c, weights * in_class[c]) for c in classes],
+        "specificity": [Statistic.of_mean(calls != c, weights * ~in_class[c]) for c in classes],
     }
+    balanced = Statistic.averaged(by_class["sensitivity"])
     result = {
-        Key("accuracy"): hits.sum(axis=1) / total,
-        Key("balanced_accuracy"): _mean_of_known(by_class["sensitivity"]),
+        Key("accuracy"): Statistic.of_mean(calls == labels, weights),
+        Key("balanced_accuracy"): balanced,
     }
-    for name, values in by_class.items():
-        result[Key(name)] = _mean_of_known(values) if positive is None else values[:, positive]
-    result[Key("mcc")] = _matthews(actual, called, hits)
-    result[Key("brier")] = _brier(prediction.probabilities, in_class, weights)
-    if prediction.uncalibrated is not None:
-        result[Key("brier_uncalibrated")] = _brier(prediction.uncalibrated, in_class, weights)
-    for name, values in by_class.items():
-        result |= {Key(name, label): values[:, label] for label in range(len(classes))}
+    for name, own in by_class.items():
+        result[Key(name)] = Statistic.averaged(own) if positive is None else own[positive]
+    result[Key("mcc")] = balanced._replace(**_matthews(labels, calls, weights, len(classes)))
+    for name, chances in (
+        ("brier", prediction.probabilities),
+        ("brier_uncalibrated", prediction.uncalibrated),
+    ):
+        if chances is not None:  # summed over the classes; for two, the usual half of that
+            errors = ((chances - in_class) ** 2).sum(axis=0) / (2 if len(classes) == 2 else 1)
+            result[Key(name)] = Statistic.of_mean(errors, weights)
+    for name, own in by_class.items():
+        result |= {Key(name, label): statistic for label, statistic in enumerate(own)}
     return result
+
+
+def _matthews(labels: Ints, calls: Ints, weights: Floats, classes: int) -> dict[str, Any]:
+    """The value and influence of Gorodkin's form, for any number of classes. One call gives 0."""
+    shares, is_right = weights / weights.sum(), calls == labels
+    actual, called = (np.bincount(own, shares, classes) for own in (labels, calls))
+    of_actual, of_called = 1 - actual @ actual, 1 - called @ called
+    if min(of_actual, of_called) < _NEARLY_ZERO:
+        return {"value": 0.0, "influence": np.zeros(len(labels))}
+    deviations = math.sqrt(of_actual * of_called)
+    value = (is_right @ shares - actual @ called) / deviations
+    slopes = (is_right - actual[calls] - called[labels]) / deviations
+    slopes += value * (actual[labels] / of_actual + called[calls] / of_called)
+    return {"value": float(value), "influence": (slopes - slopes @ shares) * shares}
 
 
 def balanced_accuracy(labels: Ints, calls: Ints, batches: Ints | None = None) -> float:

@@ -1,22 +1,26 @@
 """An evaluation's held-out predictions, and the tables that every kind of outcome has."""
 
+import math
 from abc import ABC, abstractmethod
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress
+from itertools import compress, product
 from typing import Any, ClassVar, Generic, Self, TypeAlias, TypeVar, cast
 
 import numpy as np
 
 from bayestwostep.arrays import Bools, Floats, Ints
+from bayestwostep.counting.concordance import Statistic
 from bayestwostep.counting.strata import balancing_weights
 from bayestwostep.data.columns import Columns, columns_of, joined_columns
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.outcomes.outcome import Outcome
 from bayestwostep.data.outcomes.predictions import Prediction
 from bayestwostep.data.spelling import is_number
-from bayestwostep.evaluation.intervals import Estimate, wilson
+from bayestwostep.errors import DataError
+from bayestwostep.evaluation.intervals import CROSS_VALIDATION_FACTOR, Estimate, estimate_of, wilson
 from bayestwostep.evaluation.methods import COVARIATES, OWN_METHOD, Tested
 from bayestwostep.evaluation.metrics import Key, stability
 from bayestwostep.evaluation.splits import Fold
@@ -24,6 +28,15 @@ from bayestwostep.options.commands import Plan
 
 _DECIMALS = 6
 _TIE = 1e-12
+_FEWEST_COMPARED = 8  # samples of one batch in one fold, on average; fewer make too few pairs
+_LIMITS = {  # of the metrics that do not lie from 0 to 1
+    "mcc": (-1, 1),
+    "spearman": (-1, 1),
+    "r_squared": (-math.inf, 1),
+    "mean_absolute_error": (0, math.inf),
+    "calibration_slope": (-math.inf, math.inf),
+    "calibration_intercept": (-math.inf, math.inf),
+}
 _MOST_COHORTS = 50  # about a page of a forest plot
 
 AnyOutcome = TypeVar("AnyOutcome", bound=Outcome)
@@ -42,17 +55,6 @@ class PermutationTest:
 
 
 @dataclass(frozen=True, eq=False)
-class Confounder:
-    """Something other than the features that predicts the outcome."""
-
-    name: str
-    own: float  # by the evaluation's `ranking_metric`
-    panel_within: Estimate | None  # its levels; None if the outcome never varies there
-    is_column: bool = True  # and not worked out from the values
-    is_removed: bool = False  # from the features, before the panel saw them
-
-
-@dataclass(frozen=True, eq=False)
 class Split(Generic[AnyPrediction]):
     """The held-out predictions of one split's folds together."""
 
@@ -67,6 +69,12 @@ class Split(Generic[AnyPrediction]):
         """Of the samples, so that no batch favours a class."""
         return balancing_weights(self.strata, self.batches)
 
+    @cached_property
+    def compared_folds(self) -> Ints | None:
+        """Two folds' models have unlike scales, so order is judged within each, if it is large."""
+        cells = self.folds if self.batches is None else self.folds + self.batches * len(self.folds)
+        return self.folds if len(cells) >= _FEWEST_COMPARED * len(np.unique(cells)) else None
+
     def part(self, chosen: Bools) -> Self:
         batches = None if self.batches is None else self.batches[chosen]
         parts = self.samples[chosen], self.folds[chosen], self.prediction.subset(chosen)
@@ -79,6 +87,7 @@ class Evaluation(ABC, Generic[AnyOutcome, AnyPrediction]):
 
     main_metric: ClassVar[str]  # that the verdict and the permutation test go by
     ranking_metric: ClassVar[str]  # that which needs only an order of the samples
+    compared: ClassVar[tuple[str, ...]]  # between methods, and between sizes
     ranking_chance: ClassVar[float] = 1 / 2
 
     splitting: str  # in words
@@ -89,9 +98,6 @@ class Evaluation(ABC, Generic[AnyOutcome, AnyPrediction]):
     seed: int = 0
     is_locked: bool = False  # one model, fitted before these samples were seen
     permutation: PermutationTest | None = None
-    confounders: tuple[Confounder, ...] = ()
-    seems_preselected: bool = False
-    leaked_share: float = 0  # of the tested samples, which fixed folds part from their group
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
 
@@ -133,28 +139,67 @@ class Evaluation(ABC, Generic[AnyOutcome, AnyPrediction]):
         return prediction.at_prevalence(self.plan.prevalence, self.positive)
 
     @abstractmethod
-    def ranking_by(self, values: Floats, are_ordered: bool, data: Dataset) -> float:
-        """The ranking metric of one quantity. A category scores the outcome's mean in it."""
-
-    @abstractmethod
     def statistic(self) -> float:
         """The main metric on the first split."""
 
     @abstractmethod
-    def _measured(self) -> dict[str, dict[Key, Estimate]]:
-        """Each method's metrics."""
+    def _statistics(
+        self, split: Split[AnyPrediction], with_calibration: bool = False
+    ) -> dict[Key, Statistic]: ...
 
     @abstractmethod
-    def of_cohort(self, members: Bools) -> dict[str, Estimate]:
-        """The panel's main and ranking metrics on some samples, if they can give them."""
+    def ranking(self, split: Split[AnyPrediction], scores: Floats) -> Statistic:
+        """The ranking metric, were these the split's scores."""
 
-    @abstractmethod
-    def ranking_within(self, strata: Ints) -> Estimate | None:
-        """The panel's, if these strata are batches too. Samples in stratum -1 are left out."""
+    def _limits(self, metric: str) -> tuple[float, float]:
+        return _LIMITS.get(metric, (0, 1))
 
-    @abstractmethod
+    def _derived(self, found: dict[Key, Estimate]) -> dict[Key, Estimate]:
+        """What follows from a method's other estimates."""
+        return {}
+
+    @cached_property
+    def variance_factor(self) -> float:
+        """For the luck of the training samples. That of a holdout is Nadeau and Bengio's."""
+        if self.is_locked:
+            return 1
+        if self.plan.holdout:
+            return float(1 / (1 - self.folds[0].test.mean()))
+        return CROSS_VALIDATION_FACTOR
+
+    def estimate(
+        self, metric: str, statistics: Sequence[Statistic], splits: Sequence[Split[AnyPrediction]]
+    ) -> Estimate | None:
+        compared = metric.removesuffix("_difference")
+        least, most = self._limits(compared)
+        limits = (least, most) if compared == metric else (least - most, most - least)
+        units = [self.units[split.samples] for split in splits]
+        return estimate_of(statistics, units, self.variance_factor, limits, compared != metric)
+
+    def _estimated(
+        self, by_split: list[dict[Key, Statistic]], splits: list[Split[AnyPrediction]]
+    ) -> dict[Key, Estimate]:
+        """Of the metrics that every split gives."""
+        found = {
+            key: self.estimate(key.metric, [own[key] for own in by_split], splits)
+            for key in by_split[0]
+            if all(key in own for own in by_split)
+        }
+        return {key: estimate for key, estimate in found.items() if estimate}
+
     def size_metrics(self, method: str, size: int) -> dict[str, float]:
         """When the method is held to a panel size."""
+        by_split = list(map(self._statistics, self.splits(method, size)))
+        return {m: float(np.mean([own[Key(m)].value for own in by_split])) for m in self.compared}
+
+    def _of_cohort(self, members: Bools) -> dict[str, Estimate]:
+        """The panel's ranking and main metrics on some samples, if they can give them."""
+        parts = (split.part(members[split.samples]) for split in self.splits())
+        splits = [split for split in parts if len(np.unique(self.outcome.codes[split.samples])) > 1]
+        found = self._estimated(list(map(self._statistics, splits)), splits) if splits else {}
+        return {
+            m: found[Key(m)] for m in (self.ranking_metric, self.main_metric) if Key(m) in found
+        }
 
     @cached_property
     def units(self) -> Ints:
@@ -177,16 +222,26 @@ class Evaluation(ABC, Generic[AnyOutcome, AnyPrediction]):
             splits.append(Split(samples, numbers, first.followed_by(others), strata, batches))
         return splits
 
-    def _crossed(self, strata: Ints) -> Ints:
-        batches = self.data.batch_codes
-        return strata if batches is None else strata + batches * (strata.max() + 1)
-
     @cached_property
     def estimates(self) -> dict[str, dict[Key, Estimate]]:
-        estimates = {name: own | self._about_panels(name) for name, own in self._measured().items()}
+        splits, estimates = self.splits(), {}
+        ours = [self._statistics(split, with_calibration=True) for split in splits]
+        for method in self.tested:
+            by_split = ours
+            if method != OWN_METHOD:
+                by_split = list(map(self._statistics, self.splits(method)))
+                for (own, theirs), metric in product(zip(ours, by_split), self.compared):
+                    theirs[Key(f"{metric}_difference")] = own[Key(metric)].less(theirs[Key(metric)])
+            found = self._estimated(by_split, splits)
+            estimates[method] = found | self._derived(found) | self._about_panels(method)
+        found = estimates[OWN_METHOD]
+        if Key(self.main_metric) not in found:
+            raise DataError(f"{self.data.name}: no two held-out samples can be compared.")
+        if self.horizon is not None:
+            found[Key("horizon")] = Estimate(self.horizon)
         if self.permutation is not None:
             p, labellings = self.permutation.p, len(self.permutation.null) + 1
-            estimates[OWN_METHOD][Key("permutation_p")] = Estimate(p, *wilson(p, labellings))
+            found[Key("permutation_p")] = Estimate(p, *wilson(p, labellings))
         return estimates
 
     @cached_property
@@ -202,7 +257,9 @@ class Evaluation(ABC, Generic[AnyOutcome, AnyPrediction]):
         distinct, firsts = np.unique(codes, return_index=True)
         if not 1 < len(distinct) <= _MOST_COHORTS:
             return {}
-        found = {name: self.of_cohort(codes == code) for code, name in zip(distinct, cells[firsts])}
+        found = {
+            name: self._of_cohort(codes == code) for code, name in zip(distinct, cells[firsts])
+        }
         return {name: metrics for name, metrics in found.items() if metrics}
 
     def _about_panels(self, method: str) -> dict[Key, Estimate]:
@@ -217,17 +274,15 @@ class Evaluation(ABC, Generic[AnyOutcome, AnyPrediction]):
             found[Key("stability")] = Estimate(stability(panels, self.data.features.measured_count))
         return found
 
-    def metric_table(self) -> Columns:
+    def metric_table(self, adjusted: Estimate | None = None) -> Columns:
+        """`adjusted` is the verdict's."""
         rows: list[tuple[str, str, str | None, Estimate]] = []
         for method, found in self.estimates.items():
             for key in sorted(found, key=lambda key: key.label is not None):  # overall ones first
                 name = None if key.label is None else self.data.outcome.class_names[key.label]
                 rows.append((method, key.metric, name, found[key]))
-        for confounder in self.confounders:
-            method = f"check:{confounder.name}"
-            rows.append((method, f"own_{self.ranking_metric}", None, Estimate(confounder.own)))
-            if within := confounder.panel_within:
-                rows.append((method, f"{self.ranking_metric}_within", None, within))
+        if adjusted:
+            rows.append((OWN_METHOD, f"adjusted_{self.ranking_metric}", None, adjusted))
         for name, metrics in self.cohorts.items():
             rows += [(f"cohort:{name}", f"{m}_within", None, own) for m, own in metrics.items()]
         cells = ((*row, *map(_rounded, (own.value, own.low, own.high))) for *row, own in rows)

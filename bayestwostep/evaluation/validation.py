@@ -13,7 +13,7 @@ from bayestwostep.evaluation.methods import OWN_METHOD, Fitted, Method, Tested
 from bayestwostep.evaluation.permutations import STREAM, Shuffler
 from bayestwostep.evaluation.regression_results import ContinuousEvaluation, SurvivalEvaluation
 from bayestwostep.evaluation.results import AnyEvaluation, PermutationTest
-from bayestwostep.evaluation.splits import Fold, Splitter, all_folds, leaked_share, splitter_for
+from bayestwostep.evaluation.splits import Fold, Splitter, all_folds, splitter_for
 from bayestwostep.options.commands import Plan
 from bayestwostep.panels.panel import Panel
 from bayestwostep.tasks.runner import SERIAL, Runner
@@ -59,7 +59,6 @@ def validate(comparison: Comparison, runner: Runner = SERIAL) -> AnyEvaluation:
         folds=folds,
         tested={method: [next(done) for _ in folds] for method in comparison.methods},
         seed=seed,
-        leaked_share=leaked_share(folds, data),
     )
     if shuffler is None:
         return result

@@ -1,111 +1,201 @@
-"""What an evaluation shows, in a sentence, and what speaks against it."""
+"""What an evaluation shows: whether the procedure predicts, and what else could explain that."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
+from bayestwostep.data.dataset import Dataset
 from bayestwostep.errors import option, some
+from bayestwostep.evaluation.confounders import OtherVariables, Variable, other_variables
+from bayestwostep.evaluation.intervals import Estimate
+from bayestwostep.evaluation.joint_test import JointTest
 from bayestwostep.evaluation.methods import COVARIATES, ONLY, OWN_METHOD, WITHOUT
 from bayestwostep.evaluation.metrics import Key
-from bayestwostep.evaluation.results import AnyEvaluation, Confounder
+from bayestwostep.evaluation.results import AnyEvaluation
+from bayestwostep.evaluation.splits import leaked_share
+from bayestwostep.preparation.columns import perfect_features
 
-_SIGNIFICANT = 0.05
-_NOT_SHOWN = "These data do not show that"
+SIGNIFICANT = 0.05
+_SAMPLES_PER_TERM = 3  # in one regression; further variables get a regression of their own
 _HARMLESS_LEAK = 0.05  # of the samples, which moves an accuracy by 2.5 points at most
+PRESELECTION, SPLIT_GROUPS = "selection of the features", "groups that the folds cut"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Verdict:
+    value: Literal["supported", "qualified", "unsupported"]
     headline: str
-    is_positive: bool
-    findings: list[str]  # about confounders that the panel survives
-    doubts: list[str]
+    qualified_by: Sequence[str]
+    advice: Sequence[str]  # on each of those
+    findings: Sequence[str]  # that count neither for it nor against
+    p_value: float  # against chance
+    adjusted_p_value: float  # given the other variables
+    adjusted: Estimate | None  # the ranking metric given those, if there are any and it is known
+    adjusted_for: Sequence[str]
+    restating: Sequence[str]  # columns that only restate the outcome, or are another endpoint
+    untested: Sequence[str]
 
 
-def verdict_of(result: AnyEvaluation) -> Verdict:
-    main = result.estimates[OWN_METHOD][Key(result.main_metric)]
-    beats_chance = main.low is not None and main.low > result.chance
-    if result.permutation is not None and result.permutation.p > _SIGNIFICANT:
-        beats_chance = False
-    rivals = [found for found in result.confounders if beats_chance and _may_explain(found, result)]
-    findings = [_described(found, result) for found in result.confounders if found not in rivals]
-    doubts = [f"{_described(found, result)} {_advice(found)}" for found in rivals]
-    added = result.estimates.get(COVARIATES, {}).get(Key(f"{result.ranking_metric}_difference"))
-    if added is not None:
-        metric = metric_name(result.ranking_metric)
-        findings.append(f"To {some(result.covariates)} the markers add {added} in {metric}.")
-    findings += _worth_of_blocks(result)
-    if result.seems_preselected:
-        doubts.append(
-            "Nearly every feature separates the classes, so the table was probably filtered on "
-            "these labels, which makes every figure optimistic. Give the unfiltered table, or add "
-            f"{option('chosen_elsewhere', True)} if other samples chose the features."
+def verdict_of(result: AnyEvaluation, as_read: Dataset, seems_preselected: bool = False) -> Verdict:
+    """`as_read` is the evaluation's samples, before any preparation."""
+    test, shares = JointTest.of(result), result.marker_shares()
+    markers = {name for name, share in shares.items() if share >= 1 / 2}
+    others = other_variables(as_read, result.plan.fold_by, markers)
+    p_value, permutation = test.p_value(), result.permutation
+    predicts = p_value < SIGNIFICANT and not (permutation and permutation.p > SIGNIFICANT)
+
+    covariates = [own for own in others.variables if own.name in result.covariates]
+    following = _following_the_outcome(test, others.variables, covariates)
+    if COVARIATES in result.tested:  # whose bins may follow them more closely than a spline does
+        test = test.with_scores_of(COVARIATES)
+    weakest = max(_regressions(following, len(as_read)), key=test.p_value)
+    adjusted_p_value = test.p_value(weakest)
+    doubts: dict[str, str] = {}
+    if predicts and adjusted_p_value >= SIGNIFICANT:
+        rivals = _fewest(test, weakest)
+        doubts = {own.name: _advice(own, result) for own in rivals}
+        if not rivals:
+            doubts = dict.fromkeys(result.covariates, _NOTHING_ADDED)
+    if predicts:
+        doubts |= _of_the_study(result, as_read, list(shares), seems_preselected)
+
+    adjusted = test.adjusted(weakest) if weakest else None
+    adjusted_for = [own.name for own in weakest]
+    return Verdict(
+        value="qualified" if doubts else "supported" if predicts else "unsupported",
+        headline=_headline(result, predicts, list(doubts)),
+        qualified_by=list(doubts),
+        advice=list(dict.fromkeys(doubts.values())),
+        findings=[*_of_variables(result, adjusted, adjusted_for, others), *_of_gains(result)],
+        p_value=p_value,
+        adjusted_p_value=adjusted_p_value,
+        adjusted=adjusted,
+        adjusted_for=adjusted_for,
+        restating=others.restating,
+        untested=others.untested,
+    )
+
+
+def _following_the_outcome(
+    test: JointTest, variables: list[Variable], covariates: list[Variable]
+) -> list[Variable]:
+    """The closest first. However many columns a sheet has, about one passes by chance."""
+    threshold = min(SIGNIFICANT, 1 / max(len(variables), 1))
+    p_values = {own: test.p_value_of_outcome(own) for own in variables if own not in covariates}
+    passing = [own for own, p_value in p_values.items() if p_value < threshold]
+    return [*covariates, *sorted(passing, key=p_values.__getitem__)]
+
+
+def _regressions(variables: list[Variable], samples: int) -> list[list[Variable]]:
+    """All in one, unless their terms would use up the samples."""
+    regressions: list[list[Variable]] = [[]]
+    for variable in variables:
+        terms = sum(len(own.basis) for own in (*regressions[-1], variable))
+        if regressions[-1] and terms > samples / _SAMPLES_PER_TERM:
+            regressions.append([])
+        regressions[-1].append(variable)
+    return regressions
+
+
+def _fewest(test: JointTest, variables: list[Variable]) -> list[Variable]:
+    """That suffice to fail the test, by forward selection. Of equals, a column is named."""
+    chosen: list[Variable] = []
+    while test.p_value(chosen) < SIGNIFICANT and len(chosen) < len(variables):
+        p_values = {own: test.p_value([*chosen, own]) for own in variables if own not in chosen}
+        is_enough = {own: own.is_column and p >= SIGNIFICANT for own, p in p_values.items()}
+        chosen.append(max(p_values, key=lambda own: (is_enough[own], p_values[own])))
+    for variable in chosen[:-1]:
+        if test.p_value(others := [own for own in chosen if own is not variable]) >= SIGNIFICANT:
+            chosen = others
+    return chosen
+
+
+_NOTHING_ADDED = "These data do not show that the markers add anything to the covariates."
+
+
+def _advice(variable: Variable, result: AnyEvaluation) -> str:
+    name = variable.name
+    if name in result.covariates:
+        return _NOTHING_ADDED
+    if not variable.is_column:
+        return (
+            "The samples' overall level or completeness follows the outcome, as when sequencing "
+            "depth or loading does, and the markers may only echo that. If these are sequencing "
+            "data, give the raw counts."
         )
+    return (
+        f"The markers may only echo {name!r}; {option('covariates', [name])} looks for ones that "
+        f"add to it. If it merely results from the outcome, add {option('ignore', name)}."
+    )
 
-    if result.leaked_share:
-        doubts.append(
-            f"{option('fold_by')} cuts through groups that were found in the data: "
-            f"{result.leaked_share:.1%} of the tested samples have one of their group in training. "
-            "The folds are kept, but the figures may be optimistic."
+
+def _of_the_study(
+    result: AnyEvaluation, as_read: Dataset, markers: list[str], seems_preselected: bool
+) -> dict[str, str]:
+    """Doubts that no regression can settle, each with its advice."""
+    rows = as_read.features.rows_of(markers)
+    doubts = {
+        name: f"{name!r} follows the outcome perfectly. If it is a copy of the outcome, and no "
+        f"measurement, add {option('ignore', name)}."
+        for name in perfect_features(as_read, rows[rows >= 0])
+    }
+    if seems_preselected:
+        doubts[PRESELECTION] = (
+            "Nearly every feature follows the outcome. If the table was filtered on these samples' "
+            "outcomes, every estimate is optimistic: give the unfiltered table. If other samples "
+            f"chose the features, add {option('chosen_elsewhere', True)}."
         )
+    if not result.is_locked and (share := leaked_share(result.folds, result.data)) > _HARMLESS_LEAK:
+        doubts[SPLIT_GROUPS] = (
+            f"{option('fold_by')} cuts through groups that were found in the data: {share:.1%} of "
+            "the tested samples have one of their group in training. The folds are kept, but the "
+            "estimates may be optimistic."
+        )
+    return doubts
 
+
+def _headline(result: AnyEvaluation, predicts: bool, doubts: list[str]) -> str:
     subject = "the model" if result.is_locked else "the procedure"
-    not_shown = f"{_NOT_SHOWN} {subject} predicts"
-    if not beats_chance:
-        headline = f"{not_shown} better than chance."
-    elif added is not None and (added.low or 0) <= 0:
-        headline = f"{_NOT_SHOWN} the markers add anything to {some(result.covariates)}."
-    elif rivals:
-        headline = (
-            f"{not_shown} the {result.outcome.noun} beyond {some(found.name for found in rivals)}."
-        )
-    elif result.seems_preselected:
-        headline = f"{not_shown} new samples, as the table was probably filtered on its labels."
-    elif result.leaked_share > _HARMLESS_LEAK:
-        headline = f"{not_shown} new patients, as the folds cut through groups."
-    else:
-        adding = "" if added is None else ", and the markers add to the covariates"
-        headline = f"{subject.capitalize()} predicts held-out samples better than chance{adding}."
-    return Verdict(headline, not headline.startswith(_NOT_SHOWN), findings, doubts)
+    if not predicts:
+        return f"Unsupported: these data do not show that {subject} predicts better than chance."
+    claim = f"{subject} predicts held-out samples better than chance"
+    if not doubts:
+        adding = ", and the markers add to the covariates" if COVARIATES in result.tested else ""
+        return f"Supported: {claim}, beyond everything that was recorded{adding}."
+    main = result.estimates[OWN_METHOD][Key(result.main_metric)]
+    return (
+        f"Qualified: {claim}, with a {metric_name(result.main_metric)} of {main}, but these data "
+        f"cannot separate that from {some(doubts, 8)}."
+    )
 
 
-def _worth_of_blocks(result: AnyEvaluation) -> list[str]:
-    """What each adds to all the others, if they were compared."""
-    blocks, metric, lines = sorted(result.data.features.blocks), result.ranking_metric, []
+def _of_variables(
+    result: AnyEvaluation, adjusted: Estimate | None, names: list[str], others: OtherVariables
+) -> Iterator[str]:
+    if adjusted:
+        metric = metric_name(result.ranking_metric)
+        yield f"Adjusted for {some(names, 8)}, the {metric} is {adjusted}."
+    elif names:
+        yield f"The {result.outcome.noun} never varies at fixed values of {some(names, 8)}."
+    if others.restating:
+        yield f"Taken for the outcome again, or another endpoint: {some(others.restating, 8)}."
+    if others.untested:
+        yield f"Not tested, as their text differs in most samples: {some(others.untested, 8)}."
+
+
+def _of_gains(result: AnyEvaluation) -> Iterator[str]:
+    """What the markers add to any covariates, and each block to the others."""
+    metric, blocks = result.ranking_metric, sorted(result.data.features.blocks)
+    compared = [(COVARIATES, f"To {some(result.covariates)} the markers add")]
     for block in blocks:
         others = [name for name in blocks if name != block]
         method = ONLY + others[0] if len(others) == 1 else WITHOUT + block
+        compared.append((method, f"To the other blocks, {block!r} adds"))
+    for method, opening in compared:
         if added := result.estimates.get(method, {}).get(Key(f"{metric}_difference")):
-            lines.append(f"To the other blocks, {block!r} adds {added} in {metric_name(metric)}.")
-    return lines
+            yield f"{opening} {added} in {metric_name(metric)}."
 
 
 def metric_name(metric: str) -> str:
     names = {"auc": "AUC", "spearman": "Spearman correlation"}
     return names.get(metric, metric.replace("_", " "))
-
-
-def _may_explain(confounder: Confounder, result: AnyEvaluation) -> bool:
-    within = confounder.panel_within
-    survives = within is not None and within.low is not None and within.low > result.ranking_chance
-    return not (survives or confounder.is_removed)
-
-
-def _described(confounder: Confounder, result: AnyEvaluation) -> str:
-    metric, predicted = metric_name(result.ranking_metric), result.outcome.noun
-    figure = f"{metric} {confounder.own:.3f}"
-    alone = f"{some([confounder.name])} predicts the {predicted} by itself ({figure})"
-    if confounder.is_removed:
-        alone += ", though the samples were downsampled to one depth"
-    if confounder.panel_within is None:
-        return f"{alone}; the {predicted} never varies within its levels."
-    return f"{alone}; within its levels the panel's {metric} is {confounder.panel_within}."
-
-
-def _advice(confounder: Confounder) -> str:
-    if not confounder.is_column:
-        return "The markers may only echo it."
-    name = confounder.name
-    return (
-        f"The markers may only echo it; {option('covariates', [name])} shows what they add. If it "
-        f"follows from the outcome, and could not have marked the samples, add "
-        f"{option('ignore', name)}."
-    )

@@ -10,7 +10,6 @@ from statistics import NormalDist
 import numpy as np
 
 from bayestwostep.arrays import MISSING, Floats, Ints
-from bayestwostep.counting.auc import ratio_or_nan
 from bayestwostep.counting.significance import chi_square_tail, q_values
 from bayestwostep.counting.strata import shuffled_within
 from bayestwostep.data.association import units_of
@@ -91,7 +90,8 @@ def marker_correlations(data: Dataset, markers: Ints) -> Floats:
     means = scores @ present.T / shared  # of the first of each pair
     variances = scores**2 @ present.T / shared - means**2
     covariances = scores @ scores.T / shared - means * means.T
-    return ratio_or_nan(covariances, np.sqrt(np.maximum(variances * variances.T, 0)))
+    products = variances * variances.T
+    return np.asarray(covariances / np.sqrt(np.where(products > 1e-12, products, np.nan)))
 
 
 def _blocks(data: Dataset, markers: Ints) -> Columns:

@@ -3,6 +3,7 @@
 Those give the outcome away: counters, times of follow-up, and copies of the label.
 """
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -13,7 +14,7 @@ from bayestwostep.data import vocabulary
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.features import Kind
 from bayestwostep.data.samples import numbered
-from bayestwostep.data.spelling import folded
+from bayestwostep.data.spelling import folded, is_number, numbers_in
 from bayestwostep.errors import option, some
 
 _SCREENED_SAMPLES = 8  # a measurement is hardly ever whole in so many
@@ -110,42 +111,96 @@ def _are_counters(values: Floats) -> Bools:
     return found
 
 
+def restates_outcome(name: str, cells: Sequence[str], data: Dataset) -> bool:
+    """Whether a column says the outcome again, in the outcome's own words or in another unit.
+
+    Values alone cannot show that of classes: a scanner or a fusion gene may follow them perfectly.
+    """
+    is_filled = np.array([bool(cell) for cell in cells])
+    filled = [folded(cell) for cell in cells if cell]
+    if len(filled) < _FEWEST_SAMPLES:
+        return False
+    codes, quantity = numbered(filled)[1], data.outcome.quantity
+    if quantity is not None and _follows_in_order(filled, codes, quantity[is_filled]):
+        return True
+    if quantity is not None and data.event is None:
+        return False
+    labels = np.array(data.annotation(data.event) if data.event else data.labels, object)[is_filled]
+    pairs = {(cell, folded(label)) for cell, label in zip(filled, labels)}
+    classes, levels = set(labels), codes.max() + 1
+    if len(pairs) > levels or len(classes) < 2:
+        return False
+    if all(_spells(label, cell) for cell, label in pairs):
+        return True
+    lean_alike = all(vocabulary.leaning(cell) and not is_number(cell) for cell, _ in pairs)
+    return bool(levels == len(classes) and (lean_alike or vocabulary.names_outcome(name, classes)))
+
+
+def _spells(label: str, cell: str) -> bool:
+    """Like `tumour, left lobe` for `tumour`. A class called 1 is spelt by too much."""
+    return not is_number(label) and bool(
+        re.search(rf"(?<![^\W_]){re.escape(label)}(?![a-z])", cell)
+    )
+
+
+def _follows_in_order(cells: list[str], codes: Ints, quantity: Floats) -> bool:
+    """Numbers that only rise or fall with it, or words that each hold one stretch of it."""
+    values = numbers_in(cells)
+    if values is not None:
+        by_quantity = (
+            values[np.lexsort((values, quantity))],
+            values[np.lexsort((-values, quantity))],
+        )
+        rises, falls = (np.diff(own) for own in by_quantity)
+        is_ordered = (rises >= 0).all() or (falls <= 0).all()
+    else:
+        is_ordered = np.count_nonzero(np.diff(codes[np.lexsort((codes, quantity))])) == codes.max()
+        is_ordered &= codes.max() < len(codes) / _FEWEST_SAMPLES_PER_LEVEL
+    return bool(is_ordered and len(codes) - np.bincount(codes).max() >= _FEWEST_SAMPLES_PER_LEVEL)
+
+
+def perfect_features(data: Dataset, among: Ints) -> list[str]:
+    """Those that have one value in each class, or whose categories each lie in one class."""
+    if data.label is None or (data.outcome.quantity is not None and data.event is None):
+        return []
+    names, labels = numbered(data.annotation(data.event) if data.event else data.labels)
+    if len(data) < _FEWEST_SAMPLES or not 2 <= len(names) <= (len(labels) + 1) // 2:
+        return []
+    if len(among) < len(data.features):
+        data = data.with_features(among.tolist())
+    found = _constant_within_classes(data, labels)
+    categorical = (feature for feature in data.features.levels if feature not in found)
+    found += [own for own in categorical if _gives_label_away(data.matrix.row(own), labels)]
+    return [data.features.names[feature] for feature in found]
+
+
 def without_label_copies(table: Dataset, kept: Collection[str] = ()) -> Dataset:
-    """Leave them out of measurements. Among categories they may be real: only point them out."""
-    if table.label is None or len(table.samples) < _FEWEST_SAMPLES:
+    """Any other feature that follows the outcome perfectly may be real, and is only pointed out."""
+    if table.label is None or len(table) < _FEWEST_SAMPLES:
         return table
-    if (quantity := table.outcome.quantity) is not None:
-        table = _without(table, _in_step_with(table, quantity), kept)
-        if table.event is None:
-            return table
-    features = table.features
-    class_names, labels = numbered(table.annotation(table.event) if table.event else table.labels)
-    if not 2 <= len(class_names) <= (len(labels) + 1) // 2:
-        return table
-    copies = _constant_within_classes(table, labels)
-    if _is_measured(table):
-        categorical = (feature for feature in features.levels if feature not in copies)
-        copies += [f for f in categorical if _gives_label_away(table.matrix.row(f), labels)]
-    return _without(table, copies, kept)
-
-
-def _is_measured(table: Dataset) -> bool:
-    features = table.features
-    return len(features.of_kind(Kind.AMOUNTS)) > len(features.levels)
-
-
-def _without(table: Dataset, copies: list[int], kept: Collection[str]) -> Dataset:
-    features = table.features
-    copies = [feature for feature in copies if features.names[feature] not in kept]
+    features, quantity = table.features, table.outcome.quantity
+    copies = (
+        [] if quantity is None else features.names_of(np.array(_in_step_with(table, quantity), int))
+    )
+    perfect = [
+        name for name in perfect_features(table, np.arange(len(features))) if name not in copies
+    ]
+    rows = features.rows_of(perfect)
+    for name, bare, row in zip(perfect, features.bare_names(rows), rows.tolist()):
+        if restates_outcome(bare, table.spelt_out(row), table):
+            copies.append(name)
+    copies = [name for name in copies if name not in kept]
+    if len(copies) == len(features):
+        copies, perfect = [], copies
+    if doubted := [name for name in perfect if name not in {*copies, *kept}]:
+        table = table.warning(
+            f"Follows the outcome perfectly: {some(doubted)}. If it is no marker, "
+            f"{option('ignore')} it."
+        )
     if not copies:
         return table
-    named = some(features.names[feature] for feature in copies)
-    if not _is_measured(table) or len(copies) == len(features):
-        return table.warning(
-            f"Repeats the label: {named}. If it is no marker, {option('ignore')} it."
-        )
-    return table.without_features(copies).warning(
-        f"Left out, as it repeats the label: {named}. "
+    return table.without_features(features.rows_of(copies).tolist()).warning(
+        f"Left out, as it repeats the label: {some(copies)}. "
         f"{option('categorical')} or {option('numeric')} keeps it."
     )
 

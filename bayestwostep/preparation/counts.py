@@ -4,6 +4,7 @@ Counts are whole numbers that rise in proportion to their sample's depth. An age
 stands among them does not, whatever its name.
 """
 
+import math
 from collections.abc import Collection
 
 import numpy as np
@@ -26,6 +27,7 @@ _FAR_ABOVE = 10  # times: the abundant genes of real counts overlap with the oth
 _MOST_FOLLOW = 0.8  # of the most abundant features of any other block, if they are counts
 _LEAST_SPAN = 4  # from the first to the last decile of their means, unlike the items of a scale
 _SURE = 0.99  # the posterior probability at which a feature leaves the kind that it looks like
+_CLEAR_RISE = 3  # standard errors
 _MIXING_ROUNDS = 30
 _NO_VARIANCE = 1e-6  # but for rounding in single precision
 _LARGEST_EVIDENCE = 50  # nats, which settle any prior
@@ -80,7 +82,7 @@ def _counts_among(rows: Ints, block: str, data: Dataset) -> Ints:
         return rows[:0]
 
     is_count = is_whole > 0
-    for alike in (is_count & is_code, is_count & is_large, is_count & ~is_code & ~is_large):
+    for alike in (is_count & is_code, is_count & ~is_code):
         is_count[alike] = ~exceptions(-evidence[alike])
     has_fractions = is_amount > is_whole
     is_count[has_fractions] = exceptions(evidence[has_fractions])
@@ -172,12 +174,15 @@ def evidence_of_scaling(as_read: Floats, scaled: Floats, factors: Floats, data: 
             logs = np.where(is_present, logs, means[:, None]).astype(np.float32)
         centred = centred_within(logs, strata)
         totals.append(np.einsum("fs,fs->f", centred, centred) + _NO_VARIANCE)
-        explained = (centred * centred_factors).sum(axis=1) ** 2 / of_factors
-        residuals.append(np.maximum(1 - explained / totals[-1], _NO_VARIANCE))
+        correlations = (centred * centred_factors).sum(axis=1) / np.sqrt(of_factors * totals[-1])
+        residuals.append(np.maximum(1 - correlations**2, _NO_VARIANCE))
     # A feature that falls with depth ignores it no more surely than one that is flat.
     ratios = np.maximum(residuals[0] / residuals[1], totals[1] / (totals[1] + of_factors))
-    evidence: Floats = (len(strata) - len(set(strata))) / 2 * np.log(ratios)
-    return evidence
+    freedom = len(strata) - len(set(strata))
+    # One that clearly rises would show depth if it were left, however slowly it does so. A taxon
+    # that takes most of the reads is like that.
+    rises = correlations * math.sqrt(freedom) > _CLEAR_RISE
+    return np.asarray(freedom / 2 * np.log(np.where(rises, np.maximum(ratios, 1), ratios)))
 
 
 def exceptions(evidence: Floats) -> Bools:

@@ -10,7 +10,7 @@ from bayestwostep.data.dataset import Dataset
 from bayestwostep.errors import option, require
 from bayestwostep.evaluation.methods import OWN_METHOD
 from bayestwostep.evaluation.results import AnyEvaluation
-from bayestwostep.evaluation.verdict import metric_name, verdict_of
+from bayestwostep.evaluation.verdict import Verdict, metric_name
 from bayestwostep.io.output import write_bytes
 from bayestwostep.io.results import write_results
 from bayestwostep.io.stored.recipes import Recipe
@@ -94,6 +94,7 @@ class _PrintedCard:
 def write_report(
     subject: Subject,
     result: AnyEvaluation,
+    verdict: Verdict,
     provenance: Provenance,
     page: str | None,
     folder: str | None,
@@ -118,12 +119,11 @@ def write_report(
         undefined=jinja.StrictUndefined,
         trim_blocks=True,
     )
-    verdict = verdict_of(result)
     positive = result.positive
     tables = [
         table for table in (study.data if study else None, subject.cohort) if table is not None
     ]
-    warnings = [*verdict.doubts, *result.warnings, *(selection.warnings if selection else ())]
+    warnings = [*verdict.advice, *result.warnings, *(selection.warnings if selection else ())]
     content = templates.get_template("report.html").render(
         name=tables[0].name,
         study=study,

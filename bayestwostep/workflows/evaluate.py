@@ -7,13 +7,14 @@ from typing import Annotated
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.sampling import enough_of
 from bayestwostep.errors import DataError, UsageError, option
-from bayestwostep.evaluation.confounders import with_confounders
 from bayestwostep.evaluation.methods import OWN_METHOD, methods_of
 from bayestwostep.evaluation.preselection import holds_bin_numbers, seems_preselected
 from bayestwostep.evaluation.results import AnyEvaluation
+from bayestwostep.evaluation.splits import all_folds, splitter_for
 from bayestwostep.evaluation.validation import Comparison, validate
-from bayestwostep.evaluation.verdict import verdict_of
+from bayestwostep.evaluation.verdict import Verdict, verdict_of
 from bayestwostep.io.results import write_results
+from bayestwostep.io.stored.documents import write_document
 from bayestwostep.options.commands import ClusterOptions, Plan
 from bayestwostep.options.rules import (
     Blocks,
@@ -28,6 +29,7 @@ from bayestwostep.options.steps import SelectOptions
 from bayestwostep.options.tables import InputOptions, ReadOptions
 from bayestwostep.panels.study import Study
 from bayestwostep.reports.canvas import FIGURE_FILES, require_plotting
+from bayestwostep.reports.summary import summary_document
 from bayestwostep.tasks.runner import Runner
 from bayestwostep.workflows.frontend import Frontend, guard_files
 from bayestwostep.workflows.steps import Job, StudyRequest, open_study
@@ -47,6 +49,7 @@ class Request(StudyRequest):
     chosen_elsewhere: Switch = False
     predictions: TableFile = None
     stability: TableFile = None
+    summary: Annotated[str | None, Output((".json",))] = None
     report: Annotated[str | None, Output((".html", ".htm"))] = None
     figures: Annotated[str | None, Output(files=FIGURE_FILES)] = None
 
@@ -80,7 +83,7 @@ class Request(StudyRequest):
         return *super().describing_columns, self.plan.permute_within, *self.plan.fold_by
 
 
-def run(request: Request, frontend: Frontend) -> AnyEvaluation:
+def run(request: Request, frontend: Frontend) -> tuple[AnyEvaluation, Verdict]:
     if request.draws:
         require_plotting()
     job = None
@@ -97,21 +100,30 @@ def run(request: Request, frontend: Frontend) -> AnyEvaluation:
         positive = request.plan.positive or panel.options.positive or given.read.one_vs_rest
         plan = replace(request.plan, positive=positive)
         cohort, result = evaluate_saved(panel, given, request.steps, plan, seed)
-    metrics = result.metric_table()
+    if job and cohort is None:
+        study = job.study
+        is_doubtful = not request.chosen_elsewhere and seems_preselected(enough_of(study.prepared))
+        verdict = verdict_of(result, study.data, is_doubtful)
+    else:
+        verdict = verdict_of(result, result.data)
+    metrics = result.metric_table(verdict.adjusted)
+    if request.summary:
+        done = (*job.study.data.warnings, *job.study.data.notes, *job.study.notes) if job else ()
+        write_document(summary_document(result, verdict, done, frontend.spelt), request.summary)
     if request.predictions:
         write_results(result.prediction_table(), request.predictions)
     write_results(result.stability_table(), request.stability)
     write_results(metrics, request.out.output, request.out.to)
     frontend.notes(result.notes)
-    frontend.warn(*result.warnings, *verdict_of(result).doubts)
+    frontend.warn(*result.warnings, *verdict.advice)
     if request.draws:
         from bayestwostep.reports.report import Provenance, Subject, write_report
 
         subject = Subject.of_study(job.study, cohort, job.runner) if job else Subject(panel, cohort)
         recipe = job.original.recipe if job else None
         provenance = Provenance(frontend.invocation, recipe, frontend.spelt)
-        write_report(subject, result, provenance, request.report, request.figures)
-    return result
+        write_report(subject, result, verdict, provenance, request.report, request.figures)
+    return result, verdict
 
 
 def _of_procedure(job: Job, request: Request) -> tuple[Dataset | None, AnyEvaluation]:
@@ -143,25 +155,21 @@ def _cross_validated(
     study: Study, comparison: Comparison, chosen_elsewhere: bool, runner: Runner
 ) -> AnyEvaluation:
     if not chosen_elsewhere:
-        _refuse_chosen_features(study)
-    result, data = validate(comparison, runner), study.prepared
-    is_downsampled = study.preparation.is_downsampled
-    result = with_confounders(result, study.data, comparison.plan.fold_by, is_downsampled)
-    point = study.procedure.selector.operating_point
-    return replace(
-        result,
-        seems_preselected=not chosen_elsewhere and seems_preselected(enough_of(data)),
-        warnings=tuple(point.warnings(point.counted_units(data.classes.labels, data.units)))
-        if point
-        else (),
-    )
+        _refuse_chosen_features(study, comparison)
+    result = validate(comparison, runner)
+    if not (point := study.procedure.selector.operating_point):
+        return result
+    counted = point.counted_units(study.data.classes.labels, study.data.units)
+    return replace(result, warnings=tuple(point.warnings(counted)))
 
 
-def _refuse_chosen_features(study: Study) -> None:
+def _refuse_chosen_features(study: Study, comparison: Comparison) -> None:
     remedy = f"or add {option('chosen_elsewhere', True)} if other data chose the features."
-    if study.procedure.selector.ranker.features:
+    if fixed := [name for name in ("features", "include") if getattr(study.asked, name)]:
+        # Too few samples for the folds is the first thing to mend, and the remedy would not help.
+        all_folds(splitter_for(comparison.plan, study.data, comparison.seed), study.data)
         raise UsageError(
-            f"a fixed {option('features')} list may have been picked from these very samples, "
+            f"a fixed {option(fixed[0])} list may have been picked from these very samples, "
             f"which would leak. Score it on {option('test')}, {remedy}"
         )
     if holds_bin_numbers(study.data):

@@ -9,7 +9,6 @@ from bayestwostep.data.features import Feature
 from bayestwostep.data.matching import with_absent_blocks
 from bayestwostep.data.spelling import find
 from bayestwostep.errors import DataError, UsageError, UserError, option
-from bayestwostep.evaluation.confounders import with_confounders
 from bayestwostep.evaluation.methods import OWN_METHOD, Fitted
 from bayestwostep.evaluation.results import AnyEvaluation
 from bayestwostep.evaluation.shared_samples import compared_features, refuse_shared_samples
@@ -105,7 +104,6 @@ def _scored(
     table = with_absent_blocks(table, [own for model in models for own in model.inputs.needed])
     calls = read_cohort(panel, table.in_file_order())
     result = score_cohort(panel, locked, table, plan, seed)
-    result = with_confounders(result, table, (), panel.inputs.preparation.is_downsampled)
     about_cohort = *table.notes, *design_notes(table, group=group, batch=batch)
     notes = (*(f"{table.name}: {note}" for note in about_cohort), *result.notes)
     losses = (f"{table.name}: {warning}" for warning in table.warnings)

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
+from bayestwostep.evaluation.clinical import delong, textbook_intervals
 
 from bayestwostep.data.outcomes.class_calibration import ClassPrediction
-from bayestwostep.evaluation.clinical import calibration_line, delong, textbook_intervals
+from bayestwostep.evaluation.class_results import calibration_line
 from bayestwostep.evaluation.metrics import Key
 
 ARE_CASES = np.arange(20) < 9

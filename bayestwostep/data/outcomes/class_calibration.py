@@ -30,6 +30,7 @@ CLEAR_DIFFERENCE, _SLIGHT_DIFFERENCE = 2, 1 / 2  # standard errors
 # Calibrated scores are doubled, which makes the true class's probability a smooth count of right
 # calls: 0.94 where the class had 0.8.
 _SHARPENING = 2
+_RANKING_DECIMALS = 14  # so that rounding in taking out a prevalence breaks no tie
 _TIE_DECIMALS = 9  # scores that differ by less tie, whatever the order of their sums
 
 
@@ -74,6 +75,15 @@ class ClassPrediction(Prediction):
     def table(self, horizon: float | None = None) -> Columns:
         chances = {f"p_{name}": row.tolist() for name, row in zip(self.names, self.probabilities)}
         return {"predicted": [self.names[call] for call in self.calls.tolist()], **chances}
+
+    @property
+    def ranking_scores(self) -> Floats:
+        """The probabilities, had the classes been equally common in training.
+
+        A fold that holds out many cases trains on few, so its prevalence speaks against them.
+        """
+        odds = self.probabilities / self.priors
+        return np.asarray((odds / odds.sum(axis=0)).round(_RANKING_DECIMALS))
 
     def at_prevalence(self, prevalence: float, positive: int) -> Self:
         """By Bayes's rule."""

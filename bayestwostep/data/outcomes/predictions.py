@@ -93,6 +93,11 @@ class Prediction(ABC):
     def table(self, horizon: float | None = None) -> Columns:
         """`horizon` is the time at which survival is wanted."""
 
+    @property
+    @abstractmethod
+    def ranking_scores(self) -> Floats:
+        """What puts the samples in order, even those of several models: (classes, samples)."""
+
     def at_prevalence(self, prevalence: float, positive: int) -> Self:
         """For a population in which the positive class, if there is one, has this share."""
         return self

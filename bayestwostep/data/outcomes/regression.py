@@ -54,6 +54,10 @@ class Forecast(Prediction):
         scores = np.concatenate([part.scores for part in (self, *others)])
         return replace(self, scores=scores, scales=scales, models=np.concatenate(models))
 
+    @property
+    def ranking_scores(self) -> Floats:
+        return self.scores[None]
+
     def table(self, horizon: float | None = None) -> Columns:
         return joined_columns(
             scale.columns(self.scores[self.models == model], horizon)
