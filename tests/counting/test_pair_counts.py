@@ -19,16 +19,44 @@ def test_tables_leave_out_samples_that_miss_either_feature(rng):
     np.testing.assert_array_equal(pairs.pair_tables(codes[:3], codes[3:], labels, 3), expected)
 
 
-def test_the_statistic_is_the_deviance_of_an_additive_logistic_model(rng):
+def tagged_table(rng, samples, recombined):
+    """An additive SNP, and a tag that differs from it in that share of the chromosomes."""
+    alleles = rng.random((2, samples)) < 0.3
+    snp, tag = alleles.sum(0), (alleles ^ (rng.random((2, samples)) < recombined)).sum(0)
+    labels = rng.random(samples) < 1 / (1 + np.exp(1.5 - 1.5 * snp))
+    return np.bincount(snp * 6 + tag * 2 + labels, minlength=18).reshape(3, 3, 2).astype(float)
+
+
+@pytest.mark.parametrize("recombined", [None, 0.02, 0.002, 0])
+def test_the_statistic_is_the_deviance_of_an_additive_logistic_model(rng, recombined):
     table = rng.integers(3, 60, (3, 3, 2)).astype(float)
+    if recombined is not None:
+        table = tagged_table(rng, 20_000, recombined)
+    seen = table > 0
 
     def deviance(effects):
         log_odds = effects[:3, None] + effects[3:]
         fitted = table.sum(2, keepdims=True) / (1 + np.exp(np.stack([log_odds, -log_odds], 2)))
-        return 2 * (table * np.log(table / fitted)).sum()
+        return 2 * (table[seen] * np.log(table[seen] / fitted[seen])).sum()
 
     expected = optimize.minimize(deviance, np.zeros(6)).fun / (1 + 8 / table.sum())
     assert pairs.interaction_statistics(table[None])[0] == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_sparse_tables_get_the_fit_that_proportional_fitting_tends_to(rng, classes):
+    tables = rng.poisson(rng.gamma(0.5, 20, (60, 3, 3, classes))).astype(float)
+    tables[0], tables[1, 2], tables[2, :, :, 0] = 0, 0, 0
+    fitted = np.ones(tables.shape)
+    for axis in (1, 2, 3) * 15_000:
+        fitted *= tables.sum(axis, keepdims=True) / (fitted.sum(axis, keepdims=True) + 1e-300)
+    g_squared = 2 * (tables * np.log((tables + 1e-300) / (fitted + 1e-300))).sum(axis=(1, 2, 3))
+    expected = g_squared / (1 + 16 * (classes + 1) / (6 * tables.sum(axis=(1, 2, 3)).clip(1)))
+    found = pairs.interaction_statistics(tables)
+    np.testing.assert_allclose(found, expected, atol=0.02)
+    threshold = np.median(found) + 0.1
+    stopped = pairs.interaction_statistics(tables, threshold)
+    np.testing.assert_allclose(np.maximum(stopped, threshold), np.maximum(found, threshold))
 
 
 @pytest.mark.parametrize("classes", [2, 3])

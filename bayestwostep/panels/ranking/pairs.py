@@ -126,7 +126,7 @@ def _tested(search: _Search, pairs: Floats) -> Floats:
     for span in spans_of(len(pairs), _BLOCK_CELLS // len(search.labels)):
         first, second = search.codes[pairs[span, :2].T.astype(int)]
         tables = kernels.pair_tables(first, second, search.labels, search.classes)
-        tested[span, 2] = kernels.interaction_statistics(tables)
+        tested[span, 2] = kernels.interaction_statistics(tables, search.threshold)
     passed: Floats = tested[tested[:, 2] > search.threshold]
     return passed
 
