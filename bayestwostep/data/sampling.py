@@ -74,9 +74,12 @@ def _fold_of_each_group(labels: Ints, groups: Ints, folds: int, rng: np.random.G
 def inner_trainings(data: Dataset, folds: int) -> Bools:
     """The training samples of each inner fold that has every class: (folds, samples).
 
-    The seed is fixed, so that a panel depends on its data and options alone.
+    There are none if they would all test the same class, which could tell nothing. The seed is
+    fixed, so that a panel depends on its data and options alone.
     """
     fold_of = stratified_folds(data, folds, np.random.default_rng(0))
     trainings: Bools = fold_of != np.unique(fold_of)[:, None]
     has_class = trainings @ data.outcome.strata_members.T
-    return trainings[np.flatnonzero(has_class.all(axis=1))]
+    trainings = trainings[np.flatnonzero(has_class.all(axis=1))]
+    is_tested = data.outcome.strata_members @ ~trainings.all(axis=0)
+    return trainings if np.count_nonzero(is_tested) > 1 else trainings[:0]

@@ -24,9 +24,15 @@ class Fold:
     test: Bools  # (samples,)
 
     def absent_stratum(self, data: Dataset) -> int | None:
-        """One of the outcome's that the fold leaves no training sample of."""
-        sizes = data.outcome.subset(~self.test).strata_sizes
-        return None if sizes.all() else int(sizes.argmin())
+        """One of the outcome's that training lacks, or that leaves its inner folds no comparison.
+
+        They can test only a stratum that has a second sample or group to learn from.
+        """
+        units = data.units[~self.test]
+        members = data.outcome.subset(~self.test).strata_members
+        sizes = np.array([len(np.unique(units[own])) for own in members])
+        is_enough = sizes.all() and np.count_nonzero(sizes > 1) != 1
+        return None if is_enough else int(sizes.argmin())
 
 
 class Splitter(NamedTuple):
@@ -52,19 +58,11 @@ def splitter_for(plan: Plan, data: Dataset, seed: int) -> Splitter:
 
 def all_folds(splitter: Splitter, data: Dataset) -> list[Fold]:
     folds = [fold for split in range(splitter.splits) for fold in splitter.folds(data, split)]
-    classes = data.outcome.class_names
     for fold in folds:
-        if (absent := fold.absent_stratum(data)) is not None:
-            if not classes:
-                raise DataError(
-                    f"{data.name}: the outcome does not vary outside fold {fold.name!r} of "
-                    f"{fold.split!r}. Split otherwise."
-                )
-            raise DataError(
-                f"{data.name}: the class {classes[absent]!r} is too small to split: "
-                f"fold {fold.name!r} of {fold.split!r} holds all of it. "
-                f"Leave it out with {option('classes')}, or split otherwise."
-            )
+        absent = fold.absent_stratum(data)
+        # Several samples of one group can still be fitted, if without inner folds.
+        if absent is not None and data.outcome.subset(~fold.test).strata_sizes[absent] < 2:
+            raise _too_few_in_training(fold, absent, data)
     if (batches := data.design.batches) is not None:
         for split in dict.fromkeys(fold.split for fold in folds):
             tested = np.any([fold.test for fold in folds if fold.split == split], axis=0)
@@ -74,6 +72,26 @@ def all_folds(splitter: Splitter, data: Dataset) -> list[Fold]:
                     f"{batches.column!r}, so they cannot be compared. Use {option('folds')}."
                 )
     return folds
+
+
+def _too_few_in_training(fold: Fold, stratum: int, data: Dataset) -> DataError:
+    classes, where = data.outcome.class_names, f"fold {fold.name!r} of {fold.split!r}"
+    training = data.outcome.subset(~fold.test)
+    advice = f"Split otherwise, as with more {option('folds')}, or add samples."
+    if not training.strata_sizes[stratum]:
+        if classes:
+            return DataError(
+                f"{data.name}: the class {classes[stratum]!r} is too small to split: {where} holds "
+                f"all of it. Leave it out with {option('classes')}, or split otherwise."
+            )
+        return DataError(f"{data.name}: the outcome does not vary outside {where}. {advice}")
+    lack = f"the outcome sets only one sample apart ({training.summary})"
+    if classes:
+        lack = f"only one sample is of the class {classes[stratum]!r}"
+    return DataError(
+        f"{data.name}: a training set has too few cases: outside {where}, {lack}, and the inner "
+        f"folds need two. {advice}"
+    )
 
 
 def leaked_share(folds: list[Fold], data: Dataset) -> float:
