@@ -1,4 +1,4 @@
-"""Cut points that use no label, and rough normal scores from a few of them.
+"""Cut points, and rough normal scores from a few of them. Only `cleanest_cuts` uses labels.
 
 Values are (features, samples), and cuts (features, bins - 1). A row of cuts rises, and is padded
 with +inf where a feature has fewer than the most. Ranks count from 1.
@@ -53,6 +53,36 @@ def quantile_cuts(values: Floats, bins: int) -> Floats:
     np.copyto(cuts, halfway, where=halfway < above)  # which neighbouring floats may not allow
     cuts[tied] = np.sort(cuts[tied], axis=1)
     return cuts
+
+
+def cleanest_cuts(values: Floats, labels: Ints) -> tuple[Floats, Floats]:
+    """For each feature, the one cut whose side the classes explain best.
+
+    Also the share of the side's variance that they explain. With L values below the cut, that
+    is (sum_c L_c^2 / N_c - L^2 / N) / (L - L^2 / N), over the values that are present.
+
+    The edge of a few samples is less certain than that of many, so each side gets a part of the gap
+    in proportion to 1 / sqrt(its samples).
+    """
+    order = np.argsort(values, axis=1)  # NaN comes last
+    ordered = np.take_along_axis(values, order, axis=1)
+    is_present, ordered_labels = ~np.isnan(ordered), labels[order]
+    squares = np.zeros(values.shape)
+    for label in range(labels.max() + 1):
+        of_class = (is_present & (ordered_labels == label)).cumsum(axis=1)
+        squares += of_class**2 / np.maximum(of_class[:, -1:], 1)
+    below = np.arange(1, values.shape[1])
+    of_mean = below**2 / np.maximum(is_present.sum(axis=1, keepdims=True), 1)
+    can_cut = ordered[:, :-1] < ordered[:, 1:]
+    shares = (squares[:, :-1] - of_mean) / np.where(can_cut, below - of_mean, np.inf)
+    each, best = np.arange(len(values)), shares.argmax(axis=1)
+    lower, upper = ordered[each, best], ordered[each, best + 1]
+    roots = np.sqrt([below[best], np.maximum(is_present.sum(axis=1) - below[best], 1)])
+    of_lower, of_upper = roots / roots.sum(axis=0)
+    with np.errstate(invalid="ignore"):
+        cuts = (of_lower * lower + of_upper * upper).astype(values.dtype)
+    is_between = (lower < cuts) & (cuts < upper)
+    return np.where(is_between, cuts, lower), shares[each, best]
 
 
 def even_values(values: Floats, bins: int) -> Floats:

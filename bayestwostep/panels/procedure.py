@@ -75,7 +75,9 @@ class Procedure:
         )
         ranges = finite_ranges(data.matrix.take(rows))
         ranges[~np.isin(data.features.kinds[rows], (Kind.AMOUNTS, Kind.COUNTS))] = np.nan
-        binned = binned.without_gaps()
+        binned = self.selector.for_learner(
+            binned.without_gaps(), data, np.ones(binned.codes.shape, bool)
+        )
         return Panel(
             label=data.outcome.column,
             event=data.event,

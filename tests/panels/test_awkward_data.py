@@ -101,9 +101,11 @@ def test_calibration_tempers_noise(rng):
     assert calibrated < 0.28 and uncalibrated > 0.31
 
 
-def test_a_clean_marker_of_a_rare_class_is_cut_at_its_gap(rng):
-    labels = (np.arange(1100) % 10 == 0) * 1
-    assert held_out(shifted(rng, labels, 1, 9), labels, 100, size=1)[2] > 0.995
+@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("one_in", [10, 13])  # so the cases fill three bins, or share one
+def test_a_clean_marker_of_a_rare_class_is_cut_at_its_gap(one_in, seed):
+    rng, labels = np.random.default_rng(seed), (np.arange(1100) % one_in == 0) * 1
+    assert held_out(shifted(rng, labels, 1, 9), labels, 100)[2] > 0.995
 
 
 @pytest.mark.parametrize("method", ["quantile", "width", "mdl"])

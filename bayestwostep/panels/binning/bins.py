@@ -75,6 +75,7 @@ class Binned:
     codes: Codes  # (features, samples)
     fitted_on: Index  # the samples that set the bins
     even: Bools  # (features,) whose bins are equal steps of a cohort's own quantiles
+    steps: Ints | None = None  # (features,) the first bin past a clean split of classes, or 0
 
     def __getitem__(self, chosen: Index) -> "Binned":
         return Binned(
@@ -83,6 +84,7 @@ class Binned:
             self.codes[chosen],
             self.fitted_on,
             self.even[chosen],
+            None if self.steps is None else self.steps[chosen],
         )
 
     def __len__(self) -> int:

@@ -3,7 +3,8 @@
 A contrast gives a score to each bin of one feature. An ordered feature has its normal scores, and a
 second contrast if the classes differ more clearly in that: the distance from the middle or, for a
 feature that is mostly at its floor, the normal scores of the rest. A feature with three or more
-categories has a contrast for each, against the others. A missing cell scores 0.
+categories has a contrast for each, against the others. A feature with a step (see `steps.py`)
+also has one for the side of it. A missing cell scores 0.
 """
 
 from dataclasses import dataclass, replace
@@ -74,10 +75,10 @@ def _with_further_contrasts(
     has_categories = data.features.nominal[binned.features] & has_three
     has_second = _tell_more(second.cells, ordered.cells, data, binned.fitted_on)
     has_second &= has_three & ~has_categories
-    if not has_second.any() and not has_categories.any():
+    if not has_second.any() and not has_categories.any() and binned.steps is None:
         return ordered
-    categories = _of_categories(binned, counts, has_categories)
-    return _joined(ordered, ~has_categories, [second[has_second], categories])
+    indicators = _of_indicators(binned, counts, has_categories)
+    return _joined(ordered, ~has_categories, [second[has_second], indicators])
 
 
 def rough_contrasts(values: Floats, cuts: Floats, data: Dataset, samples: Index) -> Contrasts:
@@ -202,9 +203,15 @@ def _tell_more(second: Floats, first: Floats, data: Dataset, samples: Index) -> 
     return passing
 
 
-def _of_categories(binned: Binned, counts: Floats, chosen: Bools) -> Contrasts:
-    owners, levels = np.nonzero(binned.bins.known & chosen[:, None])
-    indicators = np.eye(counts.shape[1], dtype=np.float32)[levels]
+def _of_indicators(binned: Binned, counts: Floats, has_categories: Bools) -> Contrasts:
+    """Of each category, and of the upper side of each step."""
+    owners, levels = np.nonzero(binned.bins.known & has_categories[:, None])
+    bins = np.arange(counts.shape[1])
+    indicators = bins == levels[:, None]
+    if binned.steps is not None:
+        stepped = np.flatnonzero(binned.steps)
+        owners = np.concatenate([owners, stepped])
+        indicators = np.vstack([indicators, bins >= binned.steps[stepped, None]])
     scores = _centred(indicators * np.float32(_CATEGORY_GAP), counts[owners])
     return Contrasts(
         owners, scores, scores.take(cell_keys(binned.codes[owners], binned.bins.width))

@@ -31,7 +31,7 @@ class Classifier(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class InnerFolds:
-    """Folds that share their cuts."""
+    """Folds that share their cuts, but for steps, which each finds in its own training samples."""
 
     candidates: Binned  # each fold's in turn: any covariates, and then the best first
     lengths: Ints  # (folds,) how many each has
@@ -50,6 +50,10 @@ class Learner(Protocol):
     @property
     def hidden(self) -> bool:
         """Whether markers have hidden parents."""
+
+    @property
+    def uses_steps(self) -> bool:
+        """Whether a marker that sets classes apart is to be cut where they part."""
 
     @property
     def description(self) -> str:

@@ -99,6 +99,10 @@ class PublishedLearner:
     hidden: bool = True
 
     @property
+    def uses_steps(self) -> bool:
+        return False
+
+    @property
     def description(self) -> str:
         return "Hidden Naive Bayes" if self.hidden else "Naive Bayes"
 

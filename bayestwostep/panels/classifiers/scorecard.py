@@ -62,6 +62,10 @@ class ScorecardLearner:
     factor: float = 1  # on the discriminant
 
     @property
+    def uses_steps(self) -> bool:
+        return True
+
+    @property
     def description(self) -> str:
         scorecard = (
             "a scorecard with points for each bin, from a shrunken linear discriminant on normal "

@@ -4,10 +4,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from bayestwostep.arrays import Floats, Ints
+from bayestwostep.arrays import Bools, Floats, Ints
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.outcomes.predictions import Calibration, HeldOutScores, OperatingPoint
-from bayestwostep.panels.binning.bins import Binning
+from bayestwostep.panels.binning.bins import Binned, Binning
+from bayestwostep.panels.binning.steps import with_steps
 from bayestwostep.panels.classifiers.interface import InnerFolds, Learner
 from bayestwostep.panels.classifiers.scorecard import ScorecardLearner
 from bayestwostep.panels.ranking.ranker import Ranker, Ranking
@@ -28,6 +29,12 @@ class Selector:
     def counted_binning(self) -> Binning:
         """Bins that are few enough for a table of counts."""
         return self.binning.coarsened(self.ranker.counted_bins)
+
+    def for_learner(self, markers: Binned, data: Dataset, training: Bools) -> Binned:
+        """With any steps, from the labels of each marker's `training`, (markers, samples)."""
+        if not self.learner.uses_steps:
+            return markers
+        return with_steps(markers, self.binning, data, training)
 
     def rank(self, prepared: Dataset, runner: Runner = SERIAL) -> Ranking:
         return self.ranker.rank(prepared, self.binning, runner)

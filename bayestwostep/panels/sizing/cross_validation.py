@@ -146,9 +146,9 @@ def _folds(
             for i, order in enumerate(orders)
         ]
     features, places = np.unique(np.concatenate(orders), return_inverse=True)
-    return [
-        InnerFolds(binning.apply(data, features).without_gaps()[places], lengths, trainings, tested)
-    ]
+    shared = binning.apply(data, features).without_gaps()[places]
+    candidates = selector.for_learner(shared, data, trainings.repeat(lengths, axis=0))
+    return [InnerFolds(candidates, lengths, trainings, tested)]
 
 
 def _tested(data: Dataset, training: Bools) -> Ints:
