@@ -6,10 +6,11 @@ from simulate import dataset
 from studies import class_names, frame_of, ignores_notes, overall
 
 from bayestwostep import api
+from bayestwostep.counting.bins import class_counts
 from bayestwostep.counting.cuts import cleanest_cuts
 from bayestwostep.data.sampling import inner_trainings
 from bayestwostep.panels.binning.bins import Binning
-from bayestwostep.panels.binning.steps import with_steps
+from bayestwostep.panels.binning.steps import _may_be_clean, with_steps
 from bayestwostep.panels.procedure import DEFAULT
 from bayestwostep.panels.sizing.cross_validation import _folds
 
@@ -97,3 +98,12 @@ def test_the_cleanest_cut_against_trying_each(rng):
     for row, cut, share in zip(values, *cleanest_cuts(values, labels)):
         best = max(explained(row, value) for value in np.unique(row[~np.isnan(row)])[:-1])
         assert share == pytest.approx(best) == explained(row, cut)
+
+
+@pytest.mark.parametrize("cases", [3, 20, 60])
+def test_no_clean_marker_is_passed_over_unsorted(rng, cases):
+    values, labels = rare_class(rng, 130, cases, features=300, classes=3)
+    values += np.linspace(-6, 6, 300)[:, None] * (labels == 2)
+    codes = Binning().apply(dataset(values, labels), np.arange(300)).codes
+    is_sorted = _may_be_clean(class_counts(codes, 30, labels, 3))
+    assert is_sorted[cleanest_cuts(values, labels)[1] > 0.8].all() and not is_sorted.all()

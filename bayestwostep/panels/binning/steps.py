@@ -60,13 +60,17 @@ def with_steps(binned: Binned, binning: Binning, data: Dataset, training: Bools)
 def _may_be_clean(counts: Floats) -> Bools:
     """Which spares sorting most markers. From N(bin, class), (features, bins, classes).
 
-    A cut explains no more than the greatest share of a class that lies on either side of it.
+    Two bounds hold for a cut anywhere in a bin. It explains no more than the greatest share of a
+    class on either side. And it leaves at least sum_c L_c R_c / N_c, for those left and right of
+    the bin, of a sum of squares that is at most N / 4, and L R / N with the bin on both sides.
     """
-    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    up_to = shares.cumsum(axis=1)
-    from_on = up_to[:, -1:] - up_to + shares
-    may_hold_cut = (up_to.max(axis=2) >= _CLEAN) & (from_on.max(axis=2) >= _CLEAN)
-    return np.asarray(may_hold_cut.any(axis=1))
+    up_to = counts.cumsum(axis=1)
+    sizes, after = np.maximum(up_to[:, -1:], 1), up_to[:, -1:] - up_to
+    from_on, total = after + counts, np.maximum(up_to[:, -1:].sum(axis=2), 1)
+    has_classes = np.minimum((up_to / sizes).max(axis=2), (from_on / sizes).max(axis=2)) >= _CLEAN
+    most = np.minimum(total / 4, up_to.sum(axis=2) * from_on.sum(axis=2) / total)
+    left = ((up_to - counts) * after / sizes).sum(axis=2)
+    return np.asarray((has_classes & (left <= (1 - _CLEAN) * most)).any(axis=1))
 
 
 def _is_beyond_chance(few: int, many: int, features: int) -> bool:
