@@ -67,7 +67,7 @@ class TwoStepClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
         preset: str | None = None,
         per_sample: str | None = None,
         housekeeping: Sequence[str] | str | None = None,
-        batch: str | None = None,
+        batch: Sequence[str] | str | None = None,
         group: str | None = None,
         method: str | None = None,
         bins: int | None = None,
@@ -132,7 +132,7 @@ class TwoStepClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
         running = RunOptions(threads=given.pop("threads"))
         read = ReadOptions(categorical=given.pop("categorical"), numeric=given.pop("numeric"))
         options = SelectOptions(score=given.pop("ranking"), **given)
-        roles = Roles(annotations=named_columns(options.group, options.batch))
+        roles = Roles(annotations=named_columns(options.group, *options.batch))
         table = read_table(InMemory(frame), read, roles).with_labels(read.label_column, labels)
         if groups is not None:
             cells = [spelt(group) for group in column_or_1d(groups).tolist()]

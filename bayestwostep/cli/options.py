@@ -117,7 +117,8 @@ rescale = click.option(
 batch = click.option(
     "--batch",
     metavar="COLUMN",
-    help="Compare classes within its values, or none.  [default: one named like batch]",
+    multiple=True,
+    help="Compare classes within its values, or none. It repeats.  [default: all named like batch]",
 )
 discretizing = together(
     click.option("--preset", type=choice(Preset), help="paper: the published procedure."),

@@ -14,7 +14,7 @@ from bayestwostep.cli.invoking import parsed
 )
 @shared.file("--explain", help="Write each marker's points for each sample.")
 @shared.rescale
-@click.option("--batch", metavar="COLUMN", help="The cohorts of --rescale, or none.")
+@click.option("--batch", metavar="COLUMN", multiple=True, help="The cohorts of --rescale, or none.")
 @shared.prevalence
 @shared.positive
 @shared.horizon

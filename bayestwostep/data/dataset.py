@@ -91,6 +91,9 @@ class Dataset:
         return self.outcome.held_out(tested, self.units[tested], self.batch_codes_of(tested))
 
     def annotation(self, column: str) -> list[str]:
+        batches = self.design.batches
+        if batches and len(batches.columns) > 1 and column == batches.column:
+            return [batches.names[code] for code in batches.codes.tolist()]
         with errors_at(self.name):
             return self.samples.column(column)
 

@@ -24,11 +24,18 @@ class Groups:
 class Batches:
     """Sets of samples that were handled together. Classes are compared only within them."""
 
-    codes: Ints  # (samples,)
-    column: str
+    codes: Ints  # (samples,) the strata: the cells, unless those were too small and were pooled
+    columns: tuple[str, ...]
+    cells: Ints  # (samples,) each combination of the columns' values
+    names: tuple[str, ...]  # of each code
+
+    @property
+    def column(self) -> str:
+        """What to call the columns together. `Dataset.annotation` knows this name."""
+        return " x ".join(self.columns)
 
     def subset(self, chosen: Index) -> "Batches":
-        return replace(self, codes=self.codes[chosen])
+        return replace(self, codes=self.codes[chosen], cells=self.cells[chosen])
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +43,7 @@ class Design:
     groups: Groups | None = None
     batches: Batches | None = None
     depth_levels: Ints | None = None  # (samples,) fitted to a training set, if they are needed
+    unfitted: tuple[str, ...] = ()  # columns of batches that left too little to compare
 
     @cached_property
     def batch_codes(self) -> Ints | None:
@@ -47,18 +55,19 @@ class Design:
 
     @property
     def cohorts(self) -> Ints | None:
-        """The batches alone."""
-        return None if self.batches is None else self.batches.codes
+        """The batches alone, and never pooled."""
+        return None if self.batches is None else self.batches.cells
 
     @property
     def columns(self) -> list[str]:
         """Those that name the groups and the batches."""
         of_groups = self.groups.columns if self.groups else ()
-        return [*of_groups, *([self.batches.column] if self.batches else [])]
+        return [*of_groups, *(self.batches.columns if self.batches else ())]
 
     def subset(self, chosen: Index) -> "Design":
         return Design(
             self.groups and self.groups.subset(chosen),
             self.batches and self.batches.subset(chosen),
             None if self.depth_levels is None else self.depth_levels[chosen],
+            self.unfitted,
         )

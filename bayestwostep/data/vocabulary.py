@@ -6,13 +6,17 @@ from collections.abc import Collection, Sequence
 from bayestwostep.data.spelling import is_number
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
-_BATCH = re.compile(r"(batch|plate|run|site|cohort|study|cent(re|er)|flowcell)(id)?")
-# A tumour's site is part of a patient, and a batch's size is a quantity.
-_NO_BATCH = re.compile(
-    r"tumou?r|body|primary|metasta\w+|anatomic(al)?|disease|relapse|recurrence|binding|splice"
-    r"|size|count|time|length|group|arm"
+_BATCH_WORD = re.compile(r"batch|plate|run|lane|flow|sentrix|beadchip|site|study|cohort|cent")
+# A plate may be a growth plate, and a site a tumour's: only a step in the lab may qualify the
+# first, and nothing the second. It is matched against a name's words, run together.
+_LAB_STEP = (
+    r"seq(uencing|uencer)?|lib(rary)?|prep|extraction|[rq]?t?pcr|assay|array|[dr]na|sample|lc|gc|ms"
+    r"|analysis|analytical|processing|genotyping|hyb(ridi[sz]ation)?|instrument|flowcell|illumina"
 )
-_LONGEST_TITLE = 4  # words: a longer name is a description, such as a protein's
+_BATCH = re.compile(
+    rf"([a-z\d]*(?<!per)(batch|flowcell)|({_LAB_STEP})*(plate|run|lane)|sentrix|beadchip"
+    r"|site|study|cohort|cent(re|er))(id|no|nr|num|number|code|name|barcode)?\d*(ch\d)?"
+)
 _TIME = re.compile(r"t|time|days?|weeks|months|years|duration|futime|survtime|follow(up)?")
 _ENDPOINT = re.compile(
     r"os|dfs|pfs|rfs|efs|dss|pfi|dfi|dmfs|ttp|fu|futime|follow(up)?|surv(ival|time)?|death|event"
@@ -82,10 +86,10 @@ def in_rising_order(states: Sequence[str]) -> list[float] | None:
 
 
 def names_batches(name: str) -> bool:
-    if not _BATCH.search(name.lower()):  # which is quick, for a table of genes
+    """Whether it can mean nothing else. The batch is its last noun, unlike in `run_time`."""
+    if not _BATCH_WORD.search(name.lower()):  # which is quick, for a table of genes
         return False
-    words = _words(name)
-    return len(words) <= _LONGEST_TITLE and _has(_BATCH, words) and not _has(_NO_BATCH, words)
+    return bool(_BATCH.fullmatch("".join(_words(name))))
 
 
 def names_outcome(name: str, classes: Collection[str]) -> bool:

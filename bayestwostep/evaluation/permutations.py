@@ -7,11 +7,12 @@ import numpy as np
 from bayestwostep.arrays import Ints
 from bayestwostep.counting.strata import shuffled_within
 from bayestwostep.data.dataset import Dataset
+from bayestwostep.data.design import Batches
 from bayestwostep.data.samples import numbered
 from bayestwostep.errors import some
 from bayestwostep.options.commands import Plan
-from bayestwostep.options.steps import means_none
-from bayestwostep.preparation.batches import named_like_batches
+from bayestwostep.options.steps import named_columns
+from bayestwostep.preparation.batches import batches_of, named_like_batches
 
 STREAM = 1 << 21  # keeps these random numbers apart from those of the folds
 
@@ -29,14 +30,16 @@ class Shuffler:
 
     @staticmethod
     def of(data: Dataset, plan: Plan) -> "Shuffler":
-        batches = data.design.batches
-        within = plan.permute_within or (batches and batches.column) or _batch_like_column(data)
-        columns = [within] if within and not means_none(within) else []
-        columns = list(dict.fromkeys([*columns, *plan.fold_by[:1]]))
-        if not columns:
+        batches, within = data.design.batches, named_columns(plan.permute_within)
+        if not plan.permute_within:
+            batches = batches or _unfitted_batches(data)
+        parts = {} if plan.permute_within or not batches else {batches.column: batches.codes}
+        for column in (*within, *plan.fold_by[:1]):
+            parts.setdefault(column, numbered(data.annotation(column))[1])
+        if not parts:
             return Shuffler(data.units, np.zeros(len(data), int))
-        _, strata = numbered(["\t".join(row) for row in zip(*map(data.annotation, columns))])
-        return Shuffler(data.units, strata, tuple(columns))
+        strata = np.unique(np.stack(list(parts.values())), axis=1, return_inverse=True)[1]
+        return Shuffler(data.units, strata.ravel(), tuple(parts))
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -65,7 +68,10 @@ class Shuffler:
         return np.where(has_one_label[units], unit_labels[units], within_units)
 
 
-def _batch_like_column(data: Dataset) -> str | None:
+def _unfitted_batches(data: Dataset) -> Batches | None:
     """For a procedure that compares across batches, whose test still should not."""
-    columns = (name for name in named_like_batches(data) if name in data.samples.column_names)
-    return min(columns, default=None)
+    named = named_like_batches(data).items()
+    columns = {name: cells for name, cells in named if name in data.samples.column_names}
+    if not columns:
+        return None
+    return batches_of(data, columns) or batches_of(data, dict([min(columns.items())]))

@@ -18,7 +18,7 @@ from bayestwostep.options.rules import (
     Texts,
     WholeNumber,
 )
-from bayestwostep.options.steps import MOST_LEVELS
+from bayestwostep.options.steps import MOST_LEVELS, refuse_mixed_batches
 
 _MOST_THREADS = 1024  # more than any node has, so a larger number is a slip
 Baseline = Literal["majority", "nb", "svm-rfe", "lasso", "blocks"]
@@ -95,12 +95,13 @@ class SearchOptions(Options):
 class PanelUse(Options):
     call_all: Switch = False
     rescale: Switch = False
-    batch: Text = None
+    batch: Texts = ()
     prevalence: Share = None
     positive: Text = None
     horizon: Duration = None
     explain: TableFile = None
 
     def check_together(self) -> None:
+        refuse_mixed_batches(self.batch)
         if self.prevalence is None:
             self.refuse(["positive"], f"needs {option('prevalence')}")

@@ -33,12 +33,13 @@ class DiscretizeOptions(Options):
     preset: Annotated[Preset | None, OneOf(Preset)] = None
     per_sample: Annotated[PerSample | None, OneOf(PerSample)] = None
     housekeeping: Texts = ()
-    batch: Text = None
+    batch: Texts = ()
     rescale: Switch = False
     method: Annotated[BinMethod | None, OneOf(BinMethod)] = None
     bins: Annotated[int | None, WholeNumber(2, MOST_LEVELS)] = None
 
     def check_together(self) -> None:
+        refuse_mixed_batches(self.batch)
         if self.housekeeping and self.per_sample in ("total", "rank"):
             raise UsageError(
                 f"{option('housekeeping')} and {option('per_sample', self.per_sample)} are two "
@@ -112,6 +113,11 @@ def named_columns(*values: str | None) -> tuple[str, ...]:
     return tuple(
         value for value in values if value and not means_none(value) and value != AUTOMATIC
     )
+
+
+def refuse_mixed_batches(batch: tuple[str, ...]) -> None:
+    if len(set(batch)) > 1 and (words := sorted(set(batch) - set(named_columns(*batch)))):
+        raise UsageError(f"{option('batch', words[0])} cannot go with another {option('batch')}.")
 
 
 def means_none(column: str | None) -> bool:

@@ -145,7 +145,7 @@ def options_of(procedure: Procedure, data: Dataset, fitted: FittedPreparation) -
         housekeeping=preparation.housekeeping,
         rescale=preparation.rescales,
         covariates=tuple(data.features.names_of(data.features.covariates)),
-        batch=batches.column if batches else NO_COLUMN,
+        batch=batches.columns if batches else (NO_COLUMN,),
         method=selector.binning.method,
         bins=selector.binning.bins,
         size=selector.size,

@@ -49,7 +49,7 @@ class Study:
         data = designed(
             with_outcome(data, read, needs_outcome),
             group=options.group if needs_labels else NO_COLUMN,
-            batch=options.batch or (None if seeks_batches else NO_COLUMN),
+            batch=options.batch or (() if seeks_batches else (NO_COLUMN,)),
             kept=kept,
         )
         if options.rescale:

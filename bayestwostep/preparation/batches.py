@@ -1,8 +1,13 @@
 """Find the batches of a study, and refuse one whose classes they hide."""
 
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from string import digits
+
+import numpy as np
 
 from bayestwostep.arrays import Ints
+from bayestwostep.counting.subclasses import additive_fit, subclasses
 from bayestwostep.data import vocabulary
 from bayestwostep.data.association import p_value_of_levels
 from bayestwostep.data.dataset import Dataset
@@ -13,38 +18,106 @@ from bayestwostep.errors import DataError, option, some
 from bayestwostep.preparation.columns import distinct_values, whole_numbered
 
 _LEAST_MEAN_SIZE = 3  # a `run` with a value for each sample or pair is an accession
+_LONGEST_SERIES = 3  # `batch1` and `batch2` describe samples; `site1` to `site90` are measured
+_AFFORDABLE = 0.1  # of the degrees of freedom that an additive fit leaves: 5% on a standard error
 
 
-def find_batches(data: Dataset, given: str | None, kept: Collection[str] = ()) -> Batches | None:
-    """The user's column; or of those named like batches, the one that follows the class most."""
-    if given is not None:
-        column = data.column_named(given)
-        return Batches(_batch_codes(data.annotation(column)), column)
-    found = [
-        Batches(_batch_codes(cells), column)
-        for column, cells in sorted(named_like_batches(data, kept).items())
-    ]
-    if len(found) < 2:
-        return found[0] if found else None
-    return min(found, key=lambda batches: p_value_of_levels(batches.codes, data))
+def with_batches(data: Dataset, given: Sequence[str], kept: Collection[str] = ()) -> Dataset:
+    """By the user's columns, or else by all that are named like batches.
+
+    If they cannot all be fitted, those that follow the outcome most come first.
+    """
+    if given:
+        columns = {name: data.annotation(name) for name in sorted(map(data.column_named, given))}
+        unfitted = []
+    else:
+        named = _named_like_batches(data, kept)
+        columns = {name: cells for name, cells in named.items() if _divides(cells)}
+        unfitted = [name for name in named if name not in columns and _repeats(named[name])]
+    codes = {name: _batch_codes(cells) for name, cells in columns.items()}
+    if not data.outcome.column:
+        return data.with_design(batches=_crossed(columns) if columns else None)
+    for name in columns:
+        _refuse_confounded(data, name, codes[name])
+    order = list(columns)
+    if len(order) > 1:
+        order.sort(key=lambda name: p_value_of_levels(codes[name], data))
+    batches: Batches | None = None
+    for name in order:
+        wanted = sorted([*(batches.columns if batches else ()), name])
+        if together := batches_of(data, {column: columns[column] for column in wanted}):
+            batches = together
+        else:
+            unfitted.append(name)
+    return data.with_design(batches=batches, unfitted=tuple(unfitted))
+
+
+def batches_of(data: Dataset, columns: Mapping[str, list[str]]) -> Batches | None:
+    """The strata of these columns together, or None if they leave too little to compare.
+
+    Where crossing them costs too many comparisons, cells are pooled if an additive fit of the
+    columns expects a like outcome in them. That is subclassification on the propensity score
+    (Rosenbaum and Rubin 1984), which balances every column within the strata.
+    """
+    batches, outcome = _crossed(columns), data.outcome
+    if len(columns) == 1:
+        return batches
+    factors = [_batch_codes(cells) for cells in columns.values()]
+    finest = max(int(factor.max()) + 1 for factor in factors)
+    if len(batches.names) > _most_strata(finest, len(data)):
+        (responses,) = outcome.responses(np.ones((1, len(data)), bool), None).indicators
+        expected, parameters = additive_fit(responses, factors, batches.cells)
+        if parameters > len(data) / _LEAST_MEAN_SIZE:
+            return None
+        if len(batches.names) > (most := _most_strata(parameters, len(data))):
+            codes = subclasses(expected, most)
+            names = tuple(f"stratum {code + 1}" for code in range(codes.max() + 1))
+            batches = Batches(codes, batches.columns, batches.cells, names)
+    is_hidden = outcome.classes_apart(batches.codes) or not outcome.varies_within(batches.codes)
+    return None if is_hidden else batches
+
+
+def _most_strata(parameters: int, samples: int) -> int:
+    return parameters + int(_AFFORDABLE * (samples - parameters))
+
+
+def _crossed(columns: Mapping[str, list[str]]) -> Batches:
+    factors = np.stack([_batch_codes(cells) for cells in columns.values()], axis=1)
+    _, firsts, codes = np.unique(factors, axis=0, return_index=True, return_inverse=True)
+    names = (" x ".join(cells[first] for cells in columns.values()) for first in firsts.tolist())
+    return Batches(codes.ravel(), tuple(columns), codes.ravel(), tuple(names))
 
 
 def named_like_batches(data: Dataset, kept: Collection[str] = ()) -> dict[str, list[str]]:
     """Annotations and features with such a name, whose values divide the samples."""
+    return {n: cells for n, cells in _named_like_batches(data, kept).items() if _divides(cells)}
+
+
+def _named_like_batches(data: Dataset, kept: Collection[str]) -> dict[str, list[str]]:
     columns = {
         name: data.annotation(name)
         for name in data.samples.column_names
         if vocabulary.names_batches(name) and name not in data.outcome.columns
     }
     coded = whole_numbered(data, kept)
-    for feature, name in zip(coded.tolist(), data.features.bare_names(coded)):
-        if vocabulary.names_batches(name):
-            columns[data.features.names[feature]] = data.spelt_out(feature)
-    return {
-        name: cells
-        for name, cells in columns.items()
-        if 1 < distinct_values(cells) <= len(data) / _LEAST_MEAN_SIZE
+    stems = {
+        feature: name.rstrip(digits)
+        for feature, name in zip(coded.tolist(), data.features.bare_names(coded))
+        if vocabulary.names_batches(name)
     }
+    series = Counter(stems.values())
+    for feature, stem in stems.items():
+        if series[stem] <= _LONGEST_SERIES:
+            columns[data.features.names[feature]] = data.spelt_out(feature)
+    return dict(sorted(columns.items()))
+
+
+def _divides(cells: list[str]) -> bool:
+    return 1 < distinct_values(cells) <= len(cells) / _LEAST_MEAN_SIZE
+
+
+def _repeats(cells: list[str]) -> bool:
+    return 1 < distinct_values(cells) < sum(map(bool, cells))
 
 
 def _batch_codes(cells: list[str]) -> Ints:
@@ -52,10 +125,10 @@ def _batch_codes(cells: list[str]) -> Ints:
     return numbered([folded(cell) for cell in cells])[1]
 
 
-def refuse_confounded(data: Dataset, batches: Batches) -> None:
-    outcome, column = data.outcome, batches.column
-    apart, remedy = outcome.classes_apart(batches.codes), "Give"
-    if not apart and outcome.varies_within(batches.codes):
+def _refuse_confounded(data: Dataset, column: str, codes: Ints) -> None:
+    outcome = data.outcome
+    apart, remedy = outcome.classes_apart(codes), "Give"
+    if not apart and outcome.varies_within(codes):
         return
     cause = f"the {outcome.noun} never varies within {column!r}"
     if len(apart) >= outcome.freedom:

@@ -1,12 +1,12 @@
 """Find a dataset's design, and say what was found."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from bayestwostep.counting.strata import is_mixed
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.errors import option, some
-from bayestwostep.options.steps import AUTOMATIC, NO_COLUMN, means_none
-from bayestwostep.preparation.batches import find_batches, refuse_confounded
+from bayestwostep.options.steps import AUTOMATIC, NO_COLUMN, means_none, named_columns
+from bayestwostep.preparation.batches import with_batches
 from bayestwostep.preparation.columns import without_label_copies
 from bayestwostep.preparation.groups import find_groups
 
@@ -15,20 +15,18 @@ def designed(
     data: Dataset,
     *,
     group: str | None = None,
-    batch: str | None = None,
+    batch: Sequence[str] = (),
     kept: Collection[str] = (),
 ) -> Dataset:
     """In the order of its IDs, and without the features that turn out to describe its samples.
 
-    `group` and `batch` each name a column, or none; by default one is sought. The features in
-    `kept` stay features.
+    `group` names a column and `batch` any number, or none; by default they are sought. The
+    features in `kept` stay features.
     """
-    group, batch = (None if column == AUTOMATIC else column for column in (group, batch))
+    group = None if group == AUTOMATIC else group
     data = data.in_id_order()
-    if not means_none(batch) and (batches := find_batches(data, batch, kept)):
-        if data.label is not None:
-            refuse_confounded(data, batches)
-        data = data.with_design(batches=batches)
+    if not any(map(means_none, batch)):
+        data = with_batches(data, named_columns(*batch), kept)
     if data.label is not None and not means_none(group):
         data = data.with_design(groups=find_groups(data, group, kept))
     for column in data.design.columns:
@@ -37,7 +35,7 @@ def designed(
     return without_label_copies(data, kept)
 
 
-def design_notes(data: Dataset, *, group: str | None, batch: str | None) -> list[str]:
+def design_notes(data: Dataset, *, group: str | None, batch: Sequence[str]) -> list[str]:
     """What was found without being asked for, and how to turn it off."""
     groups, batches, lines = data.design.groups, data.design.batches, []
     has_classes = len(data.outcome.class_names) > 1
@@ -49,10 +47,19 @@ def design_notes(data: Dataset, *, group: str | None, batch: str | None) -> list
             f"{groups.near_identical:,} samples are near-identical to another, and stay together "
             f"with it; {stops_groups}."
         )
-    if batches and batch in (None, AUTOMATIC):
+    if batches and not named_columns(*batch):
         stops = f"{option('batch', NO_COLUMN)} stops that"
         compared = "Classes" if has_classes else "Samples"
         lines.append(f"{compared} are compared within each {batches.column!r}; {stops}.")
+    if batches and (strata := len(set(batches.codes))) < (cells := len(set(batches.cells))):
+        lines.append(
+            f"The {cells:,} combinations of {some(batches.columns)} are too small to compare "
+            f"within, so those with a like expected outcome are pooled, which leaves {strata:,}."
+        )
+    if unfitted := data.design.unfitted:
+        lines.append(
+            f"Not fitted as a batch, as too few samples would be left to compare: {some(unfitted)}."
+        )
     if (
         batches
         and has_classes

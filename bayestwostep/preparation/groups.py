@@ -59,7 +59,7 @@ class _Search:
     @cached_property
     def _annotations(self) -> dict[str, list[str]]:
         data, batches = self._data, self._data.design.batches
-        taken = *data.outcome.columns, batches and batches.column
+        taken = *data.outcome.columns, *(batches.columns if batches else ())
         return {
             name: cells
             for name, cells in sorted(data.samples.annotations.items())

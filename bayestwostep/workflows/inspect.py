@@ -12,7 +12,7 @@ from bayestwostep.data.features import Kind
 from bayestwostep.errors import DataError, some
 from bayestwostep.io.cells import Roles
 from bayestwostep.io.results import write_results
-from bayestwostep.options.rules import Options, Text
+from bayestwostep.options.rules import Options, Text, Texts
 from bayestwostep.options.steps import SelectOptions, named_columns
 from bayestwostep.options.tables import InputOptions, OutputOptions, ReadOptions
 from bayestwostep.panels.study import Study
@@ -27,12 +27,12 @@ class Request(Options):
     given: InputOptions
     out: OutputOptions
     group: Text = None
-    batch: Text = None
+    batch: Texts = ()
 
 
 def run(request: Request, frontend: Frontend) -> Columns:
     guard_files(frontend, request)
-    roles = Roles(annotations=named_columns(request.group, request.batch))
+    roles = Roles(annotations=named_columns(request.group, *request.batch))
     table = read_input(request.given, roles).data
     lines = list(table.origin.evidence.items())
     if (recipe := table.origin.recipe) is not None:
@@ -73,6 +73,8 @@ def _of_design(study: Study) -> Iterator[tuple[str, str]]:
         )
         yield "groups", f"{data.units.max() + 1:,}, by {' and '.join(ways)}"
     yield "batches", f"{len(set(batches.codes)):,}, by {batches.column!r}" if batches else "none"
+    if data.design.unfitted:
+        yield "batches not fitted", some(data.design.unfitted)
     yield "counts", "yes, so depth is removed" if study.preparation.needed else "no"
     for line in study.procedure.preparation.notes(study.preparation, data):
         yield "preparation", line

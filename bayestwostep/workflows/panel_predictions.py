@@ -15,7 +15,7 @@ from bayestwostep.options.steps import means_none, named_columns
 from bayestwostep.options.tables import InputOptions
 from bayestwostep.panels.cohort import point_table, read_cohort, score_columns
 from bayestwostep.panels.panel import Panel
-from bayestwostep.preparation.batches import find_batches
+from bayestwostep.preparation.batches import with_batches
 from bayestwostep.preparation.outcomes import required_positive
 from bayestwostep.workflows.frontend import Frontend, show_reading
 
@@ -65,17 +65,18 @@ def _refuse_unfit_options(panel: Panel, use: PanelUse) -> None:
 def _read(panel: Panel, given: InputOptions, use: PanelUse) -> Dataset:
     saved = panel.options
     read = replace(given.read, label=given.read.label or panel.label)
-    batches = named_columns(use.batch, saved.batch) if panel.inputs.preparation.rescales else ()
+    batches = named_columns(*use.batch, *saved.batch) if panel.inputs.preparation.rescales else ()
     optional = *panel.references, *panel.inputs.consulted
     roles = Roles(annotations=(*saved.covariates, *batches), optional=optional)
     table = read_features(given.input, read, roles, panel.inputs.needed)
     if (
         not panel.inputs.preparation.rescales
-        or means_none(use.batch)
+        or any(map(means_none, use.batch))
         or table.origin.recipe is not None
     ):
         return table
-    column = use.batch or next((c for c in batches if find(c, table.samples.annotations)), None)
-    if found := find_batches(table, column, table.features.names):
+    known = [column for column in batches if find(column, table.samples.annotations)]
+    table = with_batches(table, named_columns(*use.batch) or known, table.features.names)
+    if found := table.design.batches:
         table = table.noting(f"Each {found.column!r} is a cohort.")
-    return table.with_design(batches=found)
+    return table

@@ -47,9 +47,9 @@ def evaluate_on_cohort(
     table = _read_cohort(job, panel, needed, given)
     refuse_shared_samples(study.data, table)
 
-    group, batch = (_if_known(column, table) for column in (study.asked.group, study.asked.batch))
-    if batch is None and not (study.procedure.seeks_batches or study.asked.rescale):
-        batch = NO_COLUMN
+    group, batch = _if_known(study.asked.group, table), _those_known(study.asked.batch, table)
+    if not batch and not (study.procedure.seeks_batches or study.asked.rescale):
+        batch = (NO_COLUMN,)
     design = SelectOptions(group=group, batch=batch)
     return table, _scored(panel, locked, table, design, comparison.plan, comparison.seed)
 
@@ -60,7 +60,7 @@ def evaluate_saved(
     """`design` names the cohort's groups and batches, if the user did."""
     read, saved = _reading_for(panel, given.read), panel.options
     columns = named_columns(
-        design.group, design.batch, plan.permute_within, saved.group, saved.batch
+        design.group, *design.batch, plan.permute_within, saved.group, *saved.batch
     )
     optional = *panel.references, *panel.inputs.consulted
     roles = Roles(annotations=(*columns, *saved.covariates), optional=optional)
@@ -72,8 +72,8 @@ def evaluate_saved(
         raise DataError(f"{table.name} is binned. Give the raw values: the model has its own cuts.")
     table = with_outcome_of_training(table, panel.classes, read)
     unchecked = refuse_training_samples(panel.fingerprints, table)
-    if design.batch is None and not means_none(saved.batch):
-        design = replace(design, batch=_if_known(saved.batch, table))
+    if not design.batch:
+        design = replace(design, batch=_those_known(named_columns(*saved.batch), table))
     result = _scored(panel, {OWN_METHOD: Fitted(panel)}, table, design, plan, seed)
     return table, replace(result, warnings=(*unchecked, *result.warnings))
 
@@ -115,6 +115,10 @@ def _if_known(column: str | None, cohort: Dataset) -> str | None:
     if column is None or means_none(column):
         return column
     return find(column, cohort.samples.annotations)
+
+
+def _those_known(columns: Sequence[str], cohort: Dataset) -> tuple[str, ...]:
+    return tuple(filter(None, (_if_known(column, cohort) for column in columns)))
 
 
 def _read_cohort(job: Job, panel: Panel, needed: Sequence[Feature], given: InputOptions) -> Dataset:

@@ -26,6 +26,8 @@ from bayestwostep.tasks.runner import Runner
 from bayestwostep.workflows.frontend import Frontend, guard_files, runner_for, show_reading
 from bayestwostep.workflows.opening import Input, follow_recipe, read_input
 
+_LEFT_OPEN = None, (), AUTOMATIC, (AUTOMATIC,)  # for the data to settle
+
 
 @dataclass(frozen=True, kw_only=True)
 class StudyRequest(Options):
@@ -42,7 +44,7 @@ class StudyRequest(Options):
     def describing_columns(self) -> Sequence[str | None]:
         """Those that options name as groups, batches, covariates, strata or folds."""
         options = self.step_options
-        return options.group, options.batch, *options.covariates
+        return options.group, *options.batch, *options.covariates
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -143,7 +145,7 @@ def hand_on(
             annotations=original.annotations,
             step=step,
             options=options,
-            inferred=tuple(name for name in applied if getattr(asked, name) in (None, AUTOMATIC)),
+            inferred=tuple(name for name in applied if getattr(asked, name) in _LEFT_OPEN),
             seed=job.seed,
         )
         binned = replace(binned, origin=replace(binned.origin, recipe=recipe.to_json()))

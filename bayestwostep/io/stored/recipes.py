@@ -78,9 +78,9 @@ class Recipe:
             )
         for name in added.keys() & STEP_OPTIONS[self.step].keywords():
             applied, asked = getattr(self.options, name), added[name]
-            if name in (*INFERABLE, "positive") and (applied is None or _alike(applied, asked)):
+            if name in (*INFERABLE, "positive") and (not applied or _alike(applied, asked)):
                 continue
-            if asked == AUTOMATIC and name in self.inferred:
+            if asked in (AUTOMATIC, (AUTOMATIC,)) and name in self.inferred:
                 continue
             if isinstance(asked, tuple) and name != "features" and _alike(applied, asked):
                 added[name] = applied
@@ -104,6 +104,8 @@ class Recipe:
         return replace(self.read, **added)
 
     def contradiction(self, name: str, applied: str | float | tuple[str, ...] | None) -> UsageError:
+        if name == "batch" and isinstance(applied, tuple) and len(applied) == 1:
+            (applied,) = applied
         shown = list(applied) if isinstance(applied, tuple) else applied
         used = (
             "without it"
@@ -119,6 +121,8 @@ class Recipe:
 def options_to_json(options: SelectOptions, step: Step = "hnb-select") -> dict[str, Any]:
     """Every option of this step and those before it."""
     values = {name: getattr(options, name) for name in STEP_OPTIONS[step].keywords()}
+    if len(options.batch) < 2:  # as it was before it could repeat, for older releases to read
+        values["batch"] = next(iter(options.batch), None)
     return {name: list(v) if isinstance(v, tuple) else v for name, v in values.items()}
 
 

@@ -1,0 +1,102 @@
+"""Every column that can only be a batch is fitted, and no other."""
+
+import json
+
+import numpy as np
+import pytest
+from simulate import dataset_with, save, study
+from studies import OUTCOME_OPTIONS, frame_of, ignores_notes, outcome_columns, read_tsv
+
+from bayestwostep import api
+from bayestwostep.counting.strata import is_mixed
+from bayestwostep.counting.subclasses import additive_fit, subclasses
+from bayestwostep.data.vocabulary import names_batches
+from bayestwostep.preparation.design import design_notes, designed
+
+pytestmark = ignores_notes
+
+
+def test_only_a_name_that_means_nothing_else_is_a_batch():
+    batches = "Seq Batch,plateID,lane,SeqRun,flow_cell,extraction.batch,Site,centre_no,study_id"
+    others = (
+        "progression_site,off_study_reason,run_time,batch_size,growth_plate,template,platelets,"
+        "biopsy site,cohort_entry_age,samples_per_batch,RUNX1,plate_count,site_of_relapse"
+    )
+    assert [name for name in batches.split(",") if not names_batches(name)] == []
+    assert [name for name in others.split(",") if names_batches(name)] == []
+
+
+def test_the_additive_fit_is_that_of_least_squares(rng):
+    factors, responses = [rng.integers(4, size=60), rng.integers(5, size=60)], rng.random((2, 60))
+    terms = np.hstack([np.eye(5)[factor] for factor in factors])
+    cells = np.unique(factors[0] * 5 + factors[1], return_inverse=True)[1]
+    expected, parameters = additive_fit(responses, factors, cells)
+    np.testing.assert_allclose(expected, responses @ terms @ np.linalg.pinv(terms), atol=1e-8)
+    assert parameters == 8
+    codes = subclasses(expected[:1], 6)
+    assert codes.max() == 5 and np.count_nonzero(np.diff(codes[np.argsort(expected[0])])) == 5
+
+
+def crossed(outcome, seed, effect=0.0):
+    """The outcome follows 6 plates and 8 sites. So do g2 to g21, and g0 and g1 are markers."""
+    rng = np.random.default_rng(seed)
+    plate, site, own = rng.integers(6, size=90), rng.integers(8, size=90), rng.normal(size=90)
+    shifts = np.linspace(-1, 1, 6)[plate], np.linspace(-1, 1, 8)[site]
+    values = rng.normal(size=(90, 60))
+    values[:, :2] += effect * own[:, None]
+    values[:, 2:12] += 4 * shifts[0][:, None]
+    values[:, 12:22] += 4 * shifts[1][:, None]
+    columns = outcome_columns(outcome, sum(shifts) + own, rng)
+    return frame_of(values).assign(plate=plate, site=site, **columns)
+
+
+@pytest.mark.parametrize("outcome", OUTCOME_OPTIONS)
+def test_crossed_columns_keep_markers_and_give_their_followers_nothing(outcome, tmp_path):
+    options = OUTCOME_OPTIONS[outcome] | {"features": [f"g{i}" for i in range(22)]}
+    for seed in range(3):
+        model = api.select_panel(crossed(outcome, seed, 2), markers=tmp_path / "m.tsv", **options)
+        rates = read_tsv(tmp_path / "m.tsv").set_index("marker")["q_value"]
+        assert model["options"]["batch"] == ["plate", "site"]
+        assert set(rates[rates < 0.05].index) == {"g0", "g1"}
+
+
+def test_small_cells_are_pooled_and_large_ones_are_not(rng):
+    labels, values = np.arange(90) % 2, rng.normal(size=(3, 90))
+    columns = {"plate": rng.integers(6, size=90), "site": rng.integers(8, size=90)}
+    data = designed(dataset_with(values, labels, **columns))
+    assert data.batch_codes.max() < 20 < data.design.cohorts.max()
+    assert is_mixed(labels, data.batch_codes).mean() > is_mixed(labels, data.design.cohorts).mean()
+    data = designed(dataset_with(values, labels, **{k: v % 2 for k, v in columns.items()}))
+    assert set(data.annotation(data.design.batches.column)) == {"0 x 0", "0 x 1", "1 x 0", "1 x 1"}
+
+
+def test_a_column_that_cannot_be_fitted_is_named_and_left():
+    plate, site = np.arange(40) % 2, np.arange(40) // 2 % 2
+    columns = {"plate": plate, "site": site, "run": np.arange(40) // 2}
+    data = designed(dataset_with(np.eye(40)[:3], plate ^ site, **columns), group="none")
+    assert data.design.columns == ["plate"]
+    assert "'run', 'site'" in design_notes(data, group="none", batch=())[-1]
+
+
+def test_a_numbered_series_of_features_holds_no_batch(rng):
+    frame = frame_of(rng.poisson(3, (60, 30))).rename(columns=lambda name: f"site_{name[1:]}")
+    frame = frame.assign(**{"class": ["a", "b"] * 30}, lane=np.arange(60) // 20)
+    assert api.select_panel(frame, size=2)["options"]["batch"] == "lane"
+
+
+def test_the_option_repeats_through_recipes_and_models(sh):
+    for seed in range(2):
+        frame = study(80, 12, seed=seed).assign(kit=np.arange(80) % 2, lab=np.arange(80) // 40)
+        save(frame, sh.folder / f"d{seed}.tsv")
+    both = "--batch lab --batch kit"
+    sh(f"b2s discretize d0.tsv {both} | b2s rank | b2s hnb-select {both} --model m.json -o t.tsv")
+    assert json.loads((sh.folder / "m.json").read_text())["options"]["batch"] == ["kit", "lab"]
+    assert "within 'kit x lab'" in sh("b2s evaluate t.tsv --repeats 1 --permutations 2").err
+    sh("b2s evaluate d1.tsv --model m.json --report r.html; b2s evaluate t.tsv --test d1.tsv")
+    assert "each kit x lab" in (sh.folder / "r.html").read_text()
+    assert (
+        "'kit x lab' is a cohort" in sh(f"b2s predict d1.tsv --model m.json --rescale {both}").err
+    )
+    assert "4, by 'kit x lab'" in sh(f"b2s inspect d0.tsv {both}").out
+    sh.fails("b2s evaluate t.tsv --batch kit", "contradicts", status=2)
+    sh.fails("b2s rank d0.tsv --batch kit --batch none", "cannot go with", status=2)
