@@ -6,11 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from bayestwostep.arrays import Floats, Ints
+from bayestwostep.arrays import Ints
 from bayestwostep.counting.strata import cross_table
 from bayestwostep.data import names
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.design import Groups
+from bayestwostep.data.spelling import is_number
 from bayestwostep.preparation.columns import codes_of, distinct_values, whole_numbered
 from bayestwostep.preparation.resemblance import (
     MOST_REPLICATES,
@@ -24,8 +25,7 @@ _FEWEST_FEATURES = 4  # for a correlation between samples
 _LEAST_AGREEMENT = 1 / 4  # of the nearest neighbours, if the column has a partner for each sample
 _LEAST_EVIDENCE = math.log(1e5)  # allows for a hundred columns at one in a thousand
 _MOST_CODE_COLUMNS = 5  # if more features follow the neighbours, they are measurements of copies
-_MOST_SPELT_OUT = 200  # features; more are screened first
-_SCREENED_PAIRS = 64
+_MOST_SPELT_OUT = 200  # features of words; more are an assay, such as haplotypes
 
 
 def find_groups(data: Dataset, given: str | None, kept: Collection[str] = ()) -> Groups | None:
@@ -120,31 +120,17 @@ class _Search:
             self.add(best, candidates.pop(best))
 
     def _evident_features(self) -> dict[str, Ints]:
+        """Only columns of words. Numbers that agree in neighbours may be what made them near."""
         data, coded = self._data, self._coded_features
-        levels = data.features.level_counts[coded]
-        coded = coded[(levels == 0) | (levels >= len(data) / MOST_REPLICATES)]
+        fewest = max(len(data) / MOST_REPLICATES, names.FEWEST_GROUPS)
+        levels = data.features.levels
+        coded = coded[data.features.nominal[coded] & (data.features.level_counts[coded] >= fewest)]
         if len(coded) > _MOST_SPELT_OUT:
-            coded = coded[self._follow_neighbours(coded)]
-            if len(coded) > _MOST_SPELT_OUT:
-                return {}
-        repeats = [_repeats_a_few_times(data.matrix.row(feature)) for feature in coded.tolist()]
-        found = _repeating(self._spelt_out(coded[repeats]))
+            return {}
+        words = coded[[not all(map(is_number, levels[feature])) for feature in coded.tolist()]]
+        found = _repeating(self._spelt_out(words))
         found = {name: c for name, c in found.items() if self._evidence(c) >= _LEAST_EVIDENCE}
         return found if len(found) <= _MOST_CODE_COLUMNS else {}
-
-    def _follow_neighbours(self, features: Ints) -> list[bool]:
-        """A quick look at whether each is often equal in neighbours, and seldom otherwise."""
-        pairs = self._neighbours.pairs_outside(self.codes)
-        pairs = pairs[:, :: 1 + pairs.shape[1] // _SCREENED_PAIRS]
-        if not pairs.size:
-            return [False] * len(features)
-        follow: list[bool] = []
-        for _, block in self._data.matrix.subset(features, pairs.ravel()).blocks():
-            first, second = np.split(block, 2, axis=1)
-            in_neighbours = (first == second).mean(axis=1)
-            in_strangers = (first == np.roll(second, len(second.T) // 2, axis=1)).mean(axis=1)
-            follow += (in_neighbours >= _LEAST_AGREEMENT + 2 * in_strangers).tolist()
-        return follow
 
     def _evidence(self, codes: Ints) -> float:
         """-ln of Chernoff's bound on so many neighbours sharing a value by chance; 0 for few."""
@@ -172,9 +158,9 @@ class _Search:
         return len(np.unique(pairs))
 
 
-def _repeats_a_few_times(values: Floats | Ints) -> bool:
+def _repeats_a_few_times(values: Ints) -> bool:
     """Whether there are enough values, and at least two repeat, but most not often."""
-    sizes = np.unique(values, return_counts=True, equal_nan=False)[1]
+    sizes = np.unique(values, return_counts=True)[1]
     usual_size = (sizes**2).sum() / sizes.sum()
     return bool(
         len(sizes) >= names.FEWEST_GROUPS

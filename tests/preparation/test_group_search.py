@@ -62,17 +62,26 @@ def test_no_gene_of_copied_counts_is_taken_for_a_column():
 
 @pytest.mark.parametrize("place", ["number", "word", "row", "among counts"])
 def test_the_column_may_be_anywhere(sh, place):
+    """Words need no telling name. Numbers do, or they might be a measurement."""
+    name = "cage" if place in ("word", "row") else "animal"
     frame = replicated(features=260)
     cage = frame.pop("patient")
     if place == "among counts":
         frame.iloc[:, 2:] = (np.exp(frame.iloc[:, 2:]) * 30).round()
-    frame.insert(100, "cage", cage if place in ("word", "row") else pd.factorize(cage)[0] * 7)
+    frame.insert(100, name, cage if place in ("word", "row") else pd.factorize(cage)[0] * 7)
     if place == "row":
         frame = frame.set_index("sample").T.reset_index()
     save(frame, sh.folder / "d.tsv")
     ran = sh("b2s rank d.tsv | b2s hnb-select | b2s evaluate --repeats 1")
-    assert "same 'cage' stay together" in ran.err and "x 260 features" in ran.err
+    assert f"same '{name}' stay together" in ran.err and "x 260 features" in ran.err
     assert metric(ran, "balanced_accuracy", column="low") < 0.5
+
+
+def test_no_count_is_taken_for_a_group(rng):
+    """One count varies most, so that it decides who is near whom, and then agrees in them."""
+    for _ in range(5):
+        values = rng.negative_binomial(0.6, 0.6 / (0.6 + np.geomspace(0.02, 8, 6)), (100, 6)).T
+        assert groups_of(values, np.arange(100) % 2) is None
 
 
 def test_fixed_folds_are_kept_with_a_warning(sh):
