@@ -2,12 +2,23 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
 from bayestwostep.arrays import Floats, Ints
 from bayestwostep.counting import strata
 from bayestwostep.counting.scales import standardised
+
+
+class Tests(Protocol):
+    """Of each row. By chance a statistic is chi-squared, with the outcome's freedom."""
+
+    def chi_squares(self) -> Floats:
+        """(1, rows)."""
+
+    def shuffled_chi_squares(self, count: int, rng: np.random.Generator) -> Floats:
+        """(count, rows), with the outcome shuffled as the design allows."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,11 +46,14 @@ class Units(ABC):
         statistics: Floats = freedom * between / np.where(varies, total, np.inf)
         return statistics
 
+    def shuffled_chi_squares(self, count: int, rng: np.random.Generator) -> Floats:
+        in_order = np.arange(self.cells.shape[1])
+        orders = [strata.shuffled_within(in_order, self.batches, rng) for _ in range(count)]
+        return self.chi_squares(np.stack(orders))
+
 
 @dataclass(frozen=True, eq=False)
 class ClassUnits(Units):
-    """A group that has several classes is a unit in each."""
-
     labels: Ints
     classes: int
 
@@ -48,7 +62,7 @@ class ClassUnits(Units):
         cells: Floats, labels: Ints, classes: int, groups: Ints | None, batches: Ints | None
     ) -> "ClassUnits":
         if groups is not None:
-            firsts, cells = _group_means(groups * classes + labels, batches, cells)
+            firsts, cells = group_means(groups * classes + labels, batches, cells)
             labels, batches = labels[firsts], None if batches is None else batches[firsts]
         if batches is None:
             return ClassUnits(cells, None, labels, classes)
@@ -80,8 +94,8 @@ class ResponseUnits(Units):
         cells: Floats, response: Floats, groups: Ints | None, batches: Ints | None
     ) -> "ResponseUnits":
         if groups is not None:
-            _, (response,) = _group_means(groups, batches, response[None])
-            firsts, cells = _group_means(groups, batches, cells)
+            _, (response,) = group_means(groups, batches, response[None])
+            firsts, cells = group_means(groups, batches, cells)
             batches = None if batches is None else batches[firsts]
             response = standardised(response, batches)
         if batches is not None:
@@ -94,7 +108,7 @@ class ResponseUnits(Units):
         return products**2 / units, cells.sum(axis=1, dtype=float) ** 2 / units
 
 
-def _group_means(keys: Ints, batches: Ints | None, cells: Floats) -> tuple[Ints, Floats]:
+def group_means(keys: Ints, batches: Ints | None, cells: Floats) -> tuple[Ints, Floats]:
     """A sample of each key in each batch, and the means of its cells. Most have just the one."""
     if batches is not None:
         keys = keys * (batches.max() + 1) + batches

@@ -4,18 +4,22 @@ import numpy as np
 
 from bayestwostep.arrays import EVERY, Floats, Index, Ints
 from bayestwostep.counting import strata
-from bayestwostep.counting.association import Units
+from bayestwostep.counting.association import Tests
+from bayestwostep.counting.repeated import RepeatedUnits, varies_within_groups
 from bayestwostep.counting.scales import rank_scores
 from bayestwostep.counting.significance import chi_square_tail
 from bayestwostep.data.dataset import Dataset
 
 
-def units_of(cells: Floats, data: Dataset, samples: Index = EVERY) -> Units:
+def units_of(cells: Floats, data: Dataset, samples: Index = EVERY) -> Tests:
     """`cells` is (rows, samples), for those `samples` of the data."""
     outcome = data.outcome if samples is EVERY else data.outcome.subset(samples)
     groups = data.design.groups
     codes = None if groups is None else groups.codes[samples]
-    return outcome.units(cells, codes, data.batch_codes_of(samples))
+    batches = data.batch_codes_of(samples)
+    if codes is None or not varies_within_groups(outcomes := outcome.codes, codes):
+        return outcome.units(cells, codes, batches)
+    return RepeatedUnits.of(cells, outcome.tested_responses(batches), outcomes, codes, batches)
 
 
 def association(cells: Floats, data: Dataset, samples: Index = EVERY) -> Floats:

@@ -11,7 +11,6 @@ import numpy as np
 
 from bayestwostep.arrays import MISSING, Floats, Ints
 from bayestwostep.counting.significance import chi_square_tail, q_values
-from bayestwostep.counting.strata import shuffled_within
 from bayestwostep.data.association import units_of
 from bayestwostep.data.columns import Columns, columns_of
 from bayestwostep.data.dataset import Dataset
@@ -152,7 +151,7 @@ def discoveries_in(data: Dataset, runner: Runner) -> Discoveries:
 
     observed = _tally(statistics, data)
     rates = _at_least(by_chance) / np.maximum(_at_least(observed), 1)
-    shuffled_rates = np.minimum.accumulate(rates)[_steps(statistics)]
+    shuffled_rates = np.minimum.accumulate(rates)[_steps(statistics, data)]
     return Discoveries(owners, p_values, np.maximum(q_values(p_values), shuffled_rates))
 
 
@@ -164,11 +163,8 @@ def _test_span(data: Dataset, span: slice) -> tuple[Ints, Floats, Ints]:
     units = units_of(contrasts.cells, data)
     rng = np.random.default_rng(0)  # so that every span has the same shuffles
     (statistics,) = units.chi_squares()
-    batches = np.array_split(np.arange(SHUFFLES), _batch_count(units.cells, data))
-    in_order, tallies = np.arange(units.cells.shape[1]), []
-    for batch in batches:
-        shuffled = np.stack([shuffled_within(in_order, units.batches, rng) for _ in batch])
-        tallies.append(_tally(units.chi_squares(shuffled), data))
+    batches = np.array_split(np.arange(SHUFFLES), _batch_count(contrasts.cells, data))
+    tallies = [_tally(units.shuffled_chi_squares(len(batch), rng), data) for batch in batches]
     return span.start + contrasts.owners, statistics, np.sum(tallies, axis=0)
 
 
@@ -179,14 +175,15 @@ def _batch_count(cells: Floats, data: Dataset) -> int:
     )
 
 
-def _steps(statistics: Floats) -> Ints:
-    return (np.sqrt(np.maximum(statistics, 0)) * _STEPS_PER_UNIT).astype(int)
+def _steps(statistics: Floats, data: Dataset) -> Ints:
+    """The last step is the number of samples, which only a test within patients can pass."""
+    return (np.sqrt(np.clip(statistics, 0, len(data))) * _STEPS_PER_UNIT).astype(int)
 
 
 def _tally(statistics: Floats, data: Dataset) -> Ints:
-    """How many are at each step. No statistic reaches the number of samples."""
+    """How many are at each step."""
     steps = int(np.sqrt(len(data)) * _STEPS_PER_UNIT) + 2
-    return np.bincount(_steps(statistics).ravel(), minlength=steps)
+    return np.bincount(_steps(statistics, data).ravel(), minlength=steps)
 
 
 def _at_least(tally: Floats | Ints) -> Floats:

@@ -83,6 +83,9 @@ class Classes(Outcome):
     def units(self, cells: Floats, groups: Ints | None, batches: Ints | None) -> Units:
         return ClassUnits.of(cells, self.labels, self.count, groups, batches)
 
+    def tested_responses(self, batches: Ints | None) -> Floats:
+        return self.strata_members[1:].astype(float)
+
     def responses(self, trainings: Bools, batches: Ints | None) -> Responses:
         indicators = (trainings[:, None] & self.strata_members).astype(np.float32)
         averaging = indicators / indicators.sum(axis=2, keepdims=True)

@@ -113,6 +113,10 @@ class Outcome(ABC):
         """For a test of each row of `cells`, (rows, samples)."""
 
     @abstractmethod
+    def tested_responses(self, batches: Ints | None) -> Floats:
+        """What a test within patients regresses features on: (freedom, samples)."""
+
+    @abstractmethod
     def responses(self, trainings: Bools, batches: Ints | None) -> Responses:
         """`trainings` is (trainings, samples)."""
 

@@ -117,6 +117,9 @@ class Regression(Outcome):
     def units(self, cells: Floats, groups: Ints | None, batches: Ints | None) -> Units:
         return ResponseUnits.of(cells, self.response(batches), groups, batches)
 
+    def tested_responses(self, batches: Ints | None) -> Floats:
+        return self.response(batches)[None]
+
     def responses(self, trainings: Bools, batches: Ints | None) -> Responses:
         indicators = np.zeros((len(trainings), 1, trainings.shape[1]), np.float32)
         for (own,), chosen in zip(indicators, trainings):
