@@ -14,6 +14,7 @@ class Groups:
     columns: tuple[str, ...] = ()  # that name them
     near_identical: int = 0  # samples that joined a group by their values alone
     named_by_user: Ints | None = None  # the codes of the column that the user gave, if any
+    relatives: int = 0  # samples that joined a group by their genotypes alone
 
     def subset(self, chosen: Index) -> "Groups":
         given = None if self.named_by_user is None else self.named_by_user[chosen]

@@ -47,6 +47,11 @@ def design_notes(data: Dataset, *, group: str | None, batch: Sequence[str]) -> l
             f"{groups.near_identical:,} samples are near-identical to another, and stay together "
             f"with it; {stops_groups}."
         )
+    if groups and groups.relatives:
+        lines.append(
+            f"{groups.relatives:,} samples have a close relative, by their genotypes, and stay "
+            f"together with it; {stops_groups}."
+        )
     if batches and not named_columns(*batch):
         stops = f"{option('batch', NO_COLUMN)} stops that"
         compared = "Classes" if has_classes else "Samples"

@@ -17,6 +17,7 @@ from bayestwostep.preparation.resemblance import (
     MOST_REPLICATES,
     Neighbours,
     can_find_near_identical,
+    relatives_in,
 )
 
 _FAMILIES_PER_CLASS = 5  # with fewer, PLINK's family column most likely holds populations
@@ -40,9 +41,10 @@ def find_groups(data: Dataset, given: str | None, kept: Collection[str] = ()) ->
         by_user = codes_of(data.annotation(column))
         search.add(column, by_user)
     near_identical = search.add_near_identical()
-    if not search.columns and not near_identical:
+    relatives = search.add_relatives()
+    if not search.columns and not near_identical and not relatives:
         return None
-    return Groups(search.codes, tuple(search.columns), near_identical, by_user)
+    return Groups(search.codes, tuple(search.columns), near_identical, by_user, relatives)
 
 
 class _Search:
@@ -144,10 +146,21 @@ class _Search:
         return agreeing * math.log(agreeing / expected) - agreeing + expected
 
     def add_near_identical(self) -> int:
-        """How many samples that joins to one of another group."""
         if not can_find_near_identical(self._data):
             return 0
-        pairs = self._neighbours.near_identical_pairs()
+        return self._add_pairs(self._neighbours.near_identical_pairs())
+
+    def add_relatives(self) -> int:
+        """A family that holds most of a class is a population, which folds have to divide."""
+        if not (pairs := relatives_in(self._data)).size:
+            return 0
+        families = _joined(self.codes, pairs)
+        table = cross_table(self._data.outcome.strata, families)
+        is_population = (2 * table > table.sum(axis=0)).any(axis=1)
+        return self._add_pairs(pairs[:, ~is_population[families[pairs[0]]]])
+
+    def _add_pairs(self, pairs: Ints) -> int:
+        """How many samples that joins to one of another group."""
         pairs = pairs[:, self.codes[pairs[0]] != self.codes[pairs[1]]]
         if not pairs.size:
             return 0

@@ -7,8 +7,10 @@ import numpy as np
 from bayestwostep.arrays import MISSING, Floats, Ints, Numbers, spans_of
 from bayestwostep.counting.bins import assign_bins
 from bayestwostep.counting.cuts import quantile_cuts
+from bayestwostep.counting.kinship import related_pairs
 from bayestwostep.counting.strata import centred_within
 from bayestwostep.data.dataset import Dataset
+from bayestwostep.data.features import Kind
 from bayestwostep.preparation.counts import find_counts
 from bayestwostep.preparation.depth import CountsPerMillion
 
@@ -22,6 +24,9 @@ _FEWEST_FEATURES, _FEWEST_SAMPLES = 20, 8  # with fewer, strangers may be as clo
 _CLOSER = 0.75  # of the distance to the next neighbour, however many the features
 _CLEAR_GAP = 2  # times the spread of the further neighbours' distances
 _ERROR_RATE = 1e-3  # that a table of independent features has a pair so close by chance
+_ENOUGH_SITES = 10_000  # which give a kinship to within 0.01
+_FEWEST_SITES_DRAWN = 2000  # with fewer, half-sibs are lost among the pairs of a large table
+_KINSHIP_PRODUCTS = 5000**2 * _FEWEST_SITES_DRAWN  # samples² x sites, which bounds the work
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +83,16 @@ class Neighbours:
 
 def can_find_near_identical(data: Dataset) -> bool:
     return _FEWEST_SAMPLES <= len(data) <= MOST_SAMPLES and len(data.features) >= _FEWEST_FEATURES
+
+
+def relatives_in(data: Dataset) -> Ints:
+    """Pairs of samples whose genotypes show them to be close relatives: (2, pairs)."""
+    sites = data.features.of_kind(Kind.GENOTYPES)
+    affordable = min(_KINSHIP_PRODUCTS // len(data) ** 2, _ENOUGH_SITES)
+    if not len(sites) or affordable < _FEWEST_SITES_DRAWN:
+        return np.zeros((2, 0), int)
+    genotypes = data.matrix.take(data.features.drawn_by_name(sites, affordable))
+    return related_pairs(np.ascontiguousarray(genotypes.T, np.float32))
 
 
 def chance_ratio(samples: int, features: Numbers) -> Floats:

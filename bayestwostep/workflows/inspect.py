@@ -71,6 +71,7 @@ def _of_design(study: Study) -> Iterator[tuple[str, str]]:
         ways += (
             [f"{groups.near_identical:,} near-identical samples"] if groups.near_identical else []
         )
+        ways += [f"{groups.relatives:,} relatives"] if groups.relatives else []
         yield "groups", f"{data.units.max() + 1:,}, by {' and '.join(ways)}"
     yield "batches", f"{len(set(batches.codes)):,}, by {batches.column!r}" if batches else "none"
     if data.design.unfitted:
