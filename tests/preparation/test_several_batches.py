@@ -52,12 +52,20 @@ def crossed(outcome, seed, effect=0.0):
 
 @pytest.mark.parametrize("outcome", OUTCOME_OPTIONS)
 def test_crossed_columns_keep_markers_and_give_their_followers_nothing(outcome, tmp_path):
+    """Markers must do better than in the same study with the columns crossed by hand."""
     options = OUTCOME_OPTIONS[outcome] | {"features": [f"g{i}" for i in range(22)]}
-    for seed in range(3):
-        model = api.select_panel(crossed(outcome, seed, 2), markers=tmp_path / "m.tsv", **options)
-        rates = read_tsv(tmp_path / "m.tsv").set_index("marker")["q_value"]
-        assert model["options"]["batch"] == ["plate", "site"]
-        assert set(rates[rates < 0.05].index) == {"g0", "g1"}
+
+    def p_values(frame, batch=None):
+        api.select_panel(frame, markers=tmp_path / "m.tsv", batch=batch, **options)
+        return read_tsv(tmp_path / "m.tsv").set_index("marker")["p_value"][options["features"]]
+
+    frames = [crossed(outcome, seed, 2) for seed in range(6)]
+    pooled = np.array([p_values(frame) for frame in frames])
+    by_hand = np.array(
+        [p_values(f.assign(cell=f["plate"] * 8 + f["site"]), "cell") for f in frames]
+    )
+    assert np.log10(pooled[:, :2]).mean() < np.log10(by_hand[:, :2]).mean() - 0.5
+    assert (pooled[:, 2:] < 0.05).mean() <= 0.05
 
 
 def test_small_cells_are_pooled_and_large_ones_are_not(rng):
