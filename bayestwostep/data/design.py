@@ -25,9 +25,8 @@ class Groups:
 class Batches:
     """Sets of samples that were handled together. Classes are compared only within them."""
 
-    codes: Ints  # (samples,) the strata: the cells, unless those were too small and were pooled
+    codes: Ints  # (samples,) each combination of the columns' values
     columns: tuple[str, ...]
-    cells: Ints  # (samples,) each combination of the columns' values
     names: tuple[str, ...]  # of each code
 
     @property
@@ -36,7 +35,7 @@ class Batches:
         return " x ".join(self.columns)
 
     def subset(self, chosen: Index) -> "Batches":
-        return replace(self, codes=self.codes[chosen], cells=self.cells[chosen])
+        return replace(self, codes=self.codes[chosen])
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +55,8 @@ class Design:
 
     @property
     def cohorts(self) -> Ints | None:
-        """The batches alone, and never pooled."""
-        return None if self.batches is None else self.batches.cells
+        """The batches alone."""
+        return None if self.batches is None else self.batches.codes
 
     @property
     def columns(self) -> list[str]:

@@ -23,7 +23,7 @@ class Fold:
     name: str
     test: Bools  # (samples,)
 
-    def absent_stratum(self, data: Dataset) -> int | None:
+    def scarce_stratum(self, data: Dataset) -> int | None:
         """One of the outcome's that training lacks, or that leaves its inner folds no comparison.
 
         They can test only a stratum that has a second sample or group to learn from.
@@ -59,7 +59,7 @@ def splitter_for(plan: Plan, data: Dataset, seed: int) -> Splitter:
 def all_folds(splitter: Splitter, data: Dataset) -> list[Fold]:
     folds = [fold for split in range(splitter.splits) for fold in splitter.folds(data, split)]
     for fold in folds:
-        absent = fold.absent_stratum(data)
+        absent = fold.scarce_stratum(data)
         # Several samples of one group can still be fitted, if without inner folds.
         if absent is not None and data.outcome.subset(~fold.test).strata_sizes[absent] < 2:
             raise _too_few_in_training(fold, absent, data)

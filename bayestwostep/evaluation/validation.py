@@ -81,7 +81,7 @@ def _shuffled_statistic(shared: tuple[Comparison, Splitter, Shuffler], number: i
     rng = np.random.default_rng([real.seed, STREAM, number])
     data = shuffler.with_shuffled_outcome(real.data, rng)
     folds = splitter.folds(data, 0)
-    if any(fold.absent_stratum(data) is not None for fold in folds):
+    if any(fold.scarce_stratum(data) is not None for fold in folds):
         return float("nan")
     shuffled = replace(real, data=data, with_sizes=False)
     tested = {OWN_METHOD: [_test_fold(shuffled, (OWN_METHOD, fold.test)) for fold in folds]}

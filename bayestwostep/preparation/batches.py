@@ -7,9 +7,7 @@ from string import digits
 import numpy as np
 
 from bayestwostep.arrays import Ints
-from bayestwostep.counting.subclasses import additive_fit, subclasses
 from bayestwostep.data import vocabulary
-from bayestwostep.data.association import p_value_of_levels
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.design import Batches
 from bayestwostep.data.samples import numbered
@@ -19,13 +17,13 @@ from bayestwostep.preparation.columns import distinct_values, whole_numbered
 
 _LEAST_MEAN_SIZE = 3  # a `run` with a value for each sample or pair is an accession
 _LONGEST_SERIES = 3  # `batch1` and `batch2` describe samples; `site1` to `site90` are measured
-_AFFORDABLE = 0.1  # of the degrees of freedom that an additive fit leaves: 5% on a standard error
+_LEAST_CROSSED_SIZE = 2  # smaller combinations would use up over half the degrees of freedom
 
 
 def with_batches(data: Dataset, given: Sequence[str], kept: Collection[str] = ()) -> Dataset:
     """By the user's columns, or else by all that are named like batches.
 
-    If they cannot all be fitted, those that follow the outcome most come first.
+    If they cannot all be fitted, those with the fewest values come first.
     """
     if given:
         columns = {name: data.annotation(name) for name in sorted(map(data.column_named, given))}
@@ -39,11 +37,8 @@ def with_batches(data: Dataset, given: Sequence[str], kept: Collection[str] = ()
         return data.with_design(batches=_crossed(columns) if columns else None)
     for name in columns:
         _refuse_confounded(data, name, codes[name])
-    order = list(columns)
-    if len(order) > 1:
-        order.sort(key=lambda name: p_value_of_levels(codes[name], data))
     batches: Batches | None = None
-    for name in order:
+    for name in sorted(columns, key=lambda name: codes[name].max()):
         wanted = sorted([*(batches.columns if batches else ()), name])
         if together := batches_of(data, {column: columns[column] for column in wanted}):
             batches = together
@@ -53,39 +48,21 @@ def with_batches(data: Dataset, given: Sequence[str], kept: Collection[str] = ()
 
 
 def batches_of(data: Dataset, columns: Mapping[str, list[str]]) -> Batches | None:
-    """The strata of these columns together, or None if they leave too little to compare.
-
-    Where crossing them costs too many comparisons, cells are pooled if an additive fit of the
-    columns expects a like outcome in them. That is subclassification on the propensity score
-    (Rosenbaum and Rubin 1984), which balances every column within the strata.
-    """
+    """The combinations of these columns, or None if they leave too little to compare."""
     batches, outcome = _crossed(columns), data.outcome
     if len(columns) == 1:
         return batches
-    factors = [_batch_codes(cells) for cells in columns.values()]
-    finest = max(int(factor.max()) + 1 for factor in factors)
-    if len(batches.names) > _most_strata(finest, len(data)):
-        (responses,) = outcome.responses(np.ones((1, len(data)), bool), None).indicators
-        expected, parameters = additive_fit(responses, factors, batches.cells)
-        if parameters > len(data) / _LEAST_MEAN_SIZE:
-            return None
-        if len(batches.names) > (most := _most_strata(parameters, len(data))):
-            codes = subclasses(expected, most)
-            names = tuple(f"stratum {code + 1}" for code in range(codes.max() + 1))
-            batches = Batches(codes, batches.columns, batches.cells, names)
+    if len(batches.names) > len(data) / _LEAST_CROSSED_SIZE:
+        return None
     is_hidden = outcome.classes_apart(batches.codes) or not outcome.varies_within(batches.codes)
     return None if is_hidden else batches
-
-
-def _most_strata(parameters: int, samples: int) -> int:
-    return parameters + int(_AFFORDABLE * (samples - parameters))
 
 
 def _crossed(columns: Mapping[str, list[str]]) -> Batches:
     factors = np.stack([_batch_codes(cells) for cells in columns.values()], axis=1)
     _, firsts, codes = np.unique(factors, axis=0, return_index=True, return_inverse=True)
     names = (" x ".join(cells[first] for cells in columns.values()) for first in firsts.tolist())
-    return Batches(codes.ravel(), tuple(columns), codes.ravel(), tuple(names))
+    return Batches(codes.ravel(), tuple(columns), tuple(names))
 
 
 def named_like_batches(data: Dataset, kept: Collection[str] = ()) -> dict[str, list[str]]:

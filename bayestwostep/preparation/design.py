@@ -56,11 +56,6 @@ def design_notes(data: Dataset, *, group: str | None, batch: Sequence[str]) -> l
         stops = f"{option('batch', NO_COLUMN)} stops that"
         compared = "Classes" if has_classes else "Samples"
         lines.append(f"{compared} are compared within each {batches.column!r}; {stops}.")
-    if batches and (strata := len(set(batches.codes))) < (cells := len(set(batches.cells))):
-        lines.append(
-            f"The {cells:,} combinations of {some(batches.columns)} are too small to compare "
-            f"within, so those with a like expected outcome are pooled, which leaves {strata:,}."
-        )
     if unfitted := data.design.unfitted:
         lines.append(
             f"Not fitted as a batch, as too few samples would be left to compare: {some(unfitted)}."

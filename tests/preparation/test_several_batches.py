@@ -8,8 +8,6 @@ from simulate import dataset_with, save, study
 from studies import OUTCOME_OPTIONS, frame_of, ignores_notes, outcome_columns, read_tsv
 
 from bayestwostep import api
-from bayestwostep.counting.strata import is_mixed
-from bayestwostep.counting.subclasses import additive_fit, subclasses
 from bayestwostep.data.vocabulary import names_batches
 from bayestwostep.preparation.design import design_notes, designed
 
@@ -24,17 +22,6 @@ def test_only_a_name_that_means_nothing_else_is_a_batch():
     )
     assert [name for name in batches.split(",") if not names_batches(name)] == []
     assert [name for name in others.split(",") if names_batches(name)] == []
-
-
-def test_the_additive_fit_is_that_of_least_squares(rng):
-    factors, responses = [rng.integers(4, size=60), rng.integers(5, size=60)], rng.random((2, 60))
-    terms = np.hstack([np.eye(5)[factor] for factor in factors])
-    cells = np.unique(factors[0] * 5 + factors[1], return_inverse=True)[1]
-    expected, parameters = additive_fit(responses, factors, cells)
-    np.testing.assert_allclose(expected, responses @ terms @ np.linalg.pinv(terms), atol=1e-8)
-    assert parameters == 8
-    codes = subclasses(expected[:1], 6)
-    assert codes.max() == 5 and np.count_nonzero(np.diff(codes[np.argsort(expected[0])])) == 5
 
 
 def crossed(outcome, seed, effect=0.0):
@@ -52,30 +39,23 @@ def crossed(outcome, seed, effect=0.0):
 
 @pytest.mark.parametrize("outcome", OUTCOME_OPTIONS)
 def test_crossed_columns_keep_markers_and_give_their_followers_nothing(outcome, tmp_path):
-    """Markers must do better than in the same study with the columns crossed by hand."""
     options = OUTCOME_OPTIONS[outcome] | {"features": [f"g{i}" for i in range(22)]}
 
-    def p_values(frame, batch=None):
-        api.select_panel(frame, markers=tmp_path / "m.tsv", batch=batch, **options)
+    def p_values(frame):
+        api.select_panel(frame, markers=tmp_path / "m.tsv", **options)
         return read_tsv(tmp_path / "m.tsv").set_index("marker")["p_value"][options["features"]]
 
-    frames = [crossed(outcome, seed, 2) for seed in range(6)]
-    pooled = np.array([p_values(frame) for frame in frames])
-    by_hand = np.array(
-        [p_values(f.assign(cell=f["plate"] * 8 + f["site"]), "cell") for f in frames]
-    )
-    assert np.log10(pooled[:, :2]).mean() < np.log10(by_hand[:, :2]).mean() - 0.5
-    assert (pooled[:, 2:] < 0.05).mean() <= 0.05
+    found = np.array([p_values(crossed(outcome, seed, 2)) for seed in range(6)])
+    assert np.median(found[:, :2]) < 0.01
+    assert (found[:, 2:] < 0.05).mean() < 0.1  # 5%, and 2.5 standard errors of 120 tests
 
 
-def test_small_cells_are_pooled_and_large_ones_are_not(rng):
-    labels, values = np.arange(90) % 2, rng.normal(size=(3, 90))
+def test_the_strata_owe_nothing_to_the_outcome(rng):
     columns = {"plate": rng.integers(6, size=90), "site": rng.integers(8, size=90)}
-    data = designed(dataset_with(values, labels, **columns))
-    assert data.batch_codes.max() < 20 < data.design.cohorts.max()
-    assert is_mixed(labels, data.batch_codes).mean() > is_mixed(labels, data.design.cohorts).mean()
-    data = designed(dataset_with(values, labels, **{k: v % 2 for k, v in columns.items()}))
-    assert set(data.annotation(data.design.batches.column)) == {"0 x 0", "0 x 1", "1 x 0", "1 x 1"}
+    for _ in range(3):
+        data = designed(dataset_with(rng.normal(size=(3, 90)), rng.integers(2, size=90), **columns))
+        expected = [f"{plate} x {site}" for plate, site in zip(*columns.values())]
+        assert data.annotation(data.design.batches.column) == expected
 
 
 def test_a_column_that_cannot_be_fitted_is_named_and_left():
