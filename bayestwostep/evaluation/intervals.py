@@ -1,8 +1,8 @@
 """95% intervals, by one method for every outcome and metric.
 
 A metric's variance is the infinitesimal jackknife's over patients, which for an AUC is DeLong's,
-and it is doubled under cross-validation. A bounded metric then gets Wilson's interval, at the
-number of samples at which a proportion would have that variance.
+times a factor for the luck of training. A bounded metric gets Wilson's interval at the sample size
+that has this variance, and if the model was refitted, no less than the normal interval.
 """
 
 import math
@@ -15,9 +15,6 @@ from bayestwostep.arrays import Floats, Ints
 from bayestwostep.counting.concordance import Statistic
 
 Z = 1.959964  # the normal quantile of 97.5%
-# Each of two samples helps to train the model that scores the other. On noise, their joint luck so
-# counts twice, where the jackknife counts it once.
-CROSS_VALIDATION_FACTOR = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +56,9 @@ def estimate_of(
     # One imagined sample keeps this at `size` for a proportion, and also when nothing varies.
     effective = (share * (1 - share) + 1 / size) / (variance / width**2 + 1 / size**2)
     low, high = wilson(share, effective / factor)
+    if factor > 1:  # Wilson's leans to 1/2, but the final panel learns from more than a fold's did
+        half = Z * math.sqrt(share * (1 - share) * factor / effective)
+        low, high = max(min(low, share - half), 0), min(max(high, share + half), 1)
     return Estimate(least + share * width, least + low * width, least + high * width)
 
 

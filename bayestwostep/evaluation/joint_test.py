@@ -72,20 +72,11 @@ class JointTest:
         ]
         return replace(self, splits=splits)
 
-    @property
-    def _variance_factor(self) -> float:
-        """Two samples are in different folds in (K - 1) / K of the splits, and that much of their
-        luck is in every repeat. Repeats average out the rest."""
-        result, repeats = self.result, len(self.splits)
-        if result.plan.fold_by or len(result.folds) == repeats:
-            return result.variance_factor
-        return result.variance_factor * (1 - (1 - 1 / repeats) * repeats / len(result.folds))
-
     def p_value(self, variables: Sequence[Variable] = ()) -> float:
         """One-sided."""
         correlations, variances = zip(*(_correlation(own, variables) for own in self.splits))
         correlation = np.clip(np.mean(correlations), _ROUNDING - 1, 1 - _ROUNDING)
-        deviation = math.sqrt(self._variance_factor * np.mean(variances))
+        deviation = math.sqrt(self.result.variance_factor * np.mean(variances))
         return NormalDist().cdf(-math.atanh(correlation) / deviation)
 
     def p_value_of_outcome(self, variable: Variable) -> float:

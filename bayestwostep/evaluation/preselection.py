@@ -13,7 +13,8 @@ from bayestwostep.panels.procedure import WIDTH_BINS
 
 _LOOKED_AT = 200  # features
 _NEARLY_ALL = 0.9
-_FEWEST_FEATURES = 10
+_FEWEST_FEATURES = 10  # whose range could not all be that of ten bins by chance
+_FEWEST_FILTERED = 3  # one or two features are a hypothesis, and not the top of a list
 # Bins that are equally full vary far less than counts that fell by chance, whose chi-squared is 1
 # per degree of freedom. With this many degrees, chance is so even in under one table in 500.
 _EVEN_DISPERSION, _FEWEST_DEGREES = 0.35, 25
@@ -50,7 +51,7 @@ def _without_tie(tally: Floats) -> Floats:
 
 def seems_preselected(data: Dataset) -> bool:
     """Whether every feature separates the classes; or nearly every, as a filter makes noise do."""
-    if len(data.features) < _FEWEST_FEATURES:
+    if len(data.features) < _FEWEST_FILTERED:
         return False
     contrasts = contrasts_of(Binning().apply(data, data.sketch()[:_LOOKED_AT]), data)
     statistics = contrasts.best_of_each(association(contrasts.cells, data))

@@ -20,7 +20,7 @@ from bayestwostep.data.outcomes.outcome import Outcome
 from bayestwostep.data.outcomes.predictions import Prediction
 from bayestwostep.data.spelling import is_number
 from bayestwostep.errors import DataError
-from bayestwostep.evaluation.intervals import CROSS_VALIDATION_FACTOR, Estimate, estimate_of, wilson
+from bayestwostep.evaluation.intervals import Estimate, estimate_of, wilson
 from bayestwostep.evaluation.methods import COVARIATES, OWN_METHOD, Tested
 from bayestwostep.evaluation.metrics import Key, stability
 from bayestwostep.evaluation.splits import Fold
@@ -165,7 +165,10 @@ class Evaluation(ABC, Generic[AnyOutcome, AnyPrediction]):
             return 1
         if self.plan.holdout:
             return float(1 / (1 - self.folds[0].test.mean()))
-        return CROSS_VALIDATION_FACTOR
+        # Each of two samples helps to train the model that scores the other, so their joint luck
+        # counts twice. Repeats average out the 1 / K of it that depends on who shares a fold.
+        repeats = 1 if self.plan.fold_by else len(self.splits())
+        return 2 * (1 - (repeats - 1) / len(self.folds))
 
     def estimate(
         self, metric: str, statistics: Sequence[Statistic], splits: Sequence[Split[AnyPrediction]]
