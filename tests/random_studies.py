@@ -21,7 +21,7 @@ OPTIONS_OF = {
     "hnb-select": ("size", "classifier", "specificity", "sensitivity", "positive", "group"),
     "evaluate": (
         *("folds", "repeats", "fold_by", "holdout"),
-        *("prevalence", "horizon", "baseline", "permutations"),
+        *("prevalence", "horizon", "baseline", "permutations", "chosen_elsewhere"),
     ),
 }
 _REPEATED_FLAGS = ("fold_by", "baseline")
@@ -178,6 +178,8 @@ def _options(rng, outcome, features, sheet):
         maybe(0.3, "bins", 2, 3, 7)
     maybe(0.3, "covariates", ["age"], ["sex"], ["age", "sex"])
     maybe(0.15, "include", [features.columns[-1]])
+    if "include" in options:
+        options["chosen_elsewhere"] = True
     maybe(0.5, "top", 3, 8)
     maybe(0.3, "size", 1, 3)
     maybe(0.15, "classifier", "nb")

@@ -16,6 +16,7 @@ from bayestwostep.data.samples import numbered
 from bayestwostep.data.spelling import folded, numbers_in
 from bayestwostep.preparation.columns import distinct_values, restates_outcome
 
+HAVING = "having "  # and a block's name
 _SAMPLES_PER_CODE, _MOST_CODES = 10, 30  # numbers with so few values may be names, like hospital 3
 _KNOTS = (-0.43, 0.43)  # the normal scores that cut a variable into thirds
 _FEWEST_SUMMARISED = 10  # features; a summary of fewer is itself a marker
@@ -61,7 +62,7 @@ def other_variables(
             if len(np.unique(values)) > 1:
                 found.variables.append(Variable(f"sample {name}{within}", _spline(values), False))
         if block and not (has_block := data.has_block(block)).all():
-            found.variables.append(Variable(f"having {block}", 1.0 * has_block[None], False))
+            found.variables.append(Variable(HAVING + block, 1.0 * has_block[None], False))
     return found
 
 

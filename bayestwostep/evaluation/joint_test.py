@@ -8,7 +8,6 @@ variable it is the test against chance.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -77,7 +76,7 @@ class JointTest:
         correlations, variances = zip(*(_correlation(own, variables) for own in self.splits))
         correlation = np.clip(np.mean(correlations), _ROUNDING - 1, 1 - _ROUNDING)
         deviation = math.sqrt(self.result.variance_factor * np.mean(variances))
-        return NormalDist().cdf(-math.atanh(correlation) / deviation)
+        return math.erfc(math.atanh(correlation) / deviation / math.sqrt(2)) / 2
 
     def p_value_of_outcome(self, variable: Variable) -> float:
         """That the response follows a variable so closely by chance, in the first split."""
@@ -147,11 +146,15 @@ def _correlation(rows: _Rows, variables: Sequence[Variable]) -> tuple[float, flo
         _unit_rows(_residuals(own, basis)) for own in (rows.scores, rows.responses)
     )
     classes = max(int(responses.any(axis=1).sum()), 1)
-    freedom = rows.freedom(basis) - 2
     overlap = ((scores @ scores.T) * (responses @ responses.T)).sum()
-    if freedom < 1 or overlap < _ROUNDING:
+    if overlap < _ROUNDING:
         return 0, 1
-    variance = overlap / classes**2 / freedom * _design_effect(scores, responses, rows.units)
+    effect, count = _design_effect(scores, responses, rows.units), len(rows.units)
+    spent = count - rows.freedom(basis) + 2
+    # Among replicates, a term costs a whole patient.
+    if (freedom := count / effect - spent / min(effect, 1)) < 1:
+        return 0, 1
+    variance = overlap / classes**2 / freedom
     return float((scores * responses).sum() / classes), float(variance)
 
 

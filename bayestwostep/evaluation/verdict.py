@@ -1,12 +1,12 @@
 """What an evaluation shows: whether the procedure predicts, and what else could explain that."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.errors import option, some
-from bayestwostep.evaluation.confounders import OtherVariables, Variable, other_variables
+from bayestwostep.evaluation.confounders import HAVING, OtherVariables, Variable, other_variables
 from bayestwostep.evaluation.intervals import Estimate
 from bayestwostep.evaluation.joint_test import JointTest
 from bayestwostep.evaluation.methods import COVARIATES, ONLY, OWN_METHOD, WITHOUT
@@ -36,8 +36,16 @@ class Verdict:
     untested: Sequence[str]
 
 
-def verdict_of(result: AnyEvaluation, as_read: Dataset, seems_preselected: bool = False) -> Verdict:
-    """`as_read` is the evaluation's samples, before any preparation."""
+def verdict_of(
+    result: AnyEvaluation,
+    as_read: Dataset,
+    seems_preselected: bool = False,
+    vouched_for: Collection[str] = (),
+) -> Verdict:
+    """`as_read` is the evaluation's samples, before any preparation.
+
+    The features in `vouched_for` were named by the user, who so calls them measurements.
+    """
     test, shares = JointTest.of(result), result.marker_shares()
     markers = {name for name, share in shares.items() if share >= 1 / 2}
     others = other_variables(as_read, result.plan.fold_by, markers)
@@ -57,7 +65,8 @@ def verdict_of(result: AnyEvaluation, as_read: Dataset, seems_preselected: bool 
         if not rivals:
             doubts = dict.fromkeys(result.covariates, _NOTHING_ADDED)
     if predicts:
-        doubts |= _of_the_study(result, as_read, list(shares), seems_preselected)
+        unnamed = [name for name in shares if name not in vouched_for]
+        doubts |= _of_the_study(result, as_read, unnamed, seems_preselected)
 
     adjusted = test.adjusted(weakest) if weakest else None
     adjusted_for = [own.name for own in weakest]
@@ -117,6 +126,11 @@ def _advice(variable: Variable, result: AnyEvaluation) -> str:
     name = variable.name
     if name in result.covariates:
         return _NOTHING_ADDED
+    if variable.name.startswith(HAVING):
+        return (
+            f"The outcome follows {name}, and the markers may only echo that. Evaluate the "
+            "samples that have every block."
+        )
     if not variable.is_column:
         return (
             "The samples' overall level or completeness follows the outcome, as when sequencing "
@@ -135,8 +149,9 @@ def _of_the_study(
     """Doubts that no regression can settle, each with its advice."""
     rows = as_read.features.rows_of(markers)
     doubts = {
-        name: f"{name!r} follows the outcome perfectly. If it is a copy of the outcome, and no "
-        f"measurement, add {option('ignore', name)}."
+        name: f"{name!r} follows the outcome perfectly. If it is a copy of the outcome, add "
+        f"{option('ignore', name)}. If it was measured, name it in {option('numeric')} or "
+        f"{option('categorical')}."
         for name in perfect_features(as_read, rows[rows >= 0])
     }
     if seems_preselected:

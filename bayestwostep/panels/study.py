@@ -1,6 +1,6 @@
 """A dataset made ready for a procedure, and that procedure's work on all of its samples."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -32,6 +32,7 @@ class Study:
     data: Dataset  # with its outcome, design and covariates, and its values as they were read
     procedure: Procedure
     asked: SelectOptions  # before anything was found or filled in
+    named_features: Collection[str] = ()  # by the user, so that none is taken for anything else
 
     @staticmethod
     def of(
@@ -64,7 +65,7 @@ class Study:
             finds_undetected=preparation.finds_undetected and has_gaps(data),  # spares each fold
         )
         procedure = replace(procedure, preparation=preparation)
-        return Study(data, procedure.with_selector(operating_point=point), options)
+        return Study(data, procedure.with_selector(operating_point=point), options, kept)
 
     @cached_property
     def preparation(self) -> FittedPreparation:

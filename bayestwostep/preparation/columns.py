@@ -161,7 +161,9 @@ def _follows_in_order(cells: list[str], codes: Ints, quantity: Floats) -> bool:
 
 def perfect_features(data: Dataset, among: Ints) -> list[str]:
     """Those that have one value in each class, or whose categories each lie in one class."""
-    if data.label is None or (data.outcome.quantity is not None and data.event is None):
+    if not len(among) or data.label is None:
+        return []
+    if data.outcome.quantity is not None and data.event is None:
         return []
     names, labels = numbered(data.annotation(data.event) if data.event else data.labels)
     if len(data) < _FEWEST_SAMPLES or not 2 <= len(names) <= (len(labels) + 1) // 2:
@@ -187,7 +189,8 @@ def without_label_copies(table: Dataset, kept: Collection[str] = ()) -> Dataset:
     ]
     rows = features.rows_of(perfect)
     for name, bare, row in zip(perfect, features.bare_names(rows), rows.tolist()):
-        if restates_outcome(bare, table.spelt_out(row), table):
+        # No measurement can foretell who will be censored.
+        if table.event or restates_outcome(bare, table.spelt_out(row), table):
             copies.append(name)
     copies = [name for name in copies if name not in kept]
     if len(copies) == len(features):

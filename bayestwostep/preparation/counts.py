@@ -6,6 +6,7 @@ stands among them does not, whatever its name.
 
 import math
 from collections.abc import Collection
+from statistics import NormalDist
 
 import numpy as np
 
@@ -27,7 +28,6 @@ _FAR_ABOVE = 10  # times: the abundant genes of real counts overlap with the oth
 _MOST_FOLLOW = 0.8  # of the most abundant features of any other block, if they are counts
 _LEAST_SPAN = 4  # from the first to the last decile of their means, unlike the items of a scale
 _SURE = 0.99  # the posterior probability at which a feature leaves the kind that it looks like
-_CLEAR_RISE = 3  # standard errors
 _MIXING_ROUNDS = 30
 _NO_VARIANCE = 1e-6  # but for rounding in single precision
 _LARGEST_EVIDENCE = 50  # nats, which settle any prior
@@ -181,7 +181,8 @@ def evidence_of_scaling(as_read: Floats, scaled: Floats, factors: Floats, data: 
     freedom = len(strata) - len(set(strata))
     # One that clearly rises would show depth if it were left, however slowly it does so. A taxon
     # that takes most of the reads is like that.
-    rises = correlations * math.sqrt(freedom) > _CLEAR_RISE
+    beyond_chance = -NormalDist().inv_cdf((1 - _SURE) / len(data.features))
+    rises = correlations * math.sqrt(freedom) > beyond_chance
     return np.asarray(freedom / 2 * np.log(np.where(rises, np.maximum(ratios, 1), ratios)))
 
 

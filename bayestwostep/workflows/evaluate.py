@@ -103,9 +103,11 @@ def run(request: Request, frontend: Frontend) -> tuple[AnyEvaluation, Verdict]:
     if job and cohort is None:
         study = job.study
         is_doubtful = not request.chosen_elsewhere and seems_preselected(enough_of(study.prepared))
-        verdict = verdict_of(result, study.data, is_doubtful)
+        verdict = verdict_of(result, study.data, is_doubtful, study.named_features)
     else:
-        verdict = verdict_of(result, result.data)
+        read = request.given.read
+        named = job.study.named_features if job else (*read.numeric, *read.categorical)
+        verdict = verdict_of(result, result.data, vouched_for=named)
     metrics = result.metric_table(verdict.adjusted)
     if request.summary:
         done = (*job.study.data.warnings, *job.study.data.notes, *job.study.notes) if job else ()

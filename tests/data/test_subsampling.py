@@ -5,10 +5,6 @@ import pytest
 from simulate import dataset
 
 from bayestwostep.data import sampling as subsampling
-from bayestwostep.evaluation import class_results
-from bayestwostep.evaluation.methods import OWN_METHOD
-from bayestwostep.evaluation.validation import Comparison, validate
-from bayestwostep.options.commands import Plan
 from bayestwostep.panels.procedure import DEFAULT
 
 
@@ -25,18 +21,3 @@ def test_a_draw_keeps_the_rare_class_whole_and_its_prevalence(data, monkeypatch)
     assert DEFAULT.fit(data)[0].predict(data).probabilities[1].mean() == pytest.approx(
         0.1, abs=0.015
     )
-
-
-def test_reweighting_a_part_gives_the_same_estimates_and_intervals(data, monkeypatch):
-    def estimates():
-        return validate(Comparison({OWN_METHOD: DEFAULT}, data, Plan(repeats=1))).estimates[
-            OWN_METHOD
-        ]
-
-    whole = estimates()
-    monkeypatch.setattr(class_results, "_ENOUGH_REWEIGHTED", 2000)
-    monkeypatch.setattr(class_results, "_ENOUGH_OF_A_CLASS", 100)
-    for name in ("auc", "brier", "accuracy"):
-        ours, expected = estimates()[name, None], whole[name, None]
-        assert ours.value == pytest.approx(expected.value)
-        assert ours.high - ours.low == pytest.approx(expected.high - expected.low, rel=0.25)

@@ -17,19 +17,19 @@ from bayestwostep.evaluation.metrics import measure, stability
 def test_metrics(rng, classes):
     labels, weights = np.arange(40) % classes, rng.exponential(size=40)
     chances = softmax(rng.integers(3, size=(classes, 40)) + np.eye(classes)[labels].T)
-    calls = chances.argmax(0)
-    found = measure(labels, ClassPrediction(calls, chances, chances, ()), weights[None], None)
+    calls, tied = chances.argmax(0), chances[1].round(12)  # rounding must break no tie
+    found = measure(labels, ClassPrediction(calls, chances, 0 * chances + 1, ()), weights, None)
     given = {"sample_weight": weights}
     expected = {
         ("accuracy", None): reference.accuracy_score(labels, calls, **given),
         ("balanced_accuracy", None): reference.balanced_accuracy_score(labels, calls, **given),
         ("mcc", None): reference.matthews_corrcoef(labels, calls, **given),
         ("brier", None): reference.brier_score_loss(labels, chances.T, **given),
-        ("auc", 1): reference.roc_auc_score(labels == 1, chances[1], **given),
-        ("pr_auc", 1): reference.average_precision_score(labels == 1, chances[1], **given),
+        ("auc", 1): reference.roc_auc_score(labels == 1, tied, **given),
+        ("pr_auc", 1): reference.average_precision_score(labels == 1, tied, **given),
         ("specificity", 1): reference.recall_score(labels != 1, calls != 1, **given),
     }
-    assert {key: found[key][0] for key in expected} == pytest.approx(expected)
+    assert {key: found[key].value for key in expected} == pytest.approx(expected)
 
 
 def test_stability_runs_from_chance_to_one(rng):

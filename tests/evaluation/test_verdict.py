@@ -20,25 +20,25 @@ def test_markers_that_only_echo_a_column(sh):
     ran = with_sheet(
         sh, frame, age=age, sex=rng.choice(["f", "m"], 200), title=frame["class"] + " left"
     )
-    assert metric(ran, "auc") > 0.85 and metric(ran, "own_auc", "check:age") > 0.85
-    assert metric(ran, "auc_within", "check:age") < 0.65 and "beyond 'age'." in ran.err
-    assert {row["method"] for row in ran.rows} == {"nb-hnb", "check:age"}
+    assert metric(ran, "auc") > 0.85 and metric(ran, "adjusted_auc") < 0.65
+    assert "Qualified" in ran.err and "from 'age'." in ran.err and "--ignore age" in ran.err
+    assert "another endpoint: 'title'" in ran.err
     ignoring = sh("b2s evaluate d.tsv --samples s.tsv --repeats 1 --ignore age")
-    assert "predicts held-out samples better than chance" in ignoring.err
+    assert "predicts held-out samples better" in ignoring.err and "from 'age'" not in ignoring.err
 
 
 def test_markers_that_add_to_a_column(sh):
     frame = study(200)
     smokes = (frame["class"] == "c1") ^ (np.arange(200) < 50)
     ran = with_sheet(sh, frame, smokes=smokes)
-    assert metric(ran, "own_auc", "check:smokes") == pytest.approx(0.75, abs=0.01)
-    assert "within its levels" in ran.err and "predicts held-out samples better" in ran.err
+    assert metric(ran, "adjusted_auc") == pytest.approx(metric(ran, "auc"), abs=0.03)
+    assert "Adjusted for 'smokes'" in ran.err and "Supported" in ran.err
 
 
 def test_a_column_that_fixes_the_class(sh):
     frame = study()
     ran = with_sheet(sh, frame, scanner=frame["class"].map({"c0": "old", "c1": "new"}))
-    assert "never varies within its levels" in ran.err and "beyond 'scanner'" in ran.err
+    assert "never varies at fixed values" in ran.err and "from 'scanner'" in ran.err
 
 
 def test_missing_cells_that_follow_the_class(sh):
@@ -48,7 +48,8 @@ def test_missing_cells_that_follow_the_class(sh):
         < 0.05 + 0.3 * (frame[["class"]] == "c1").to_numpy()
     )
     frame.iloc[:, 2:] = frame.iloc[:, 2:].mask(gaps)
-    assert metric(with_sheet(sh, frame), "own_auc", "check:share of missing cells") > 0.95
+    ran = with_sheet(sh, frame)
+    assert "for 'sample share of missing values'" in ran.err and "Supported" not in ran.err
 
 
 @pytest.mark.parametrize("options", ["", "--preset paper", "--bins 3"])
@@ -68,5 +69,5 @@ def test_a_table_that_was_filtered_on_its_labels(sh):
     gaps = frame.groupby("class").mean().diff().iloc[1].abs()
     save(frame[gaps.nlargest(100).index].reset_index(), sh.folder / "d.tsv")
     ran = sh("b2s evaluate d.tsv --repeats 1")
-    assert "as the table was probably filtered" in ran.err and "Warning: Nearly every" in ran.err
+    assert "from 'selection of the features'" in ran.err and "Warning: Nearly every" in ran.err
     assert "filtered" not in sh("b2s evaluate d.tsv --repeats 1 --chosen-elsewhere").err

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 from studies import OUTCOME_OPTIONS, counts, ignores_notes, measurements, overall, read_tsv
 
 from bayestwostep import api
@@ -83,5 +84,6 @@ def test_a_second_cohort_is_downsampled_to_the_cap_of_the_training_samples(tmp_p
 def test_baselines_get_normalised_counts(options):
     frame = counts(depth_ratio=4, effect=1)
     metrics = api.evaluate(frame, baseline=["lasso"], size=4, folds=3, repeats=1, **options)
-    assert overall(metrics).loc[("check:depth", "own_auc"), "estimate"] > 0.95
+    depths = frame.drop(columns="class").sum(axis=1)
+    assert roc_auc_score(frame["class"] == "case", depths) > 0.95
     assert overall(metrics).loc[("lasso", "auc"), "estimate"] < 0.75

@@ -119,7 +119,10 @@ def test_the_pipe_the_single_command_and_python_agree(sh, seed):
 def fold_mates_predictions(files, options, sample):
     """Of the other samples in this one's fold; None if the table is refused."""
     write(files)
-    fitting = options_of(options, *FITTING) | {"horizon": options.get("horizon")}
+    fitting = options_of(options, *FITTING) | {
+        "horizon": options.get("horizon"),
+        "chosen_elsewhere": True,
+    }
     if is_refused(evaluate, TABLE, fitting | {"fold_by": ["part"]}):
         return None
     predictions = read_tsv("predictions.tsv")
@@ -144,6 +147,6 @@ def test_most_draws_are_not_refused(outcome):
     for seed in range(OUTCOMES.index(outcome), 30, len(OUTCOMES)):
         files, options = draw(seed)
         write(files)
-        fitting = options_of(options, *FITTING) | {"fold_by": ["part"]}
+        fitting = options_of(options, *FITTING) | {"fold_by": ["part"], "chosen_elsewhere": True}
         refused.append(is_refused(api.evaluate, TABLE, **fitting))
     assert sum(refused) <= 0.3 * len(refused)

@@ -91,7 +91,7 @@ def test_with_batches_each_step_takes_the_row_that_parts_the_classes_most(rng):
     cells, labels = drawn(rng, 2)
     plates = (rng.random(70) < 0.2 + 0.6 * labels) * 1
     cells += rng.normal(0, 3, (15, 1)) * plates
-    data = dataset(cells, labels).with_design(batches=Batches(plates, "plate"))
+    data = dataset(cells, labels).with_design(batches=Batches(plates, ("plate",), ()))
     trainings = Trainings.of(data, np.ones((1, 70), bool))
 
     def distance(rows):
@@ -109,7 +109,9 @@ def test_with_batches_each_step_takes_the_row_that_parts_the_classes_most(rng):
 def test_covariances_with_gaps_and_batches_are_those_of_the_residuals(rng):
     cells, labels = drawn(rng, 3)
     present, training = rng.random(cells.shape) < 0.8, rng.random(70) < 0.8
-    data = dataset(cells, labels).with_design(batches=Batches(rng.integers(0, 2, 70), "plate"))
+    data = dataset(cells, labels).with_design(
+        batches=Batches(rng.integers(0, 2, 70), ("plate",), ())
+    )
     trainings = Trainings.of(data, training[None])
     for seen in present, np.ones(cells.shape, bool):
         found = Moments.of(cells * seen, trainings, seen)

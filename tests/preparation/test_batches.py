@@ -34,10 +34,8 @@ def test_the_switch_and_the_verdict_without_it(sh):
     save(sheet.assign(SeqRun=plated()["plate"]), sh.folder / "s.tsv")
     assert "within each 'SeqRun'" in sh("b2s rank d.tsv --samples s.tsv").err
     ran = sh("b2s evaluate d.tsv --samples s.tsv --batch none --report r.html")
-    assert metric(ran, "auc") > 0.8 and metric(ran, "auc_within", "check:SeqRun") < 0.7
-    assert (
-        "beyond 'SeqRun'" in ran.err and "beyond &#39;SeqRun" in (sh.folder / "r.html").read_text()
-    )
+    assert metric(ran, "auc") > 0.8 and metric(ran, "adjusted_auc") < 0.7
+    assert "from 'SeqRun'" in ran.err and "from &#39;SeqRun" in (sh.folder / "r.html").read_text()
 
 
 @pytest.mark.parametrize("options", ["", "--score mi", "--score fisher"])

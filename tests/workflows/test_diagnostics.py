@@ -74,7 +74,10 @@ def test_a_saved_model_is_scored_as_a_locked_one_is(sh):
     saved = sh("rm train.tsv; b2s evaluate --model m.json new.tsv --report r.html")
     for ours, theirs in zip(saved.rows, locked.rows, strict=True):
         assert float(ours["estimate"]) == pytest.approx(float(theirs["estimate"]), abs=2e-6)
-    assert "DeLong" in (sh.folder / "r.html").read_text()
+    assert (
+        "Wilson intervals at the sample size that gives that variance, and"
+        in (sh.folder / "r.html").read_text()
+    )
     sh.fails("b2s evaluate --model m.json new.tsv --size 3", "--size", status=2)
 
 

@@ -30,6 +30,7 @@ CLEAR_DIFFERENCE, _SLIGHT_DIFFERENCE = 2, 1 / 2  # standard errors
 # Calibrated scores are doubled, which makes the true class's probability a smooth count of right
 # calls: 0.94 where the class had 0.8.
 _SHARPENING = 2
+_SMALL_FOLD = 4  # samples: one of fewer sways its fold's calibration by being left out
 _RANKING_DECIMALS = 14  # so that rounding in taking out a prevalence breaks no tie
 _TIE_DECIMALS = 9  # scores that differ by less tie, whatever the order of their sums
 
@@ -56,6 +57,7 @@ class ClassPrediction(Prediction):
     priors: Floats  # the same shape: how common each class was in training
     names: Sequence[str]
     uncalibrated: Floats | None = None
+    pools_small_folds: bool = False
 
     def _with_arrays(self, array_of: Callable[[str], Numbers]) -> Self:
         held = ("calls", "probabilities", "priors", "uncalibrated")
@@ -68,9 +70,10 @@ class ClassPrediction(Prediction):
         return self._with_arrays(lambda name: getattr(self, name)[..., chosen])
 
     def followed_by(self, others: Sequence[Self]) -> Self:
-        return self._with_arrays(
-            lambda name: np.hstack([getattr(part, name) for part in (self, *others)])
-        )
+        parts = self, *others
+        whole = self._with_arrays(lambda name: np.hstack([getattr(part, name) for part in parts]))
+        are_small = bool(others) and len(whole.calls) < _SMALL_FOLD * len(parts)
+        return replace(whole, pools_small_folds=are_small)
 
     def table(self, horizon: float | None = None) -> Columns:
         chances = {f"p_{name}": row.tolist() for name, row in zip(self.names, self.probabilities)}
@@ -80,9 +83,11 @@ class ClassPrediction(Prediction):
     def ranking_scores(self) -> Floats:
         """The probabilities, had the classes been equally common in training.
 
-        A fold that holds out many cases trains on few, so its prevalence speaks against them.
+        A fold that holds out many cases trains on few, so its prevalence speaks against them. So
+        does the calibration of leave-one-out, which is surest without the samples that it misses.
         """
-        odds = self.probabilities / self.priors
+        uncalibrated = self.uncalibrated if self.pools_small_folds else None
+        odds = (self.probabilities if uncalibrated is None else uncalibrated) / self.priors
         return np.asarray((odds / odds.sum(axis=0)).round(_RANKING_DECIMALS))
 
     def at_prevalence(self, prevalence: float, positive: int) -> Self:
