@@ -70,7 +70,8 @@ def main(first, count, data=None):
         twins, own = by_truth["biology"], by_truth["consequence"]
         harmed = ~((own["estimate"] - twins["estimate"]).abs() < 0.02)
         harmed |= own["verdict"].isin(["refused", "unsupported"])
-        print(f"consequence harmed: {harmed.mean():.3f}")
+        by_columns = harmed & twins["verdict"].ne("unsupported")
+        print(f"consequence harmed: {harmed.mean():.3f}; unlike its twin: {by_columns.mean():.3f}")
         wrong = found["verdict"].eq("supported") != found["truth"].eq("biology")
         print(found[wrong & found["truth"].ne("consequence")].iloc[:, :-2].to_string())
         if data:

@@ -32,7 +32,7 @@ def dates(values):
 
 def hospitals(values):
     """Codes whose order says nothing."""
-    return np.array([3, 1, 4, 2])[np.digitize(values, [-0.67, 0, 0.67])]
+    return np.array([5, 1, 7, 3, 6, 2, 8, 4])[np.unique(values, return_inverse=True)[1]]
 
 
 @pytest.mark.parametrize("outcome", OUTCOME_OPTIONS)
@@ -41,7 +41,7 @@ def test_a_recorded_cause_qualifies_however_it_is_written(summary_of, outcome, w
     rng = np.random.default_rng(0)
     cause, values = rng.normal(size=160), rng.normal(size=(160, 60))
     if written is hospitals:
-        cause = np.array([-1.3, -0.3, 0.3, 1.3])[np.digitize(cause, [-0.67, 0, 0.67])]
+        cause = rng.choice(np.linspace(-1.5, 1.5, 8), 160)
     values[:, :8] += cause[:, None] * np.resize([1, -1], 8)
     sheet = outcome_columns(outcome, 1.5 * cause + rng.normal(size=160), rng)
     found = summary_of(values, sheet | {"v": written(cause)}, **OUTCOME_OPTIONS[outcome])
@@ -66,6 +66,7 @@ def test_five_hundred_idle_columns_neither_hide_a_cause_nor_harm_markers(summary
     found = summary_of(values, sheet | {"class": class_names(is_case)})
     assert (
         found["qualified_by"][:1] == ([] if is_real else ["age"]) and 0 < found["p_value"] < 0.001
+    assert "age" in found["adjusted"]["for"] and len(found["adjusted"]["for"]) < 6
     )
 
 

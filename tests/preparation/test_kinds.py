@@ -67,6 +67,12 @@ def test_a_gene_that_runs_against_depth_is_still_a_count(rng):
     assert 0 in find_counts(dataset(values.T, IS_CASE))[""]
 
 
+def test_a_whole_number_that_rises_slowly_with_depth_is_a_count(rng):
+    values = counts(rng)
+    values[:, 0] = (values.sum(axis=1) ** 0.3 * rng.lognormal(3, 0.05, SAMPLES)).round()
+    assert 0 in find_counts(dataset(values.T, IS_CASE))[""]
+
+
 def test_a_small_table_of_whole_numbers_needs_a_shared_depth(rng):
     typical = np.geomspace(5, 300, 14)
     unrelated = (typical * rng.lognormal(0, 0.3, (SAMPLES, 14)) * (1 + IS_CASE[:, None])).round()
