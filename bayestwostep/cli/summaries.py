@@ -41,6 +41,7 @@ _MAIN_METRICS = (
     "permutation_p",
 )
 _MOST_CLASSES_IN_A_TABLE = 20
+_METHODS_IN_A_TABLE = 3  # whose intervals fit in 110 columns
 
 
 def _described(data: "Dataset") -> str:
@@ -94,11 +95,13 @@ def of_evaluation(result: "AnyEvaluation", verdict: "Verdict", display: Display)
     )
     if is_unclear:  # the last is then positive, and its specificity is the first's sensitivity
         titles["specificity"], titles["sensitivity"] = (f"sensitivity: {name}" for name in classes)
-    rows = (
-        [title, *(str(own.get(Key(name), "")) for own in by_method.values())]
-        for name, title in titles.items()
-    )
-    display.table(["held out (95% interval)", *by_method], (row for row in rows if any(row[1:])))
+    for first in range(0, len(by_method), _METHODS_IN_A_TABLE):
+        methods = list(by_method)[first : first + _METHODS_IN_A_TABLE]
+        rows = (
+            [title, *(str(by_method[method].get(Key(name), "")) for method in methods)]
+            for name, title in titles.items()
+        )
+        display.table(["held out (95% interval)", *methods], (row for row in rows if any(row[1:])))
     if result.positive is not None and not is_unclear:
         display.say(f"  Sensitivity is for {classes[result.positive]!r}; --positive chooses.")
     _confusion(result, display)

@@ -64,10 +64,9 @@ def test_five_hundred_idle_columns_neither_hide_a_cause_nor_harm_markers(summary
     values[:, :8] += np.outer(1.2 * is_case if is_real else age, np.resize([1, -1], 8))
     sheet = {f"v{i}": rng.normal(size=100) for i in range(500)} | {"age": age}
     found = summary_of(values, sheet | {"class": class_names(is_case)})
-    assert (
-        found["qualified_by"][:1] == ([] if is_real else ["age"]) and 0 < found["p_value"] < 0.001
+    assert found["qualified_by"][:1] == ([] if is_real else ["age"])
+    assert 0 < found["p_value"] < 0.001
     assert "age" in found["adjusted"]["for"] and len(found["adjusted"]["for"]) < 6
-    )
 
 
 def test_consequences_of_the_outcome_cost_no_accuracy(summary_of, rng):
