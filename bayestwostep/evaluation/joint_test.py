@@ -8,6 +8,7 @@ variable it is the test against chance.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -35,9 +36,17 @@ class _Rows:
     always: Floats  # (terms, samples) which every regression has
     units: Ints
 
+    @cached_property
+    def weights(self) -> Floats:
+        """Each patient counts once, or the luck of a few large groups would decide."""
+        return np.asarray(1 / np.bincount(self.units)[self.units])
+
     def centred(self, rows: Floats) -> Floats:
-        batches = self.split.batches
-        return centred_within(rows, np.zeros(rows.shape[1], int) if batches is None else batches)
+        """And scaled, so that least squares is weighted."""
+        batches = np.zeros(rows.shape[1], int) if self.split.batches is None else self.split.batches
+        weighted = np.vstack([self.weights, rows * self.weights])
+        means = weighted - centred_within(weighted, batches)
+        return np.asarray((rows - means[1:] / means[0]) * np.sqrt(self.weights))
 
     def basis(self, variables: Sequence[Variable]) -> Floats:
         """Orthonormal rows that span these variables."""
@@ -104,7 +113,7 @@ class JointTest:
                 return None
             slopes = (scores * responses).sum(axis=1) / np.maximum(left, _ROUNDING)
             adjusted = scores + slopes[:, None] * (rows.responses - responses)
-            own = self.result.ranking(rows.split, adjusted)
+            own = self.result.ranking(rows.split, adjusted / np.sqrt(rows.weights))
             statistics.append(
                 own._replace(influence=own.influence * (whole.sum() / left.sum()) ** 0.5)
             )
@@ -168,13 +177,14 @@ def _design_effect(scores: Floats, responses: Floats, units: Ints) -> float:
 
     That is m for replicates, and below 1 for pairs of a case and a control.
     """
-    sizes = np.bincount(units)
-    if not (pairs := float(sizes @ (sizes - 1))):
+    sizes = np.unique(units, return_counts=True)[1]
+    if not (repeated := len(units) - len(sizes)):
         return 1
 
     def within_patients(rows: Floats) -> float:
         totals = np.array([np.bincount(units, row) for row in rows])
-        return float(((totals**2).sum() / (rows**2).sum() - 1) * len(units) / pairs)
+        return float(((totals**2).sum() / (rows**2).sum() - 1) * len(sizes) / repeated)
 
-    effect = 1 + pairs / len(units) * within_patients(scores) * within_patients(responses)
+    shared = within_patients(scores) * within_patients(responses)
+    effect = float((shared + (1 - shared) / sizes).mean() * sizes.mean())
     return max(effect, _LEAST_DESIGN_EFFECT)

@@ -19,6 +19,7 @@ SIGNIFICANT = 0.05
 _SAMPLES_PER_TERM = 3  # in one regression; further variables get a regression of their own
 _HARMLESS_LEAK = 0.05  # of the samples, which moves an accuracy by 2.5 points at most
 PRESELECTION, SPLIT_GROUPS = "selection of the features", "groups that the folds cut"
+RELATEDNESS = "relatedness"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -159,6 +160,12 @@ def _of_the_study(
             "Nearly every feature follows the outcome. If the table was filtered on these samples' "
             "outcomes, every estimate is optimistic: give the unfiltered table. If other samples "
             f"chose the features, add {option('chosen_elsewhere', True)}."
+        )
+    groups = result.data.design.groups
+    if groups and not groups.columns and groups.relatives > len(as_read) / 2:
+        doubts[RELATEDNESS] = (
+            "Most samples have a close relative. Those stayed together, but more distant kin are "
+            f"not found, and may still leak. Name the families or lines with {option('group')}."
         )
     if not result.is_locked and (share := leaked_share(result.folds, result.data)) > _HARMLESS_LEAK:
         doubts[SPLIT_GROUPS] = (

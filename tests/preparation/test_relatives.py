@@ -75,3 +75,13 @@ def test_a_class_that_is_one_family_stays_divisible(rng):
     frequencies = frequencies_of(rng)
     genotypes = np.vstack([half_sibs(rng, 1, 20, frequencies), half_sibs(rng, 80, 1, frequencies)])
     assert groups_line(genotypes, np.arange(100) < 20) == "none"
+
+
+def test_a_study_of_unnamed_families_is_qualified(rng):
+    genotypes = half_sibs(rng, 24, 5, frequencies_of(rng))
+    genotypes[:, 0] = rng.binomial(2, 0.4, 120)
+    is_case = genotypes[:, 0] + rng.normal(0, 0.3, 120) > 0.5
+    frame = frame_of(genotypes).assign(**{"class": class_names(is_case)})
+    assert "relatedness" in api.evaluate(frame, size=1, repeats=1).attrs["qualified_by"]
+    named = frame.assign(line=[f"line {i // 5}" for i in range(120)])
+    assert api.evaluate(named, size=1, repeats=1, group="line").attrs["verdict"] == "supported"
