@@ -212,7 +212,7 @@ def _why_no_arcs(structure: Structure) -> str:
         costs = score.neighbours(child, []).costs[0]
         parents = np.array(members(allowed[child]))
         parent = int(parents[costs[parents].argmin()])
-        closest.append((costs[parent] - costs[-1], child, parent))
+        closest.append((score.cost(child, 1 << parent) - costs[-1], child, parent))
     loss, child, parent = min(closest)
     if loss < 0:
         return "none pays for itself on the cells that were observed, or in the replicates."

@@ -44,7 +44,7 @@ def test_separated_states_repeated_columns_and_an_absent_state_have_one_finite_f
     problem = np.array([values, values]), (values > 0).astype(int), 3, np.ones(200)
     fit = Logistic.fit(*problem)
     assert np.abs(fit.weights).max() < 50 and np.isfinite(fit.covariance).all()
-    assert fit.log_likelihood > -5
+    assert (log_probabilities(fit.weights, problem[0]).argmax(axis=0) == problem[1]).all()
     from_afar = Logistic.fit(*problem, start=np.full((2, 3), -30.0))
     assert from_afar.weights == pytest.approx(fit.weights, abs=0.01)
 

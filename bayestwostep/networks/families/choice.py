@@ -50,6 +50,10 @@ class InterventionScore(FamilyScore):
     def _of(self, child: int) -> FamilyScore:
         return self._own.get(child, self._shared)
 
+    @property
+    def fitting_work(self) -> int:
+        return sum(score.fitting_work for score in (self._shared, *self._own.values()))
+
     def log_loss(self, child: int, parents: int) -> float:
         return self._of(child).log_loss(child, parents)
 

@@ -1,19 +1,20 @@
 """The description length of a network with measured variables, in nats.
 
 A measured child is linear in the normal scores of its measured parents and the states of the
-others, with Gaussian noise. A categorical child has a table for its categorical parents, and its
-measured parents then tell as they do in a linear discriminant. Every cost is the difference between
-two sets' own costs, so that equivalent networks tie (the conditional Gaussian score of Andrews,
-Ramsey and Cooper, with additive means and one covariance).
+others, with Gaussian noise. Its cost is the difference between two sets' own costs, so that
+equivalent networks of such children tie. A categorical child has a table if all its parents are
+categories, and otherwise a logistic regression on the same columns.
 """
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
 from bayestwostep.arrays import Floats, Ints
+from bayestwostep.networks.families.logistic_losses import LogisticLosses, contending_sets
 from bayestwostep.networks.families.multinomial import MultinomialScore
 from bayestwostep.networks.families.regression import RIDGE, moments
 from bayestwostep.networks.families.score import FamilyScore, Neighbours, Penalty
@@ -27,6 +28,7 @@ _ROWS_PER_COLUMN = 4  # of a family; with fewer, a regression fits anything
 _SET_WORK, _WORK_PER_VARIABLE = 25_000, 12  # of one determinant with each variable added
 _OWN_PARAMETERS = 2  # of a measured variable: its mean and its variance
 _CACHED_CELLS = 1 << 23
+_BENEFIT_OF_DOUBT = 1.5  # an estimated gain is raised by this: a needless fit costs only time
 
 
 def _on_grid(nats: Floats) -> Floats:
@@ -39,7 +41,11 @@ class ConditionalGaussianScore(FamilyScore):
 
     def __init__(self, data: Observations, penalty: Penalty, all_rows: int) -> None:
         self.size, self.rows = len(data.levels), data.rows
+        self._data, self._penalty = data, penalty
         self._measured = set_of(data.scores)
+        self._logistic = LogisticLosses(data)
+        if any(variable.width and not variable.scale for variable in data.variables):
+            self.scanned_rows = len(data.weights)
         self._determinants = _Determinants(data)
         self._is_measured = np.array([v in data.scores for v in range(self.size)] + [False])
         self._widths = np.append(self._determinants.widths, 0)
@@ -73,21 +79,34 @@ class ConditionalGaussianScore(FamilyScore):
         return weights
 
     def log_loss(self, child: int, parents: int) -> float:
-        linear = self._linear_loss(child, parents)
         if self._is_measured[child]:
-            return linear + self._own_loss
-        categories = parents & ~self._measured
-        linear -= self._linear_loss(child, categories)
-        return linear + self._tables.log_loss(child, categories)
+            return self._linear_loss(child, parents) + self._own_loss
+        if parents & self._measured:
+            return self._logistic.log_loss(child, parents)
+        return self._tables.log_loss(child, parents)
 
     def cost(self, child: int, parents: int) -> float:
+        if self._is_measured[child] or not parents & self._measured:
+            return self.log_loss(child, parents) + self._penalty_of(child, parents)
+        return self._logistic_loss(child, parents) + self._penalty_of(child, parents)
+
+    def _logistic_loss(self, child: int, parents: int) -> float:
+        return round(self._logistic.with_prior(child, parents) / _GRID) * _GRID
+
+    def _penalty_of(self, child: int, parents: int) -> float:
+        """A category's categorical parents cost their table, even in a logistic regression.
+
+        Otherwise any measured parent would pay for itself, by doing away with a large table.
+        """
         weights = int(self._weights_of(child)[members(parents)].sum())
         penalty = self._parameter_cost * weights + float(self._naming_costs[parents.bit_count()])
         if self._is_measured[child]:
-            penalty += self._parameter_cost * _OWN_PARAMETERS
-        else:
-            penalty += self._tables.penalty(child, parents & ~self._measured)
-        return self.log_loss(child, parents) + penalty
+            return penalty + self._parameter_cost * _OWN_PARAMETERS
+        return penalty + self._tables.penalty(child, parents & ~self._measured)
+
+    @property
+    def fitting_work(self) -> int:
+        return self._logistic.work
 
     def can_grow(self, child: int, parents: int) -> bool:
         columns = self._widths[members(parents)].sum()
@@ -109,13 +128,15 @@ class ConditionalGaussianScore(FamilyScore):
         bases = [everyone, *(everyone ^ 1 << parent for parent in parents)]
         costs = self._linear_losses(child, bases)
         work = 2 * len(bases) * (_SET_WORK + _WORK_PER_VARIABLE * self.size)
+        is_estimate = None
         if self._is_measured[child]:
             costs += self._own_loss + self._parameter_cost * _OWN_PARAMETERS
         else:
-            of_categories = self._linear_losses(child, [base & ~self._measured for base in bases])
-            costs -= np.where(self._is_measured, of_categories[:, -1:], of_categories)
             of_tables = self._tables.neighbours(child, parents)
-            costs, work = costs + of_tables.costs, 2 * work + of_tables.work
+            has_measured = np.array([bool(base & self._measured) for base in bases])
+            is_logistic = has_measured[:, None] | self._is_measured
+            costs = np.where(is_logistic, self._screen(child, bases, costs), of_tables.costs)
+            is_estimate, work = is_logistic[:, :-1], work + of_tables.work
 
         weights = self._weights_of(child)
         own = weights[list(parents)]
@@ -124,7 +145,31 @@ class ConditionalGaussianScore(FamilyScore):
         sizes = np.array([base.bit_count() for base in bases])
         costs[:, :-1] += self._naming_costs[sizes + 1, None]
         costs[:, -1] += self._naming_costs[sizes]
-        return Neighbours(costs, np.arange(self.size), work)
+        return Neighbours(costs, np.arange(self.size), work, is_estimate)
+
+    def _screen(self, child: int, bases: list[int], linear_losses: Floats) -> Floats:
+        """Hopeful logistic losses, with their tables' penalties: (bases, variables + 1).
+
+        The last column is fitted. A linear model of the states' indicators tells what each addition
+        gains. It understates that about as much as the base has lowered the child's loss, since its
+        own residuals stay large where the logistic ones vanish.
+        """
+        losses = np.array(
+            [
+                (self._logistic_loss if base & self._measured else self.log_loss)(child, base)
+                for base in bases
+            ]
+        )[:, None]
+        sharpening = self._tables.log_loss(child, 0) / np.maximum(losses, 1)
+        gains = (linear_losses[:, -1:] - linear_losses) * _BENEFIT_OF_DOUBT * sharpening
+        tables = [self._tables.penalty(child, base & ~self._measured) for base in bases]
+        hoped: Floats = losses - gains + np.outer(tables, [*self._tables.levels, 1])
+        return hoped
+
+    def subsample(self, rows: int, seed: int) -> "ConditionalGaussianScore":
+        weights = np.random.default_rng(seed).binomial(self._data.weights, rows / self.rows)
+        sample = replace(self._data, frequencies=weights).with_rows(np.flatnonzero(weights))
+        return ConditionalGaussianScore(sample, self._penalty, sample.rows)
 
     def subset_costs(self, permitted: Callable[[int], Ints]) -> Callable[[int], Floats]:
         nats = self._nats(self._determinants.of_all_subsets())
@@ -141,20 +186,36 @@ class ConditionalGaussianScore(FamilyScore):
             weights, columns = (
                 _sums_over(parents, each) for each in (self._weights_of(child), self._widths)
             )
-            own = nats[parents | bit] - nats[parents] + self._parameter_cost * weights
-            own += self._naming_costs[np.bitwise_count(parents)]
+            own = self._parameter_cost * weights + self._naming_costs[np.bitwise_count(parents)]
             if self._is_measured[child]:
+                own += nats[parents | bit] - nats[parents]
                 own += self._own_loss + self._parameter_cost * _OWN_PARAMETERS
             else:
-                categories = parents & ~self._measured
-                own += table_costs(child)[categories] - nats[categories | bit] + nats[categories]
-            too_large = _ROWS_PER_COLUMN * (columns - 1) >= self.rows
-            too_large[0] = False  # the required parents
+                own += table_costs(child)[parents & ~self._measured]
+            fits = _ROWS_PER_COLUMN * (columns - 1) < self.rows
+            fits[0] = True  # the required parents
             costs = np.full(len(nats), np.inf)
-            costs[parents] = np.where(too_large, np.inf, own)
+            costs[parents] = np.where(fits, own, np.inf)
+            if not self._is_measured[child]:
+                costs[parents[parents & self._measured > 0]] = np.inf
+                contending = self._contending_costs(child, parents[fits])
+                costs[list(contending)] = list(contending.values())
             return costs
 
         return costs_of
+
+    def _contending_costs(self, child: int, permitted: Ints) -> dict[int, float]:
+        """Of the permitted sets that may beat their subsets, since all are too many to fit."""
+        required, listed = int(permitted[0]), set(permitted.tolist())
+        optional = members(int(np.bitwise_or.reduce(permitted)) & ~required)
+        optional.sort(key=lambda parent: self.cost(child, required | 1 << parent))
+
+        def least_cost(smallest: int, largest: int) -> float:
+            if smallest not in listed or not largest & self._measured:  # tables are scored already
+                return math.inf
+            return self._logistic_loss(child, largest) + self._penalty_of(child, smallest)
+
+        return contending_sets(required, optional, lambda s: self.cost(child, s), least_cost)
 
 
 def _sums_over(sets: Ints, of_each: Ints) -> Ints:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from bayestwostep.arrays import Floats, Ints
+from bayestwostep.arrays import Bools, Floats, Ints
 from bayestwostep.networks.graphs import Graph
 
 
@@ -30,6 +30,7 @@ class Neighbours(NamedTuple):
     costs: Floats
     additions: Ints
     work: int  # that scoring them took, in operations on one machine word
+    is_estimate: Bools | None = None  # (1 + parents, additions) hopes, that `cost` must confirm
 
 
 class FamilyScore(ABC):
@@ -39,6 +40,11 @@ class FamilyScore(ABC):
     rows: int  # the number of observations
     tolerance: float  # costs that differ by less are equal but for rounding
     scanned_rows: int = 0  # that scoring a family goes through; a search subsamples if many
+
+    @property
+    def fitting_work(self) -> int:
+        """The work so far on families that had to be fitted one by one."""
+        return 0
 
     @abstractmethod
     def log_loss(self, child: int, parents: int) -> float:
@@ -67,7 +73,7 @@ class FamilyScore(ABC):
         """For each child, the cost of every set of parents, indexed by its bits.
 
         Sets that are not `permitted` for the child cost infinity, and so may any that lose to
-        the first one that is.
+        one of their permitted subsets.
         """
 
     def mutual_information(self) -> Floats:

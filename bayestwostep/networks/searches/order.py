@@ -88,7 +88,7 @@ class OrderSearch:
     @property
     def work(self) -> int:
         """The work done so far, in word operations."""
-        return self._candidates.work + self._step_work
+        return self._candidates.work + self._candidates.score.fitting_work + self._step_work
 
     @property
     def graph(self) -> list[int]:

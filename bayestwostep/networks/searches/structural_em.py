@@ -14,6 +14,7 @@ from bayestwostep.arrays import MISSING, Bools, Floats, Ints
 from bayestwostep.counting.families import table_keys
 from bayestwostep.networks.constraints import no_constraints
 from bayestwostep.networks.families.choice import score_of
+from bayestwostep.networks.families.logistic import Logistic, log_probabilities
 from bayestwostep.networks.families.multinomial import family_counts, smooth_counts
 from bayestwostep.networks.families.regression import Regression
 from bayestwostep.networks.families.score import Penalty
@@ -39,6 +40,7 @@ class Imputation:
         self._graph: Graph = []
         self._log_tables: dict[int, Floats] = {}
         self._regressions: dict[int, Regression] = {}
+        self._logistic_weights: dict[int, Floats] = {}
         for variable, (codes, gaps) in enumerate(zip(self.data.codes, self._gaps, strict=True)):
             observed = np.flatnonzero(codes != MISSING)
             if not len(observed):
@@ -51,10 +53,16 @@ class Imputation:
 
     def sweep(self, graph: Graph) -> None:
         """Fit each family to the present cells, and redraw each missing one given its blanket."""
-        data, self._graph = self.data, graph
+        data, starts = self.data, self._logistic_weights if list(graph) == self._graph else {}
+        self._graph, self._log_tables, self._logistic_weights = list(graph), {}, {}
         for child, parents in enumerate(graph):
             if child in data.scores:
                 self._regressions[child] = Regression.fit(data, child, parents)
+            elif any(parent in data.scores for parent in members(parents)):
+                columns, weights = data.design(members(parents)), data.unless_set(child).weights
+                self._logistic_weights[child] = Logistic.fit(
+                    columns, data.codes[child], data.levels[child], weights, starts.get(child)
+                ).weights
             else:
                 # One imaginary row per configuration lets the sampler cross near-certain tables.
                 counts = family_counts(data, child, parents)
@@ -67,10 +75,10 @@ class Imputation:
                 redraw(variable, members(children[variable] | 1 << variable))
 
     def _table_log_likelihood(self, variable: int, families: list[int]) -> Floats:
-        """The log probability of each of its states in categorical families: (states, gaps)."""
+        """The log probability of each of its states in tables: (states, gaps)."""
         data, gaps = self.data, self._gaps[variable]
         evidence = np.zeros((data.levels[variable], len(gaps)), np.float32)
-        for child in (child for child in families if child not in data.scores):
+        for child in (child for child in families if child in self._log_tables):
             family = [*members(self._graph[child]), child]
             others = [member for member in family if member != variable]
             keys = table_keys(data.codes, data.levels, others, gaps)
@@ -78,6 +86,16 @@ class Imputation:
             terms = table.reshape(len(evidence), -1).take(keys, axis=1)
             evidence += terms * self._is_observational(child, gaps)
         return evidence
+
+    def _logistic_log_likelihood(self, families: list[int], rows: Ints) -> Floats:
+        """Of these rows as they are now filled, in logistic families: (rows,)."""
+        data, total = self.data, np.zeros(len(rows))
+        for child in (child for child in families if child in self._logistic_weights):
+            columns = data.design(members(self._graph[child]), rows)
+            logs = log_probabilities(self._logistic_weights[child], columns)
+            terms = logs[data.codes[child, rows], np.arange(len(rows))]
+            total += terms * self._is_observational(child, rows)
+        return total
 
     def _is_observational(self, child: int, rows: Ints) -> Bools | bool:
         """Whether the child followed its parents in these rows."""
@@ -95,10 +113,12 @@ class Imputation:
     def _redraw_states(self, variable: int, families: list[int]) -> None:
         codes, gaps = self.data.codes[variable], self._gaps[variable]
         evidence = self._table_log_likelihood(variable, families)
-        if measured := [child for child in families if child in self.data.scores]:
+        measured = [child for child in families if child in self.data.scores]
+        if any(child not in self._log_tables for child in families):
             for state, own in enumerate(evidence):
                 codes[gaps] = state
                 own -= sum(self._residuals(child, gaps) ** 2 for child in measured) / 2
+                own += self._logistic_log_likelihood(families, gaps)
         running = np.exp(evidence - evidence.max(axis=0)).cumsum(axis=0)
         draws = self._random.random(len(gaps), np.float32) * running[-1]
         codes[gaps] = (running[:-1] <= draws).sum(axis=0)
@@ -108,6 +128,7 @@ class Imputation:
         scores, codes = self.data.scores[variable], self.data.codes[variable]
         gaps = self._gaps[variable]
         measured, before = [c for c in families if c in self.data.scores], scores[gaps]
+        likelihood_before = self._logistic_log_likelihood(families, gaps)
 
         def residuals_at(score: float) -> Floats:
             scores[gaps] = score
@@ -118,10 +139,9 @@ class Imputation:
         was_set = np.logical_not(self._is_observational(variable, gaps))
         precisions = (slopes**2).sum(axis=0) + was_set
         means = -(slopes * at_zero).sum(axis=0) / precisions
-        proposed = self._random.normal(means, precisions**-0.5)
-        bins, places = np.searchsorted(self._bin_tops[variable], proposed), np.arange(len(gaps))
-        evidence = self._table_log_likelihood(variable, families)
-        gains = evidence[bins, places] - evidence[codes[gaps], places]
+        scores[gaps] = proposed = self._random.normal(means, precisions**-0.5)
+        bins = np.searchsorted(self._bin_tops[variable], proposed)
+        gains = self._logistic_log_likelihood(families, gaps) - likelihood_before
         accepted = gains > -self._random.exponential(size=len(gaps))
         scores[gaps] = np.where(accepted, proposed, before)
         codes[gaps] = np.where(accepted, bins, codes[gaps])
