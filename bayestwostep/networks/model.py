@@ -12,6 +12,7 @@ import numpy as np
 from bayestwostep.arrays import MISSING, Floats
 from bayestwostep.errors import DataError
 from bayestwostep.networks.constraints import number_names, refuse_cycle
+from bayestwostep.networks.families.fitted import Family, TableFamily
 from bayestwostep.networks.families.regression import Regression
 from bayestwostep.networks.graphs import Graph, members, set_of
 from bayestwostep.networks.variables import Nodes, Variable
@@ -23,12 +24,31 @@ _PRINTED_IN_FULL = 1e-6  # a row that sums to 1 this closely is used as written,
 
 @dataclass(frozen=True, eq=False)
 class Network(Nodes):
-    """Each table has an axis for each parent, in rising order, and then one for the child."""
+    """Each node has one family.
+
+    A network of categories has `tables` too, for exact inference. Each has an axis for each parent,
+    in rising order, and then one for the child. Models of version 2 have them over bins.
+    """
 
     graph: Graph
-    tables: tuple[Floats, ...]
-    regressions: tuple[Regression, ...] = ()  # of every variable, if any is measured
+    tables: tuple[Floats, ...] = ()
+    fitted: tuple[Family, ...] = ()  # unless the tables are all that is known
     compelled: Graph | None = None  # the arcs whose direction is known, if that was saved
+    regressions: tuple[Regression, ...] = ()  # of every variable, in models of version 2
+
+    @cached_property
+    def families(self) -> tuple[Family, ...]:
+        return self.fitted or tuple(
+            TableFamily(tuple(members(parents)), table)
+            for parents, table in zip(self.graph, self.tables, strict=True)
+        )
+
+    @property
+    def can_be_redrawn(self) -> bool:
+        return all(family.can_be_redrawn for family in self.families)
+
+    def with_families(self, families: Sequence[Family], graph: Graph | None = None) -> "Network":
+        return network_of(self.variables, graph or self.graph, families, self.compelled)
 
     @cached_property
     def log_tables(self) -> list[Floats]:
@@ -36,11 +56,28 @@ class Network(Nodes):
             return [np.log(table) for table in self.tables]
 
 
-def refuse_large_tables(variables: Sequence[Variable], graph: Graph) -> None:
-    """Stop before allocating tables that would not fit."""
+def network_of(
+    variables: Sequence[Variable],
+    graph: Graph,
+    families: Sequence[Family],
+    compelled: Graph | None = None,
+) -> Network:
+    tables = tuple(family.table for family in families if isinstance(family, TableFamily))
+    are_all = len(tables) == len(families)
+    return Network(tuple(variables), graph, tables if are_all else (), tuple(families), compelled)
+
+
+def refuse_large_tables(
+    variables: Sequence[Variable], graph: Graph, with_bins: bool = True
+) -> None:
+    """Stop before allocating tables that would not fit. Only `with_bins` has every node one."""
+    families = (
+        [variables[v] for v in members(own | 1 << child)] for child, own in enumerate(graph)
+    )
     sizes = [
-        math.prod(len(variables[member].states) for member in members(parents | 1 << child))
-        for child, parents in enumerate(graph)
+        math.prod(len(member.states) for member in family)
+        * (with_bins or not any(member.scale for member in family))
+        for family in families
     ]
     if sum(sizes) > MOST_PROBABILITIES:
         largest = variables[sizes.index(max(sizes))].name
@@ -50,10 +87,10 @@ def refuse_large_tables(variables: Sequence[Variable], graph: Graph) -> None:
         )
 
 
-def build_network(
-    variables: Sequence[Variable], parents: Sequence[Sequence[str]], tables: Sequence[Any]
-) -> Network:
-    """Check a model from a file. A table has a row per configuration, last parent fastest."""
+def checked_graph(
+    variables: Sequence[Variable], parents: Sequence[Sequence[str]]
+) -> list[list[int]]:
+    """Check the nodes and arcs of a model from a file, and number each node's parents."""
     names = [variable.name for variable in variables]
     if not names or len(set(names)) < len(names):
         raise DataError("a model needs at least one variable, and each name only once.")
@@ -61,22 +98,39 @@ def build_network(
         _check_variable(variable)
     flat = iter(number_names((name for listed in parents for name in listed), names, "Parents"))
     numbered = [[next(flat) for _ in listed] for listed in parents]
-    graph = [set_of(listed) for listed in numbered]
-    refuse_cycle(graph, names, "Its arcs")
-    refuse_large_tables(variables, graph)
+    refuse_cycle([set_of(listed) for listed in numbered], names, "Its arcs")
+    return numbered
 
-    checked = []
-    for variable, listed, rows in zip(variables, numbered, tables, strict=True):
-        shape = [*(len(variables[parent].states) for parent in listed), len(variable.states)]
-        table = np.array(rows, float)
-        if table.shape != (math.prod(shape[:-1]), shape[-1]) or len(set(listed)) < len(listed):
-            raise DataError(f"the table of {variable.name!r} does not fit its states and parents.")
-        totals = table.sum(axis=1, keepdims=True)
-        if not ((table >= 0).all() and (abs(totals - 1) <= _ROUNDING).all()):
-            raise DataError(f"the table of {variable.name!r} has a row that is no distribution.")
-        totals[abs(totals - 1) < _PRINTED_IN_FULL] = 1
-        parents_in_rising_order = (*np.argsort(listed), len(listed))
-        checked.append((table / totals).reshape(shape).transpose(parents_in_rising_order))
+
+def checked_table(
+    variables: Sequence[Variable], child: int, listed: list[int], rows: Any
+) -> Floats:
+    """From a row for each configuration of the `listed` parents, with the last changing fastest."""
+    name = variables[child].name
+    shape = [len(variables[member].states) for member in (*listed, child)]
+    table = np.array(rows, float)
+    if table.shape != (math.prod(shape[:-1]), shape[-1]) or len(set(listed)) < len(listed):
+        raise DataError(f"the table of {name!r} does not fit its states and parents.")
+    totals = table.sum(axis=1, keepdims=True)
+    if not ((table >= 0).all() and (abs(totals - 1) <= _ROUNDING).all()):
+        raise DataError(f"the table of {name!r} has a row that is no distribution.")
+    totals[abs(totals - 1) < _PRINTED_IN_FULL] = 1
+    parents_in_rising_order = (*np.argsort(listed), len(listed))
+    checked: Floats = (table / totals).reshape(shape).transpose(parents_in_rising_order)
+    return checked
+
+
+def build_network(
+    variables: Sequence[Variable], parents: Sequence[Sequence[str]], tables: Sequence[Any]
+) -> Network:
+    """Check a model of tables from a file."""
+    numbered = checked_graph(variables, parents)
+    graph = [set_of(listed) for listed in numbered]
+    refuse_large_tables(variables, graph)
+    checked = (
+        checked_table(variables, child, listed, rows)
+        for child, (listed, rows) in enumerate(zip(numbered, tables, strict=True))
+    )
     return Network(tuple(variables), graph, tuple(checked))
 
 

@@ -22,12 +22,18 @@ class Variable:
     states: tuple[str, ...]
     cuts: tuple[float, ...] | None = None
     alleles: Alleles | None = None
-    scale: Scale | None = None  # if it is measured: the bins then serve only for queries
+    scale: Scale | None = None  # if it is measured: the bins then only summarise it
 
     @property
     def width(self) -> int:
         """Its columns in a regression: a normal score, or an indicator for each state but one."""
         return 1 if self.scale else len(self.states) - 1
+
+    @property
+    def cut_scores(self) -> Floats:
+        """The normal scores that part a measured variable's bins."""
+        assert self.scale
+        return self.scale.score_of(np.array(self.cuts))
 
     def code_of(self, text: str) -> int | None:
         """The state that a label or a raw value stands for, if any."""
@@ -67,6 +73,11 @@ class Observations(Nodes):
         if self.frequencies is None:
             return np.ones(self.codes.shape[1], np.int64)
         return self.frequencies
+
+    @cached_property
+    def cells(self) -> dict[int, Numbers]:
+        """Of each variable, (rows,): its normal scores if it is measured, or else its codes."""
+        return {number: self.scores.get(number, codes) for number, codes in enumerate(self.codes)}
 
     @property
     def rows(self) -> int:

@@ -8,12 +8,12 @@ from bayestwostep.data.columns import Columns, columns_of
 from bayestwostep.errors import DataError, UsageError, option
 from bayestwostep.io.output import write_bytes
 from bayestwostep.io.results import write_results
-from bayestwostep.io.stored.networks import save_network
+from bayestwostep.io.stored.networks import is_bif, save_network
 from bayestwostep.networks.constraints import Knowledge, number_arcs, number_names
 from bayestwostep.networks.encoding import observations_of
 from bayestwostep.networks.equivalence import Comparison, compare_graphs
 from bayestwostep.networks.families.score import description_length
-from bayestwostep.networks.fitting import fit_network, log_likelihood
+from bayestwostep.networks.fitting import binned_network, fit_network, log_likelihood
 from bayestwostep.networks.learning import Structure, learn_structure
 from bayestwostep.networks.model import Network
 from bayestwostep.networks.variables import Observations
@@ -141,10 +141,12 @@ def run(request: Request, frontend: Frontend) -> Learned:
     comparison = compare_graphs(structure.graph, reference) if request.reference else None
     network = likelihood = None
     if request.model or held_out:
-        network = fit_network(structure, request.prior_rows or 1.0, with_bins=bool(request.model))
+        network = fit_network(structure, request.prior_rows or 1.0)
     if network and held_out:
         frontend.warn(*held_out.warnings)
         likelihood = log_likelihood(network, held_out)
+    if network and request.model and is_bif(request.model):
+        network = binned_network(network, structure.filled, request.prior_rows or 1.0)
     learned = Learned(structure, network_tables.arc_table(structure), comparison, likelihood)
     _write(learned, network, found.data.label, request)
     frontend.notes(notes_on(structure))

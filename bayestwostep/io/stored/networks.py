@@ -4,20 +4,22 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from bayestwostep.counting.scales import Scale
 from bayestwostep.data.features import Alleles
 from bayestwostep.errors import DataError
 from bayestwostep.io.output import text_output
 from bayestwostep.io.source import naming_errors, open_source
-from bayestwostep.io.stored.documents import checked_array, expect, write_document
-from bayestwostep.networks.families.regression import Regression
+from bayestwostep.io.stored.documents import write_document
+from bayestwostep.io.stored.families import (
+    family_document,
+    family_from_document,
+    with_version_2_families,
+)
 from bayestwostep.networks.graphs import members, set_of
-from bayestwostep.networks.model import Network, build_network
+from bayestwostep.networks.model import Network, build_network, checked_graph, network_of
 from bayestwostep.networks.variables import Variable
 
-FORMAT, VERSION = "bayestwostep-network", 2
+FORMAT, VERSION = "bayestwostep-network", 3
 
 
 def is_bif(path: str) -> bool:
@@ -42,7 +44,7 @@ def read_bif(path: str) -> Network:
 
 
 def network_document(network: Network) -> dict[str, Any]:
-    """The network as JSON values."""
+    """The network as JSON values. One of categories alone keeps the layout of version 1."""
     names = network.names
     nodes: list[dict[str, Any]] = [
         {
@@ -51,26 +53,25 @@ def network_document(network: Network) -> dict[str, Any]:
             **({} if variable.cuts is None else {"cuts": list(variable.cuts)}),
             **({} if variable.alleles is None else {"alleles": list(variable.alleles)}),
             "parents": [names[parent] for parent in members(parents)],
-            "probabilities": table.reshape(-1, len(variable.states)).tolist(),
+            **family_document(family, names),
         }
-        for variable, parents, table in zip(
-            network.variables, network.graph, network.tables, strict=True
+        for variable, parents, family in zip(
+            network.variables, network.graph, network.families, strict=True
         )
     ]
     for node, parents in zip(nodes, network.compelled or ()):
         node["compelled"] = [names[parent] for parent in members(parents)]
-    for node, variable, regression in zip(nodes, network.variables, network.regressions):
-        node["regression"] = {name: part.tolist() for name, part in vars(regression).items()}
+    for node, variable in zip(nodes, network.variables):
         if variable.scale:
             node["scale"] = {name: list(part) for name, part in vars(variable.scale).items()}
-    return {"format": FORMAT, "version": VERSION if network.regressions else 1, "nodes": nodes}
+    return {"format": FORMAT, "version": 1 if network.tables else VERSION, "nodes": nodes}
 
 
 def network_from_document(document: Mapping[str, Any]) -> Network:
     """The network in a document that has a `format` and a `version`."""
     if document["format"] != FORMAT:
         raise DataError("this is not a network. Save one with learn-structure.")
-    if document["version"] not in (1, VERSION):
+    if document["version"] not in range(1, VERSION + 1):
         raise DataError(f"it has network format {document['version']!r}. Upgrade bayestwostep.")
     try:
         nodes = document["nodes"]
@@ -85,10 +86,17 @@ def network_from_document(document: Mapping[str, Any]) -> Network:
             for node in nodes
         ]
         parents = [_list(node["parents"]) for node in nodes]
-        network = build_network(variables, parents, [node["probabilities"] for node in nodes])
-        return replace(
-            network, regressions=_regressions(nodes, network), compelled=_compelled(nodes, network)
-        )
+        if document["version"] < VERSION and any(variable.scale for variable in variables):
+            tables = [node["probabilities"] for node in nodes]
+            network = with_version_2_families(build_network(variables, parents, tables), nodes)
+        else:
+            numbered = checked_graph(variables, parents)
+            families = [
+                family_from_document(node, variables, child, numbered[child])
+                for child, node in enumerate(nodes)
+            ]
+            network = network_of(variables, [set_of(listed) for listed in numbered], families)
+        return replace(network, compelled=_compelled(nodes, network))
     except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
         cause = (
             f"it has no {error}" if isinstance(error, KeyError) else "a field has the wrong type"
@@ -98,22 +106,6 @@ def network_from_document(document: Mapping[str, Any]) -> Network:
 
 def _scale(saved: Mapping[str, Any]) -> Scale:
     return Scale(*(tuple(map(float, _list(saved[part]))) for part in ("values", "scores")))
-
-
-def _regressions(nodes: list[Any], network: Network) -> tuple[Regression, ...]:
-    if not any(variable.scale for variable in network.variables):
-        return ()
-    found, names = [], network.names
-    for node, variable, parents in zip(nodes, network.variables, network.graph):
-        saved, own = node["regression"], variable.width
-        expect(node["parents"] == [names[parent] for parent in members(parents)], "parents")
-        given = sum(network.variables[parent].width for parent in members(parents))
-        shapes = {"intercepts": (own,), "weights": (own, given), "noise": (own, own)}
-        found.append(
-            Regression(*(checked_array(saved[part], shape, part) for part, shape in shapes.items()))
-        )
-        expect((np.linalg.eigvalsh(found[-1].noise) > 0).all(), "noise")
-    return tuple(found)
 
 
 def _compelled(nodes: list[Any], network: Network) -> list[int] | None:

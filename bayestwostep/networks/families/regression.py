@@ -72,9 +72,7 @@ class Regression:
 
 def bin_probabilities(variable: Variable, means: Floats, deviations: Floats) -> Floats:
     """Of a measured variable whose score is normal: (..., bins)."""
-    assert variable.scale and variable.cuts
-    cuts = variable.scale.score_of(np.array(variable.cuts))
-    distances = (means[..., None] - cuts) / deviations[..., None] / math.sqrt(2)
+    distances = (means[..., None] - variable.cut_scores) / deviations[..., None] / math.sqrt(2)
     # SciPy's erfc differs in the last bit, which would change saved models.
     below = np.vectorize(math.erfc)(distances) / 2
     shares: Floats = np.maximum(np.diff(below, prepend=0, append=1), _LEAST_PROBABILITY)
