@@ -19,6 +19,7 @@ from bayestwostep.data.matching import match_features
 from bayestwostep.data.samples import numbered
 from bayestwostep.data.spelling import find, spelt
 from bayestwostep.errors import DataError, option, some
+from bayestwostep.networks.spacing import respaced
 from bayestwostep.networks.variables import Observations, Variable, bins_of
 from bayestwostep.options.commands import SearchOptions
 from bayestwostep.preparation.covariates import with_covariates
@@ -89,7 +90,7 @@ def observations_of(
         )
     )
     variables = tuple(replace(v, alleles=features.alleles_of(v.name)) for v in encoded)
-    return Observations(
+    data = Observations(
         variables,
         np.array(codes),
         {number: own for number, own in enumerate(scores) if own is not None},
@@ -97,6 +98,7 @@ def observations_of(
         notes=_notes(variables),
         warnings=_listed({"Left out, as empty": empty, "Left out, as row numbers": row_numbers}),
     )
+    return respaced(data)
 
 
 def _listed(remarks: dict[str, list[str]]) -> tuple[str, ...]:
