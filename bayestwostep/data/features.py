@@ -51,6 +51,7 @@ class Feature:
     copies: int = 1  # features of this name in the training file
     is_covariate: bool = False
     block: str = ""
+    bins: tuple[tuple[str, float], ...] = ()  # labels that may replace numbers, and a value in each
 
 
 class Names(list[str]):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bayestwostep.arrays import Numbers
+from bayestwostep.arrays import Numbers, as_floats
 from bayestwostep.data.dataset import Dataset, Origin
 from bayestwostep.data.features import MOST_FEATURES, Features, Kind
 from bayestwostep.data.matrix import Matrix
@@ -188,6 +188,10 @@ def _typed_matrix(axes: Axes, names: list[str]) -> tuple[Matrix, kinds.Kinds]:
 
     declared = {i: grid.levels[at] for i, at in enumerate(axes.features.kept) if at in grid.levels}
     matrix, words = chosen(grid.numbers), None if grid.words is None else chosen(grid.words)
+    if words and grid.cells.roles.bins:
+        grid.numbers = as_floats(grid.numbers).astype(float)  # a narrow bin needs every digit
+        matrix = chosen(grid.numbers)
+        kinds.write_bins(grid.cells, matrix, words, names)
     if words and (censored := kinds.censored_features(grid.cells, matrix, words, names, declared)):
         grid.allow_infinities()
         matrix = chosen(grid.numbers)

@@ -1,7 +1,7 @@
 """What a cell holds: a number, a word or nothing."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +28,7 @@ class Roles:
     wanted: tuple[str, ...] = ()  # a model's features: they show the layout, and no others are read
     optional: tuple[str, ...] = ()  # read too if they are there, and hold only numbers
     with_batches: bool = False  # read too, beside those wanted, what is named like a batch
+    bins: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # see Feature.bins
 
 
 class Cells:

@@ -10,6 +10,9 @@ from bayestwostep.errors import DataError
 from bayestwostep.io.lines import Batch, batched, numbered
 
 OWN_HEADER = b"#bayestwostep "
+# In CSV, such text gets an apostrophe. Any that it had are counted in, so that just one comes off.
+FORMULA_START = r"'*[-=+@\t\r]"
+_FORMULA_GUARD = re.compile(rf"(?<![^\t])'(?={FORMULA_START})(?!\t)".encode())
 _LONGEST_CELL = 1 << 26  # the default, 128 kB, is less than a GO annotation can take
 
 
@@ -42,6 +45,15 @@ def tab_separated(batches: Iterator[Batch], delimiter: str) -> Iterator[Batch]:
             yield batch
         else:
             yield Batch(batch.text.translate(swap).split(b"\n")[:-1], batch.numbers)
+
+
+def without_formula_guards(batches: Iterable[Batch]) -> Iterator[Batch]:
+    """Tab-separated lines, less the apostrophes that keep a spreadsheet from running a cell."""
+    for batch in batches:
+        if b"'" in batch.text:
+            yield Batch([_FORMULA_GUARD.sub(b"", line) for line in batch.lines], batch.numbers)
+        else:
+            yield batch
 
 
 def _is_comment(line: bytes, delimiter: str) -> bool:

@@ -11,7 +11,7 @@ from bayestwostep.data.features import MOST_FEATURES
 from bayestwostep.data.spelling import is_number
 from bayestwostep.errors import DataError, option
 from bayestwostep.io.cells import is_value
-from bayestwostep.io.dialects import OWN_HEADER, find_delimiter, tab_separated
+from bayestwostep.io.dialects import OWN_HEADER, find_delimiter, tab_separated, without_formula_guards
 from bayestwostep.io.lines import Batch, from_line, peek
 
 _MOST_TITLE_CELLS = 12  # a title may have commas in it, but not as many as a table
@@ -35,7 +35,8 @@ def split_header(batches: Iterable[Batch], header_row: int | None = None) -> Row
     sample, batches = peek(from_line(batches, header_row) if header_row else batches)
     own = [line for _, line in sample if line.startswith(OWN_HEADER)]
     delimiter = "\t" if own else find_delimiter([line for _, line in sample])
-    rows = find_header(tab_separated(batches, delimiter), header_row)
+    batches = tab_separated(batches, delimiter)
+    rows = find_header(without_formula_guards(batches) if delimiter == "," else batches, header_row)
     rows.delimiter = delimiter
     rows.metadata = own[0].removeprefix(OWN_HEADER).decode() if own else None
     return rows

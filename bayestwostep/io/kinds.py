@@ -121,10 +121,25 @@ def write_limits(cells: Cells, matrix: Matrix, words: Matrix, features: Sequence
     """Put infinities in place of these features' words. `matrix` must hold floats."""
     by_code = np.array(list(map(limit_value, cells.words)), float)
     for feature in features:
-        codes = _word_codes(words, feature)
-        at = np.flatnonzero(codes)
-        matrix.stored[matrix.rows[feature], matrix.columns[at]] = by_code[codes[at]]
-        words.stored[words.rows[feature], words.columns[at]] = 0
+        _write_numbers(matrix, words, feature, by_code)
+
+
+def write_bins(cells: Cells, matrix: Matrix, words: Matrix, names: Sequence[str]) -> None:
+    """Put a value of the bin in place of each label of a model's bins, in a matrix of floats."""
+    codes = {word: code for code, word in enumerate(cells.words)}
+    for feature in positions(names, cells.roles.bins):
+        if met := {codes[w]: v for w, v in cells.roles.bins[names[feature]].items() if w in codes}:
+            by_code = np.full(len(codes), np.nan)
+            by_code[list(met)] = list(met.values())
+            _write_numbers(matrix, words, feature, by_code)
+
+
+def _write_numbers(matrix: Matrix, words: Matrix, feature: int, by_code: Floats) -> None:
+    """A word whose number is NaN stays a word."""
+    codes = _word_codes(words, feature)
+    at = np.flatnonzero(~np.isnan(by_code[codes]))
+    matrix.stored[matrix.rows[feature], matrix.columns[at]] = by_code[codes[at]]
+    words.stored[words.rows[feature], words.columns[at]] = 0
 
 
 def _is_numeric(has_words: Bools, has_numbers: Bools) -> bool:

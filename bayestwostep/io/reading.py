@@ -11,7 +11,7 @@ from bayestwostep.data.features import Feature
 from bayestwostep.errors import DataError, errors_at, option
 from bayestwostep.io.assembly import assemble
 from bayestwostep.io.blocks import BlockGrid, cells_of_block, in_blocks_of_training, joined_blocks
-from bayestwostep.io.cells import Cells, Roles
+from bayestwostep.io.cells import MISSING_WORDS, Cells, Roles
 from bayestwostep.io.formats import plink
 from bayestwostep.io.formats.delimited import read_delimited
 from bayestwostep.io.grid import Grid
@@ -118,8 +118,11 @@ def read_features(
     categorical = tuple(feature.name for feature in features if feature.kind == "category")
     numeric = tuple(feature.name for feature in features if feature.kind != "category")
     wanted = tuple(dict.fromkeys((*numeric, *categorical, *roles.wanted)))
-    typed = replace(options, categorical=categorical, numeric=numeric)
-    table = read_table(given, typed, replace(roles, wanted=wanted))
+    levels = {level.casefold() for feature in features for level in feature.levels}
+    not_missing = (*options.not_missing, *(w for w in MISSING_WORDS if w.casefold() in levels))
+    typed = replace(options, categorical=categorical, numeric=numeric, not_missing=not_missing)
+    bins = {feature.name: dict(feature.bins) for feature in features if feature.bins}
+    table = read_table(given, typed, replace(roles, wanted=wanted, bins=bins))
     return replace(table, features=in_blocks_of_training(table.features, features))
 
 

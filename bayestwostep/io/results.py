@@ -4,10 +4,11 @@ import re
 
 from bayestwostep.data.columns import Columns
 from bayestwostep.data.spelling import is_number
+from bayestwostep.io.dialects import FORMULA_START
 from bayestwostep.io.output import is_parquet, output_file, text_output
 from bayestwostep.options.tables import OutputFormat
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_LIKE_A_FORMULA = re.compile(FORMULA_START)
 _NEEDS_QUOTES = re.compile(r'["\t\n\r]')
 
 
@@ -35,7 +36,7 @@ def _for_a_spreadsheet(value: object) -> str:
     """An apostrophe keeps text that begins like a formula from being run as one."""
     if not isinstance(value, str):
         return _cell(value)
-    if value.startswith(_FORMULA_STARTS) and not is_number(value):
+    if _LIKE_A_FORMULA.match(value) and not is_number(value):
         value = f"'{value}"
     return f'"{value}"' if quoted(value) == value and re.search("[,;]", value) else quoted(value)
 

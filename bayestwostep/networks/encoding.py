@@ -19,6 +19,7 @@ from bayestwostep.data.matching import match_features
 from bayestwostep.data.samples import numbered
 from bayestwostep.data.spelling import find, spelt
 from bayestwostep.errors import DataError, option, some
+from bayestwostep.networks.margins import values_of_bins
 from bayestwostep.networks.variables import Observations, Variable, bins_of
 from bayestwostep.options.commands import SearchOptions
 from bayestwostep.preparation.covariates import with_covariates
@@ -247,6 +248,7 @@ def features_of(variables: Sequence[Variable]) -> list[Feature]:
             levels=variable.states if variable.cuts is None else (),
             alleles=variable.alleles,
             copies=copies[stem] if stem in names else 1,
+            bins=values_of_bins(variable),
         )
         for variable, stem in zip(variables, stems)
     ]

@@ -52,28 +52,48 @@ def _label(name: str) -> str:
     return '"' + "\\n".join(inert) + '"'
 
 
+def _legend(names: Sequence[str], arcs: Columns, highlighted: Collection[str | None]) -> list[str]:
+    """A line for each mark that the picture has."""
+    strengths, joined = arcs.get("strength", []), {*arcs["from"], *arcs["to"]}
+    drawn = zip(arcs["sign"], arcs["compelled"], strengths or [1] * len(arcs["from"]))
+    marks = [(sign or "", compelled, strength is None) for sign, compelled, strength in drawn]
+    colours = {sign for sign, _, is_withheld in marks if not is_withheld}
+    ends = {"bar" if sign == "-" else "arrow" for sign, compelled, _ in marks if compelled}
+    is_shown = {
+        "Arrow: the direction is compelled.": "arrow" in ends,
+        "Bar: the direction is compelled, and the effect is negative.": "bar" in ends,
+        "Dashed: the direction is not known.": not all(arcs["compelled"]),
+        "Red: they rise together.": "+" in colours,
+        "Blue: one falls as the other rises.": "-" in colours,
+        "Black: no sign, as the states have no order or the link is no trend.": "" in colours,
+        "Grey: strength withheld, as the label chose the variables.": None in strengths,
+        "Number and width: bootstrap strength.": bool(colours and strengths),
+        "Width: the arc's gain in description length.": bool(colours and not strengths),
+        "Orange box: the label, or the node that the picture is drawn around.": any(
+            name in highlighted for name in names
+        ),
+        "White box: a node without arcs.": any(
+            name not in joined and name not in highlighted for name in names
+        ),
+        "No arcs.": not joined,
+    }
+    return [line for line, applies in is_shown.items() if applies]
+
+
 def dot_text(names: Sequence[str], arcs: Columns, highlighted: Collection[str | None] = ()) -> str:
     """An arc whose direction is arbitrary is dashed and has no arrowhead."""
     numbers, joined = {name: i for i, name in enumerate(names)}, {*arcs["from"], *arcs["to"]}
     strengths = arcs.get("strength", [None] * len(arcs["from"]))
-    legend = ["Arrow: compelled direction.   Dashed: either direction fits equally."]
-    if "strength" in arcs:
-        withheld = "   Grey: strength withheld." if None in strengths else ""
-        legend.append("Number and width: bootstrap strength." + withheld)
-    else:
-        legend.append("Width: the arc's gain in description length.")
-    if any(arcs["sign"]):
-        legend.append("Red: they rise together.   Blue: one falls as the other rises.")
     strongest = max([*arcs["mdl_gain"], 1])
+    caption = "".join(f"{line}\\l" for line in _legend(names, arcs, highlighted))
     # Graphviz crashes on an empty line in a label, so the line above the caption holds a space.
-    caption = "\\n".join(legend) if joined else "No arcs."
     lines = [
         "digraph network {",
         f'  graph [fontname="{_FONT}", fontsize=10, fontcolor="#555555", label=" \\n{caption}",',
         "    pad=0.2, nodesep=0.25, ranksep=0.4];",
         f'  node [fontname="{_FONT}", fontsize=12, shape=box, style="rounded,filled",',
         '    color="#33506b", fillcolor="#e8f0f7", height=0.35, margin="0.12,0.05"];',
-        f'  edge [fontname="{_FONT}", fontsize=10, color="#444444", arrowsize=0.8];',
+        f'  edge [fontname="{_FONT}", fontsize=10, color="#222222", arrowsize=0.8];',
     ]
     for name, number in numbers.items():
         style = ""
