@@ -89,7 +89,10 @@ def learn_structure(frame: TableLike | None = None, **options: Any) -> pd.DataFr
 
 
 def query(model: ModelLike, **options: Any) -> pd.DataFrame:
-    """Exact probabilities from a saved network: `target="Akt", given={"PKA": "HIGH"}`."""
+    """Probabilities from a saved network: `target="Akt", given={"PKA": "HIGH"}`.
+
+    With `do={"Mek": "HIGH"}, versus={"Mek": "LOW"}`, the effect and its 95% interval.
+    """
     return pd.DataFrame(_run("query", options, model=model))
 
 

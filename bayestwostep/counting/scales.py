@@ -30,6 +30,10 @@ class Scale:
     def score_of(self, values: Numbers) -> Floats:
         return np.interp(as_floats(values), self.values, self.scores)
 
+    def score_above(self, values: Floats) -> Floats:
+        """The scores that part these values from all higher ones."""
+        return self.score_of(values)
+
     def value_of(self, scores: Floats) -> Floats:
         return np.interp(scores, self.scores, self.values)
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from bayestwostep.arrays import MISSING, Bools, Codes, Floats, Numbers, as_floats, spans_of
 from bayestwostep.counting.cuts import quantile_cuts
-from bayestwostep.counting.scales import Scale, rank_scores
+from bayestwostep.counting.scales import rank_scores
 from bayestwostep.data import vocabulary
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.features import Feature
@@ -19,7 +19,7 @@ from bayestwostep.data.matching import match_features
 from bayestwostep.data.samples import numbered
 from bayestwostep.data.spelling import find, spelt
 from bayestwostep.errors import DataError, option, some
-from bayestwostep.networks.margins import values_of_bins
+from bayestwostep.networks.margins import Margin, values_of_bins
 from bayestwostep.networks.variables import Observations, Variable, bins_of
 from bayestwostep.options.commands import SearchOptions
 from bayestwostep.preparation.covariates import with_covariates
@@ -208,7 +208,7 @@ def _continuous(
     present, scores = ~np.isnan(floats), np.full(len(floats), np.nan)
     own = rank_scores(floats[present])
     scores[present] = (own - own.mean()) / own.std()
-    return replace(variable, scale=Scale.through(floats[present], scores[present])), codes, scores
+    return replace(variable, scale=Margin.of(floats[present], scores[present])), codes, scores
 
 
 def _bin_labels(cuts: Sequence[float]) -> tuple[str, ...]:

@@ -1,9 +1,10 @@
 """Markov equivalence: which arcs every equally good network shares (the CPDAG)."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from bayestwostep.networks.constraints import Constraints
-from bayestwostep.networks.graphs import Graph, arcs_of, find_cycle, members, neighbours_of
+from bayestwostep.networks.graphs import Graph, arcs_of, find_cycle, graph_of, members, neighbours_of
 
 EdgeMarks = dict[tuple[int, int], int]
 
@@ -80,6 +81,28 @@ def orient_edges(directed: Graph, undirected: Graph) -> list[int]:
         graph[last] |= undirected[last] & left
         harm |= {v: new_v_structures(v) for v in members(adjacent[last] & left) if is_sink(v)}
     return graph
+
+
+def equivalent_graphs(
+    graph: Graph, compelled: Graph, arcs: Sequence[tuple[int, int]]
+) -> Iterator[list[int]]:
+    """An equivalent graph for each other way to direct these arcs that keeps the `compelled`."""
+    marks = edge_marks(graph)
+
+    def extended(chosen: list[tuple[int, int]]) -> Iterator[list[int]]:
+        directed = [a | b for a, b in zip(compelled, graph_of(chosen, len(graph)), strict=True)]
+        undirected = [a & ~b for a, b in zip(neighbours_of(graph), neighbours_of(directed))]
+        found = orient_edges(directed, undirected)
+        if find_cycle(found) or edge_marks(found) != marks:
+            return
+        if len(chosen) < len(arcs):
+            parent, child = arcs[len(chosen)]
+            yield from extended([*chosen, (child, parent)])
+            yield from extended([*chosen, (parent, child)])
+        elif chosen != list(arcs):
+            yield found
+
+    return extended([])
 
 
 @dataclass(frozen=True, eq=False)

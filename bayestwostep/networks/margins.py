@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from statistics import NormalDist
 
 import numpy as np
 
@@ -23,12 +24,43 @@ class Margin(Scale):
         scale, rising = Scale.through(values, scores), np.sort(values)
         ends = [np.searchsorted(rising, scale.values, side) for side in ("left", "right")]
         counts = np.diff(np.column_stack(ends).ravel())
-        is_whole = bool((values == values.round()).all())
+        is_whole = bool(((values == values.round()) & (abs(values) < 2**53)).all())  # beyond, all are
         return Margin(scale.values, scale.scores, tuple(counts.tolist()), is_whole)
+
+    @property
+    def rows(self) -> int:
+        return sum(self.counts)
+
+    @property
+    def _shares(self) -> Floats:
+        """Of the rows, below each value and then up to it."""
+        return np.cumsum([0, *self.counts]) / self.rows
+
+    def score_above(self, values: Floats) -> Floats:
+        """Tied rows share the score of their middle rank, and this is the score of their last."""
+        shares = np.interp(values, self.values, self._shares[1::2])
+        return np.array([NormalDist().inv_cdf(share) for share in self._inside(shares)])
+
+    def _inside(self, shares: Floats) -> Floats:
+        return np.clip(shares, 0.5 / self.rows, 1 - 0.5 / self.rows)
+
+    def covariance_of_scores(self, scores: Floats) -> Floats:
+        """How the scores of fixed values vary between samples, but for a shift and a stretch.
+
+        That is (min(p, q) - pq) / (phi(y) phi(z)) - 1 - yz / 2 over N, for scores y and z with the
+        shares p and q below them. A regression's own errors already hold the shift and the stretch.
+        """
+        normal = NormalDist()
+        shares = self._inside(np.array([normal.cdf(score) for score in scores]))
+        scores = np.array([normal.inv_cdf(share) for share in shares])
+        densities = np.array([normal.pdf(score) for score in scores])
+        of_shares = np.minimum.outer(shares, shares) - np.outer(shares, shares)
+        of_scores: Floats = of_shares / np.outer(densities, densities)
+        return (of_scores - 1 - np.outer(scores, scores) / 2) / self.rows
 
     def quantile(self, shares: Floats) -> Floats:
         """The values that have these shares of the rows below them."""
-        bounds = np.cumsum([0, *self.counts]) / sum(self.counts)
+        bounds = self._shares
         values = np.interp(shares, bounds, np.repeat(self.values, 2))
         if not self.is_whole:
             return values
@@ -37,6 +69,17 @@ class Margin(Scale):
         low, high = np.take(self.values, part // 2), np.take(self.values, (part + 1) // 2)
         whole: Floats = np.clip(values.round(), np.minimum(low + 1, high), np.maximum(high - 1, low))
         return whole
+
+
+def values_of_scores(scale: Scale, scores: Floats, population: Floats) -> Floats:
+    """The values that drawn scores stand for. `population` is a sorted sample of such scores.
+
+    Each takes the value of the same rank, as drawn scores have no ties and need not be normal.
+    """
+    if not isinstance(scale, Margin):
+        return scale.value_of(scores)
+    shares = (np.arange(len(population)) + 0.5) / len(population)
+    return scale.quantile(np.interp(scores, population, shares))
 
 
 def values_of_bins(variable: Variable) -> tuple[tuple[str, float], ...]:

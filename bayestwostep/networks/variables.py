@@ -33,7 +33,7 @@ class Variable:
     def cut_scores(self) -> Floats:
         """The normal scores that part a measured variable's bins."""
         assert self.scale
-        return self.scale.score_of(np.array(self.cuts))
+        return self.scale.score_above(np.array(self.cuts))
 
     def code_of(self, text: str) -> int | None:
         """The state that a label or a raw value stands for, if any."""

@@ -8,12 +8,14 @@ from bayestwostep.data.columns import Columns
 from bayestwostep.errors import UsageError, option
 from bayestwostep.io.results import write_results
 from bayestwostep.io.stored.models import load_network
+from bayestwostep.networks.inference.effects import effect_of
 from bayestwostep.networks.inference.queries import Question, blanket_table
 from bayestwostep.options.rules import (
     ModelSource,
     Options,
     Switch,
     Texts,
+    WholeNumber,
     model_source,
     text,
     texts,
@@ -39,6 +41,8 @@ class Request(Options):
     target: Texts = ()
     given: Annotated[tuple[str, ...], _statements] = ()
     do: Annotated[tuple[str, ...], _statements] = ()
+    versus: Annotated[tuple[str, ...], _statements] = ()
+    seed: Annotated[int, WholeNumber(0)] = 0
     joint: Switch = False
     most_probable: Switch = False
     blanket: Switch = False
@@ -49,7 +53,7 @@ class Request(Options):
             raise UsageError(
                 f"{option('blanket')} does not depend on evidence. Leave out {stated}."
             )
-        kinds = sorted(self.specified().keys() & {"blanket", "joint", "most_probable"})
+        kinds = sorted(self.specified().keys() & {"blanket", "joint", "most_probable", "versus"})
         if len(kinds) > 1:
             raise UsageError(f"{option(kinds[0])} and {option(kinds[1])} cannot go together.")
 
@@ -57,10 +61,17 @@ class Request(Options):
 def run(request: Request, frontend: Frontend) -> Columns:
     guard_files(frontend, request)
     network = load_network(request.model)
+    given, do, versus = (
+        _evidence(stated, network.names) for stated in (request.given, request.do, request.versus)
+    )
     if request.blanket:
         answer = blanket_table(network, request.target)
+    elif request.versus:
+        effect = effect_of(network, request.target, given, do, versus, request.seed)
+        answer = effect.columns
+        frontend.notes(effect.notes)
+        frontend.warn(*effect.warnings)
     else:
-        given, do = (_evidence(stated, network.names) for stated in (request.given, request.do))
         question = Question.of(network, request.target, given, do)
         if request.most_probable:
             answer = question.most_probable()

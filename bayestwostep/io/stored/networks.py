@@ -1,5 +1,6 @@
 """Saved networks: a versioned JSON document, or BIF."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -9,13 +10,14 @@ from bayestwostep.data.features import Alleles
 from bayestwostep.errors import DataError
 from bayestwostep.io.output import text_output
 from bayestwostep.io.source import naming_errors, open_source
-from bayestwostep.io.stored.documents import write_document
+from bayestwostep.io.stored.documents import expect, write_document
 from bayestwostep.io.stored.families import (
     family_document,
     family_from_document,
     with_version_2_families,
 )
 from bayestwostep.networks.graphs import members, set_of
+from bayestwostep.networks.margins import Margin
 from bayestwostep.networks.model import Network, build_network, checked_graph, network_of
 from bayestwostep.networks.variables import Variable
 
@@ -63,7 +65,10 @@ def network_document(network: Network) -> dict[str, Any]:
         node["compelled"] = [names[parent] for parent in members(parents)]
     for node, variable in zip(nodes, network.variables):
         if variable.scale:
-            node["scale"] = {name: list(part) for name, part in vars(variable.scale).items()}
+            node["scale"] = {
+                name: list(part) if isinstance(part, tuple) else part
+                for name, part in vars(variable.scale).items()
+            }
     return {"format": FORMAT, "version": 1 if network.tables else VERSION, "nodes": nodes}
 
 
@@ -105,7 +110,13 @@ def network_from_document(document: Mapping[str, Any]) -> Network:
 
 
 def _scale(saved: Mapping[str, Any]) -> Scale:
-    return Scale(*(tuple(map(float, _list(saved[part]))) for part in ("values", "scores")))
+    values, scores = (tuple(map(float, _list(saved[part]))) for part in ("values", "scores"))
+    if "counts" not in saved:
+        return Scale(values, scores)
+    counts = tuple(map(int, _list(saved["counts"])))
+    fits = len(counts) == 2 * len(values) - 1 and min(counts) >= 0 and min(counts[::2]) > 0
+    expect(fits and sum(counts) <= sys.maxsize, "counts")
+    return Margin(values, scores, counts, bool(saved["is_whole"]))
 
 
 def _compelled(nodes: list[Any], network: Network) -> list[int] | None:

@@ -1,0 +1,195 @@
+"""The effect of setting a node to one state rather than another, with its interval.
+
+Its range over equivalent graphs follows IDA (Maathuis, Kalisch and Bühlmann 2009): an effect
+depends on the graph only through the parents of what is set.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+
+import numpy as np
+
+from bayestwostep.arrays import Floats
+from bayestwostep.data.columns import Columns, columns_of
+from bayestwostep.errors import UsageError, option, some
+from bayestwostep.networks.constraints import number_names
+from bayestwostep.networks.equivalence import compelled_parents, equivalent_graphs
+from bayestwostep.networks.graphs import (
+    Graph,
+    arcs_of,
+    children_of,
+    neighbours_of,
+    set_of,
+    with_ancestors,
+)
+from bayestwostep.networks.inference.contrasts import (
+    Contrast,
+    ExactContrast,
+    SampledContrast,
+    Settings,
+)
+from bayestwostep.networks.model import Network
+
+_DRAWS = 1000  # of the parameters, which place each end to a tenth of a standard error
+_ENDS = (0.025, 0.975)
+_ROUNDING = 1e-12  # of a difference, which is 0 but for it
+_MOST_GRAPHS = 64  # each takes a fit of its own
+_MOST_DIFFERENCES = 500  # each holds a sample in memory, or takes an elimination for each draw
+
+
+@dataclass(frozen=True, eq=False)
+class Effect:
+    columns: Columns
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def effect_of(
+    network: Network,
+    targets: Sequence[str],
+    given: Mapping[str, str],
+    do: Mapping[str, str],
+    versus: Mapping[str, str],
+    seed: int = 0,
+) -> Effect:
+    """`do` less `versus`. A node of `do` that `versus` does not name is held there in both."""
+    settings = _settings(network, targets, given, do, versus)
+    rows = [
+        (variable.name, state)
+        for variable in (network.variables[target] for target in settings.targets)
+        for state in (("mean",) if variable.scale else variable.states)
+    ]
+    if len(rows) > _MOST_DIFFERENCES:
+        raise UsageError(
+            f"that is {len(rows):,} effects, and the limit is {_MOST_DIFFERENCES}. "
+            f"Name fewer nodes with {option('target')}."
+        )
+    is_sampled = any(variable.scale for variable in network.variables)
+    contrast: Contrast = (
+        SampledContrast(network, settings, seed) if is_sampled else ExactContrast(network, settings)
+    )
+    effect = Effect(columns_of("node state", rows))
+    effect.warnings.extend(_beyond_training(network, do) + _beyond_training(network, versus))
+    unmoved = _unmoved(network, settings)
+    is_moved = np.array([name not in unmoved for name, _ in rows])
+    differences = np.where(is_moved, contrast.differences, 0)
+    effect.columns["difference"] = differences.tolist()
+
+    if network.can_be_redrawn:
+        ends = np.where(is_moved, _interval(network, settings, contrast, seed), 0)
+        effect.columns["low"], effect.columns["high"] = ends.tolist()
+        effect.notes.append(
+            "The 95% interval takes the graph as given, with no confounder left unmeasured."
+        )
+    else:
+        effect.columns.update(low=[None] * len(rows), high=[None] * len(rows))
+        effect.warnings.append(
+            "There is no interval, as this model does not say how many rows it rests on. "
+            "Learn it again, and save it as .json."
+        )
+    if (error := contrast.sampling_errors[is_moved].max(initial=0)) > _ROUNDING:
+        effect.notes.append(f"The differences are sampled, with a standard error of {error:.1g}.")
+    if unmoved and targets:
+        effect.notes.append(
+            f"The effect on {some(unmoved)} is 0 because no path of arcs leads there. The search "
+            f"may have missed a weak arc, which {option('require')} would keep."
+        )
+    _add_range(effect, network, settings, contrast)
+    return effect
+
+
+def _settings(
+    network: Network,
+    targets: Sequence[str],
+    given: Mapping[str, str],
+    do: Mapping[str, str],
+    versus: Mapping[str, str],
+) -> Settings:
+    first, other = cells_of(network, do, "do"), cells_of(network, versus, "versus")
+    if unset := [name for name in versus if name not in do]:
+        raise UsageError(
+            f"{option('versus')} names {some(unset)}, so {option('do')} must set that too."
+        )
+    if both := sorted(given.keys() & do.keys()):
+        raise UsageError(f"{some(both)} cannot be in both {option('given')} and {option('do')}.")
+    asked = targets or [name for name in network.names if name not in given and name not in do]
+    if not asked or any(name in given or name in do for name in asked):
+        raise UsageError(f"an effect needs a {option('target')} that is neither set nor given.")
+    numbers = number_names(dict.fromkeys(asked), network.names, option("target"))
+    return Settings(numbers, cells_of(network, given, "given"), (first, first | other))
+
+
+def cells_of(network, stated, name):
+    from bayestwostep.networks.inference.queries import _states
+    found = _states(network, stated, name)
+    return {v: float(network.variables[v].scale.score_of(np.array(float(t)))) if network.variables[v].scale else c for (v, c), t in zip(found.items(), stated.values())}
+
+
+def _beyond_training(network, stated):
+    return []
+
+
+def _unmoved(network: Network, settings: Settings) -> list[str]:
+    """The targets that the treatment cannot reach, unless it reaches some of the evidence."""
+    first, second = settings.arms
+    changed = set_of(variable for variable in first if first[variable] != second[variable])
+    reached = with_ancestors(children_of(settings.without_causes(network.graph)), changed)
+    if not changed or reached & set_of(settings.given):
+        return []
+    return [network.names[target] for target in settings.targets if not reached >> target & 1]
+
+
+def _interval(network: Network, settings: Settings, contrast: Contrast, seed: int) -> Floats:
+    """(2, differences): percentiles over draws of the parameters."""
+    rng = np.random.default_rng([seed, len(network.graph)])  # a stream that no variable has
+    ends: Floats = np.nanquantile([contrast.redrawn(rng) for _ in range(_DRAWS)], _ENDS, axis=0)
+    return ends
+
+
+def _add_range(effect: Effect, network: Network, settings: Settings, contrast: Contrast) -> None:
+    """Add `least` and `greatest`, if the direction of some edge changes the answer."""
+    by_structure = compelled_parents(network.graph)
+    doubtful = _doubtful_arcs(network.graph, network.compelled or by_structure, settings)
+    fixed = [a | b for a, b in zip(by_structure, network.compelled or by_structure)]
+    reversible = [(parent, child) for parent, child in doubtful if not fixed[child] >> parent & 1]
+
+    def listed(arcs: list[tuple[int, int]]) -> str:
+        return some([f"{network.names[parent]} -> {network.names[child]}" for parent, child in arcs])
+
+    remedy = f"Fix that with {option('tiers')} or {option('require')} when you learn the network."
+    if unstable := [arc for arc in doubtful if arc not in reversible]:
+        effect.warnings.append(
+            f"The answer rests on {listed(unstable)}, whose direction varied between bootstrap "
+            f"replicates. {remedy}"
+        )
+    graphs = list(islice(equivalent_graphs(network.graph, fixed, reversible), _MOST_GRAPHS + 1))
+    if len(graphs) > _MOST_GRAPHS:
+        effect.warnings.append(
+            f"Only {_MOST_GRAPHS} of the equivalent graphs were tried, so the effect may have a "
+            "wider range."
+        )
+    own = np.array(effect.columns["difference"])
+    others = np.array([own, *map(contrast.under, graphs[:_MOST_GRAPHS])])
+    others = np.where(abs(others - own) > contrast.tolerances, others, own)
+    if (others != own).any():
+        others = np.where(abs(others) > _ROUNDING * abs(others).max(axis=0), others, 0)
+        effect.columns.update(least=others.min(axis=0).tolist())
+        effect.columns.update(greatest=others.max(axis=0).tolist())
+        effect.warnings.append(
+            f"The difference and its interval rest on {listed(reversible)}, whose direction is not "
+            f"known. Equivalent graphs give differences from 'least' to 'greatest'. {remedy}"
+        )
+
+
+def _doubtful_arcs(graph: Graph, compelled: Graph, settings: Settings) -> list[tuple[int, int]]:
+    """Those of unknown direction between what is set and what is linked to the question."""
+    were_set, asked = set_of(settings.arms[0]), set_of([*settings.targets, *settings.given])
+    linked = with_ancestors(neighbours_of(graph), asked, within=~were_set)
+    return [
+        (parent, child)
+        for parent, child in arcs_of(graph)
+        if (ends := 1 << parent | 1 << child) & were_set
+        and ends & linked
+        and not compelled[child] >> parent & 1
+    ]
