@@ -19,3 +19,11 @@ def joined_columns(tables: Iterable[Columns]) -> Columns:
         for name, cells in table.items():
             joined.setdefault(name, []).extend(cells)
     return joined
+
+
+def withheld(columns: Columns, are_shown: Sequence[bool]) -> Columns:
+    """With empty cells in the other rows."""
+    return {
+        name: [cell if is_shown else None for cell, is_shown in zip(cells, are_shown)]
+        for name, cells in columns.items()
+    }

@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 
 from bayestwostep.arrays import Bools, Floats
-from bayestwostep.data.columns import Columns, columns_of
+from bayestwostep.data.columns import Columns, columns_of, withheld
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.features import Feature
 from bayestwostep.data.matching import check_cohort, with_absent_blocks
@@ -48,11 +48,7 @@ class CohortCalls:
 
     def withheld(self, columns: Columns, call_all: bool) -> Columns:
         """With a failed sample's cells empty, unless `call_all`; and then each one's quality."""
-        is_called = (self.is_called | call_all).tolist()
-        kept = {
-            name: [cell if called else None for cell, called in zip(cells, is_called)]
-            for name, cells in columns.items()
-        }
+        kept = withheld(columns, (self.is_called | call_all).tolist())
         return kept | {"quality": list(self.qualities)}
 
 

@@ -12,10 +12,10 @@ from bayestwostep.counting.information import entropy, mutual_information
 from bayestwostep.data.columns import Columns, columns_of
 from bayestwostep.errors import DataError, option
 from bayestwostep.networks.families.multinomial import MultinomialScore
-from bayestwostep.networks.families.regression import arc_signs
 from bayestwostep.networks.graphs import arcs_of, markov_blanket, members
 from bayestwostep.networks.learning import Structure
 from bayestwostep.networks.searches.mi_mdl import Decision, pairs_by_information
+from bayestwostep.networks.signs import arc_signs
 from bayestwostep.networks.variables import Observations
 
 MOST_WRITTEN_TIES = 10_000  # their number may be astronomical

@@ -81,7 +81,7 @@ def _with_panel(panel: "Panel", request: Request, frontend: Frontend) -> Predict
 def _with_network(network: Network, request: Request, frontend: Frontend) -> Predicted:
     from bayestwostep.networks.constraints import number_names
     from bayestwostep.networks.encoding import features_of
-    from bayestwostep.networks.inference.prediction import predict_node
+    from bayestwostep.workflows.network_predictions import predict_with_network
 
     request.use.refuse(
         [name for name in PanelUse.keywords() if name != "call_all"], "is for a panel"
@@ -93,9 +93,16 @@ def _with_network(network: Network, request: Request, frontend: Frontend) -> Pre
     (target,) = number_names([name], names, option("target"))
     features = features_of(network.variables)
     table = read_features(given.input, given.read, Roles(has_outcome=False), features)
-    columns, warnings = predict_node(network, target, table, request.allow_absent)
     show_reading(frontend, table)
-    frontend.warn(*warnings)
+    columns = predict_with_network(
+        network,
+        target,
+        table,
+        frontend,
+        allow_absent=request.allow_absent,
+        call_all=request.use.call_all,
+        seed=request.running.seed or 0,
+    )
     return Predicted(
         name, {"sample": list(table.samples.ids), **columns}, _is_row_by_row(table, given.read)
     )

@@ -72,11 +72,12 @@ def run(request: Request, frontend: Frontend) -> Columns:
         frontend.notes(effect.notes)
         frontend.warn(*effect.warnings)
     else:
-        question = Question.of(network, request.target, given, do)
+        question = Question.of(network, request.target, given, do, request.seed)
         if request.most_probable:
             answer = question.most_probable()
         else:
             answer = question.joint() if request.joint else question.marginals()
+        frontend.notes(question.notes)
         frontend.warn(*question.warnings)
     write_results(answer, request.out.output, request.out.to)
     return answer

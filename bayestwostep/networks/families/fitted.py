@@ -6,7 +6,7 @@ takes as many random numbers whatever the parameters are, so that two settings c
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Self, TypeAlias
@@ -128,13 +128,17 @@ class RegressionFamily(Family):
     def can_be_redrawn(self) -> bool:
         return self.covariance is not None
 
+    def weighted_terms(self) -> Iterator[tuple[Term, Floats]]:
+        """Each term with its weights, (equations, its columns)."""
+        starts = np.cumsum([1, *(term.width for term in self.terms)])
+        return zip(self.terms, np.split(self.weights, starts, axis=1)[1:])
+
     def effects_of(self, parent: int, cells: Numbers) -> Floats:
         """What these cells of one parent add to each equation: (equations, rows)."""
-        owners = np.array([-1, *(term.parent for term in self.terms for _ in range(term.width))])
-        own = [term for term in self.terms if term.parent == parent]
-        effects: Floats = self.weights[:, owners == parent] @ design_of(
-            own, {parent: cells}, len(cells)
-        )
+        effects = np.zeros((len(self.weights), len(cells)))
+        for term, weights in self.weighted_terms():
+            if term.parent == parent:
+                effects += weights @ design_of([term], {parent: cells}, len(cells))
         return effects
 
     def _errors(self, rng: np.random.Generator) -> Floats:

@@ -15,7 +15,7 @@ import opt_einsum
 from bayestwostep.arrays import MISSING, Codes, Floats
 from bayestwostep.counting.families import configuration_keys
 from bayestwostep.errors import DataError, option
-from bayestwostep.networks.graphs import children_of, members, set_of, with_ancestors
+from bayestwostep.networks.graphs import Graph, children_of, members, set_of, with_ancestors
 from bayestwostep.networks.model import Network
 
 MOST_CELLS = 1 << 26
@@ -35,6 +35,16 @@ class Schedule:
 
     steps: list[tuple[list[int], int]]  # the positions, and the scope that is kept
     cells: int  # of the largest product; the steps stop at one above MOST_CELLS
+
+    def probabilities(self, live: list[Factor]) -> Floats:
+        """Of the target's states: (rows, states). The factors are used up."""
+        for positions, kept in self.steps:
+            live.append(summed_to(product_of([live.pop(position) for position in positions]), kept))
+        joint = live[0][1]
+        with np.errstate(invalid="ignore"):
+            weights = np.exp(joint - joint.max(axis=1, keepdims=True))
+        probabilities: Floats = weights / weights.sum(axis=1, keepdims=True)
+        return probabilities
 
     def refuse_if_large(self) -> None:
         if self.cells > MOST_CELLS:
@@ -90,30 +100,37 @@ class _Planner:
     def plan(self, gaps: Codes) -> _Plan:
         hidden = set_of(np.flatnonzero(gaps.any(axis=1)).tolist())
         observed = set_of(np.flatnonzero(~gaps.all(axis=1)).tolist())
-        families = members(self._relevant_families(hidden, observed))
+        families = members(
+            relevant_families(
+                self._graph, self._children, 1 << self._target, hidden, observed, self._with_zero
+            )
+        )
         scopes = [(self._graph[child] | 1 << child) & hidden for child in families]
         partly_observed = sorted({v for scope in scopes for v in members(scope & observed)})
         scopes += [1 << variable for variable in partly_observed]
         schedule = schedule_products(scopes, self._target, self._levels)
         return _Plan(families, hidden, partly_observed, schedule)
 
-    def _relevant_families(self, hidden: int, observed: int) -> int:
-        """The families that can affect the answer, or make the evidence impossible.
 
-        Those of no ancestor of the target or the evidence sum to one. Those that no path of
-        unobserved variables joins to the target only scale the answer, unless they hold a zero.
-        """
-        ancestors = with_ancestors(self._graph, observed | 1 << self._target)
-        found = frontier = (self._with_zero | 1 << self._target) & ancestors
-        while frontier:
-            scope = touching = 0
-            for child in members(frontier):
-                scope |= self._graph[child] | 1 << child
-            for variable in members(scope & hidden):
-                touching |= self._children[variable] | 1 << variable
-            frontier = touching & ancestors & ~found
-            found |= frontier
-        return found
+def relevant_families(
+    graph: Graph, children: Graph, targets: int, hidden: int, observed: int, with_zero: int = 0
+) -> int:
+    """The families that can affect the answer, or make the evidence impossible.
+
+    Those of no ancestor of the targets or the evidence sum to one. Those that no path of
+    unobserved variables joins to the targets only scale the answer, unless they hold a zero.
+    """
+    ancestors = with_ancestors(graph, observed | targets)
+    found = frontier = (with_zero | targets) & ancestors
+    while frontier:
+        scope = touching = 0
+        for child in members(frontier):
+            scope |= graph[child] | 1 << child
+        for variable in members(scope & hidden):
+            touching |= children[variable] | 1 << variable
+        frontier = touching & ancestors & ~found
+        found |= frontier
+    return found
 
 
 def family_factor(network: Network, child: int, hidden: int, evidence: Codes) -> Factor:
@@ -131,13 +148,7 @@ def _eliminate(network: Network, plan: _Plan, evidence: Codes) -> Floats:
         states, codes = np.arange(network.levels[variable]), evidence[variable]
         fits = (codes[:, None] == states) | (codes[:, None] == MISSING)
         live.append((1 << variable, np.where(fits, 0.0, -np.inf)))
-    for positions, kept in plan.schedule.steps:
-        live.append(summed_to(product_of([live.pop(position) for position in positions]), kept))
-    joint = live[0][1]
-    with np.errstate(invalid="ignore"):
-        weights = np.exp(joint - joint.max(axis=1, keepdims=True))
-    probabilities: Floats = weights / weights.sum(axis=1, keepdims=True)
-    return probabilities
+    return plan.schedule.probabilities(live)
 
 
 def product_of(factors: list[Factor]) -> Factor:
