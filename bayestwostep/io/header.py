@@ -11,7 +11,12 @@ from bayestwostep.data.features import MOST_FEATURES
 from bayestwostep.data.spelling import is_number
 from bayestwostep.errors import DataError, option
 from bayestwostep.io.cells import is_value
-from bayestwostep.io.dialects import OWN_HEADER, find_delimiter, tab_separated, without_formula_guards
+from bayestwostep.io.dialects import (
+    OWN_HEADER,
+    find_delimiter,
+    tab_separated,
+    without_formula_guards,
+)
 from bayestwostep.io.lines import Batch, from_line, peek
 
 _MOST_TITLE_CELLS = 12  # a title may have commas in it, but not as many as a table

@@ -4,7 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from bayestwostep.networks.constraints import Constraints
-from bayestwostep.networks.graphs import Graph, arcs_of, find_cycle, graph_of, members, neighbours_of
+from bayestwostep.networks.graphs import (
+    Graph,
+    arcs_of,
+    find_cycle,
+    graph_of,
+    members,
+    neighbours_of,
+)
 
 EdgeMarks = dict[tuple[int, int], int]
 

@@ -24,7 +24,9 @@ class Margin(Scale):
         scale, rising = Scale.through(values, scores), np.sort(values)
         ends = [np.searchsorted(rising, scale.values, side) for side in ("left", "right")]
         counts = np.diff(np.column_stack(ends).ravel())
-        is_whole = bool(((values == values.round()) & (abs(values) < 2**53)).all())  # beyond, all are
+        is_whole = bool(
+            ((values == values.round()) & (abs(values) < 2**53)).all()
+        )  # beyond, all are
         return Margin(scale.values, scale.scores, tuple(counts.tolist()), is_whole)
 
     @property
@@ -67,7 +69,9 @@ class Margin(Scale):
         # Rounding must not move the rows between two knots on to either.
         part = np.minimum(np.searchsorted(bounds, shares, "right"), len(self.counts)) - 1
         low, high = np.take(self.values, part // 2), np.take(self.values, (part + 1) // 2)
-        whole: Floats = np.clip(values.round(), np.minimum(low + 1, high), np.maximum(high - 1, low))
+        whole: Floats = np.clip(
+            values.round(), np.minimum(low + 1, high), np.maximum(high - 1, low)
+        )
         return whole
 
 

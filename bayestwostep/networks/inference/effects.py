@@ -122,8 +122,14 @@ def _settings(
 
 def cells_of(network, stated, name):
     from bayestwostep.networks.inference.queries import _states
+
     found = _states(network, stated, name)
-    return {v: float(network.variables[v].scale.score_of(np.array(float(t)))) if network.variables[v].scale else c for (v, c), t in zip(found.items(), stated.values())}
+    return {
+        v: float(network.variables[v].scale.score_of(np.array(float(t))))
+        if network.variables[v].scale
+        else c
+        for (v, c), t in zip(found.items(), stated.values())
+    }
 
 
 def _beyond_training(network, stated):
@@ -155,7 +161,9 @@ def _add_range(effect: Effect, network: Network, settings: Settings, contrast: C
     reversible = [(parent, child) for parent, child in doubtful if not fixed[child] >> parent & 1]
 
     def listed(arcs: list[tuple[int, int]]) -> str:
-        return some([f"{network.names[parent]} -> {network.names[child]}" for parent, child in arcs])
+        return some(
+            [f"{network.names[parent]} -> {network.names[child]}" for parent, child in arcs]
+        )
 
     remedy = f"Fix that with {option('tiers')} or {option('require')} when you learn the network."
     if unstable := [arc for arc in doubtful if arc not in reversible]:
