@@ -5,7 +5,13 @@ import functools
 import numpy as np
 
 from bayestwostep.arrays import MISSING, Floats
-from bayestwostep.networks.families.fitted import Family, LinearFamily, TableFamily, fit_family
+from bayestwostep.networks.families.fitted import (
+    Family,
+    LinearFamily,
+    RegressionFamily,
+    TableFamily,
+    fit_family,
+)
 from bayestwostep.networks.families.regression import bin_probabilities
 from bayestwostep.networks.graphs import Graph, members
 from bayestwostep.networks.learning import Structure
@@ -19,11 +25,12 @@ def fit_families(
 ) -> tuple[Family, ...]:
     """With missing cells, each is pooled over several imputations."""
     refuse_large_tables(data.variables, graph, with_bins=False)
-    fits = [
-        [fit_family(filled, child, parents, prior_rows) for child, parents in enumerate(graph)]
-        for filled in imputations(data, graph, seed)
-    ]
-    return tuple(first.pooled_with(others) if others else first for first, *others in zip(*fits))
+    fits: list[list[Family]] = [[] for _ in graph]
+    for filled in imputations(data, graph, seed):
+        for child, own in enumerate(fits):
+            terms = own[0].terms if own and isinstance(own[0], RegressionFamily) else None
+            own.append(fit_family(filled, child, graph[child], prior_rows, terms))
+    return tuple(first.pooled_with(others) if others else first for first, *others in fits)
 
 
 def fit_network(structure: Structure, prior_rows: float = 1.0) -> Network:

@@ -15,12 +15,12 @@ from bayestwostep.networks.families.fitted import (
     TableFamily,
 )
 from bayestwostep.networks.families.regression import Regression
-from bayestwostep.networks.families.terms import Indicators, Line, Term, plain_terms
+from bayestwostep.networks.families.terms import Amount, Indicators, Line, Term, plain_terms
 from bayestwostep.networks.graphs import members
 from bayestwostep.networks.model import Network, checked_table
 from bayestwostep.networks.variables import Variable
 
-_TERM_NAMES = {Line: "line", Indicators: "indicators"}
+_TERM_NAMES = {Line: "line", Amount: "amount", Indicators: "indicators"}
 
 
 def family_document(family: Family, names: Sequence[str]) -> dict[str, Any]:
@@ -29,15 +29,18 @@ def family_document(family: Family, names: Sequence[str]) -> dict[str, Any]:
         return {"probabilities": family.table.reshape(-1, family.table.shape[-1]).tolist(), **rows}
     assert isinstance(family, RegressionFamily) and family.covariance is not None
     fields: dict[str, Any] = {
-        "terms": [
-            {"parent": names[term.parent], "kind": _TERM_NAMES[type(term)]} for term in family.terms
-        ],
+        "terms": [_term_document(term, names) for term in family.terms],
         "weights": family.weights.tolist(),
         "covariance": family.covariance.tolist(),
     }
     if isinstance(family, LinearFamily):
         return {"linear": fields | {"variance": family.variance, "freedom": family.freedom}}
     return {"logistic": fields}
+
+
+def _term_document(term: Term, names: Sequence[str]) -> dict[str, Any]:
+    own = {"centre": term.centre, "spread": term.spread} if isinstance(term, Amount) else {}
+    return {"parent": names[term.parent], "kind": _TERM_NAMES[type(term)], **own}
 
 
 def family_from_document(
@@ -77,6 +80,10 @@ def _table(
 def _term(saved: Mapping[str, Any], variables: Sequence[Variable], parents: list[int]) -> Term:
     named = [parent for parent in parents if variables[parent].name == saved["parent"]]
     (term,) = plain_terms(variables, named)
+    if saved["kind"] == _TERM_NAMES[Amount] and (scale := variables[term.parent].scale):
+        centre, spread = checked_array([saved["centre"], saved["spread"]], (2,), "terms").tolist()
+        expect(spread > 0, "terms")
+        return Amount(term.parent, scale, centre, spread)
     expect(saved["kind"] == _TERM_NAMES[type(term)], "terms")
     return term
 

@@ -17,11 +17,20 @@ from bayestwostep.arrays import Floats, Numbers
 from bayestwostep.networks.families.logistic import Logistic, with_constant
 from bayestwostep.networks.families.multinomial import family_counts, smooth_counts
 from bayestwostep.networks.families.regression import RIDGE
-from bayestwostep.networks.families.terms import Cells, Term, design_of, plain_terms, weighted_sum
-from bayestwostep.networks.graphs import members
+from bayestwostep.networks.families.terms import (
+    Amount,
+    Cells,
+    Line,
+    Term,
+    design_of,
+    plain_terms,
+    weighted_sum,
+)
+from bayestwostep.networks.graphs import members, set_of
 from bayestwostep.networks.variables import Observations
 
 Shape: TypeAlias = int | tuple[int, ...]
+_AMOUNT_COST = 1  # nats, as for a parameter by Akaike; ranks are the safer against outliers
 
 
 class Family(ABC):
@@ -203,8 +212,7 @@ class LogisticFamily(RegressionFamily, CategoricalFamily):
 
     @staticmethod
     def fit(data: Observations, child: int, terms: tuple[Term, ...]) -> "LogisticFamily":
-        design = design_of(terms, data.cells, len(data.weights))
-        fit = Logistic.fit(design, data.codes[child], data.levels[child], data.weights)
+        fit = _logistic(data, child, terms)
         return LogisticFamily(terms, fit.weights, fit.covariance)
 
     def log_probabilities(self, cells: Cells) -> Floats:
@@ -216,12 +224,45 @@ class LogisticFamily(RegressionFamily, CategoricalFamily):
         return replace(self, weights=self.weights + self._errors(rng))
 
 
-def fit_family(data: Observations, child: int, parents: int, prior_rows: float = 1.0) -> Family:
-    """The family that the search scores, fitted to the complete rows that did not set the child."""
-    terms = plain_terms(data.variables, members(parents))
+def _logistic(data: Observations, child: int, terms: Sequence[Term]) -> Logistic:
+    design = design_of(terms, data.cells, len(data.weights))
+    return Logistic.fit(design, data.codes[child], data.levels[child], data.weights)
+
+
+def _likeliest_terms(data: Observations, child: int, plain: tuple[Term, ...]) -> tuple[Term, ...]:
+    """Each measured parent enters by its own value, if the log odds are straighter in that.
+
+    Normal scores stretch the ends of a bounded quantity such as age, and shorten a long tail.
+    """
+
+    def merit(terms: tuple[Term, ...]) -> float:
+        fit, amounts = _logistic(data, child, terms), sum(isinstance(t, Amount) for t in terms)
+        return fit.log_likelihood + fit.log_prior - _AMOUNT_COST * amounts
+
+    best, highest = plain, merit(plain)
+    for place, term in enumerate(plain):
+        if isinstance(term, Line):
+            tried = (*best[:place], Amount.of(data, term.parent), *best[place + 1 :])
+            if (own := merit(tried)) > highest:
+                best, highest = tried, own
+    return best
+
+
+def fit_family(
+    data: Observations,
+    child: int,
+    parents: int,
+    prior_rows: float = 1.0,
+    terms: tuple[Term, ...] | None = None,
+) -> Family:
+    """The kind that the search scores, fitted to complete rows, but for those that set the child.
+
+    A regression chooses its `terms` unless they are given.
+    """
+    plain, rows = plain_terms(data.variables, members(parents)), data.unless_set(child)
     if child in data.scores:
-        return LinearFamily.fit(data.unless_set(child), child, terms)
+        return LinearFamily.fit(rows, child, terms or plain)
     if data.levels[child] > 1 and any(parent in data.scores for parent in members(parents)):
-        return LogisticFamily.fit(data.unless_set(child), child, terms)
-    categories = sum(1 << parent for parent in members(parents) if parent not in data.scores)
+        return LogisticFamily.fit(rows, child, terms or _likeliest_terms(rows, child, plain))
+    categories = set_of(parent for parent in members(parents) if parent not in data.scores)
     return TableFamily.fit(data, child, categories, prior_rows)

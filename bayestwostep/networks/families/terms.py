@@ -7,7 +7,8 @@ from typing import TypeAlias
 import numpy as np
 
 from bayestwostep.arrays import Floats, Numbers
-from bayestwostep.networks.variables import Variable
+from bayestwostep.counting.scales import Scale
+from bayestwostep.networks.variables import Observations, Variable
 
 Cells: TypeAlias = Mapping[int, Numbers]
 """By variable, its states' numbers or its normal scores. None is missing, and all broadcast."""
@@ -25,6 +26,28 @@ class Line:
 
 
 @dataclass(frozen=True)
+class Amount:
+    """A measured parent's own value, standardised as in training."""
+
+    parent: int
+    scale: Scale
+    centre: float
+    spread: float
+    width = 1
+
+    @staticmethod
+    def of(data: Observations, parent: int) -> "Amount":
+        scale = data.variables[parent].scale
+        assert scale
+        unit = max(map(abs, scale.values))  # so that no square overflows
+        values = scale.value_of(data.scores[parent]) / unit
+        return Amount(parent, scale, unit * float(values.mean()), unit * float(values.std() or 1))
+
+    def columns(self, cells: Numbers) -> list[Numbers]:
+        return [(self.scale.value_of(np.asarray(cells, float)) - self.centre) / self.spread]
+
+
+@dataclass(frozen=True)
 class Indicators:
     """One for each state of a categorical parent but the first."""
 
@@ -35,7 +58,7 @@ class Indicators:
         return [(cells == state).astype(float) for state in range(1, self.width + 1)]
 
 
-Term: TypeAlias = Line | Indicators
+Term: TypeAlias = Line | Amount | Indicators
 
 
 def plain_terms(variables: Sequence[Variable], parents: Sequence[int]) -> tuple[Term, ...]:

@@ -2,8 +2,9 @@
 
 Parents come first. Unknown categories are enumerated if they are few, and are otherwise drawn.
 Given the categories, linear families are jointly normal, so they are conditioned exactly, as in a
-Kalman filter. A measured variable is drawn only if something needs its value: a logistic child, or
-evidence on its bin. If just one is needed it is not drawn, but integrated over a grid.
+Kalman filter. A measured variable is drawn only if something needs its value: a logistic child, a
+curve, or evidence on its bin.
+If just one is needed it is not drawn, but integrated over a grid.
 
 Arrays broadcast to (rows, configurations, draws). All rows share their random numbers, so that a
 row's answer does not depend on the others.
@@ -56,7 +57,9 @@ class Plan:
     def drawn(self) -> int:
         needed = set_of(self.bins) | (set_of(self.targets) if self.are_joint else 0)
         for child in members(self.families):
-            if not self.network.variables[child].scale:
+            if isinstance(family := self.network.families[child], LinearFamily):
+                needed |= _curved_parents(family)
+            else:
                 needed |= self.network.graph[child]
         return (needed | ~self.measured) & self.hidden & ~set_of(self.enumerated)
 
@@ -86,6 +89,10 @@ class Plan:
             (self.hidden >> v & 1) + (not self.network.variables[v].scale) for v in children
         ]
         return [children[place] for place in topological_order(graph, lateness)]
+
+
+def _curved_parents(family: LinearFamily) -> int:
+    return set_of(term.parent for term in family.terms if not isinstance(term, Line))
 
 
 class Particles:
@@ -133,6 +140,7 @@ class Particles:
 
     def _follow(self, child: int, family: LinearFamily) -> None:
         """Add a hidden child to the normal distribution, or condition that on a known one."""
+        self._fix(_curved_parents(family))
         slopes = {
             self._places[term.parent]: weights.item()
             for term, weights in family.weighted_terms()
