@@ -11,7 +11,7 @@ import numpy as np
 
 from bayestwostep.arrays import MISSING, Bools, Codes, Floats, Numbers, as_floats, spans_of
 from bayestwostep.counting.cuts import quantile_cuts
-from bayestwostep.counting.scales import Scale, rank_scores
+from bayestwostep.counting.scales import rank_scores
 from bayestwostep.data import vocabulary
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.features import Feature
@@ -19,6 +19,7 @@ from bayestwostep.data.matching import match_features
 from bayestwostep.data.samples import numbered
 from bayestwostep.data.spelling import find, spelt
 from bayestwostep.errors import DataError, option, some
+from bayestwostep.networks.margins import Margin, values_of_bins
 from bayestwostep.networks.spacing import respaced
 from bayestwostep.networks.variables import Observations, Variable, bins_of
 from bayestwostep.options.commands import SearchOptions
@@ -209,7 +210,7 @@ def _continuous(
     present, scores = ~np.isnan(floats), np.full(len(floats), np.nan)
     own = rank_scores(floats[present])
     scores[present] = (own - own.mean()) / own.std()
-    return replace(variable, scale=Scale.through(floats[present], scores[present])), codes, scores
+    return replace(variable, scale=Margin.of(floats[present], scores[present])), codes, scores
 
 
 def _bin_labels(cuts: Sequence[float]) -> tuple[str, ...]:
@@ -249,6 +250,7 @@ def features_of(variables: Sequence[Variable]) -> list[Feature]:
             levels=variable.states if variable.cuts is None else (),
             alleles=variable.alleles,
             copies=copies[stem] if stem in names else 1,
+            bins=values_of_bins(variable),
         )
         for variable, stem in zip(variables, stems)
     ]
