@@ -11,6 +11,7 @@ from bayestwostep.networks.graphs import (
     graph_of,
     members,
     neighbours_of,
+    with_ancestors,
 )
 
 EdgeMarks = dict[tuple[int, int], int]
@@ -88,6 +89,23 @@ def orient_edges(directed: Graph, undirected: Graph) -> list[int]:
         graph[last] |= undirected[last] & left
         harm |= {v: new_v_structures(v) for v in members(adjacent[last] & left) if is_sink(v)}
     return graph
+
+
+def doubtful_arcs(
+    graph: Graph, compelled: Graph, were_set: int, asked: int
+) -> list[tuple[int, int]]:
+    """Those of unknown direction between what is set and what is linked to the question.
+
+    An effect depends on the graph only through the parents of what is set.
+    """
+    linked = with_ancestors(neighbours_of(graph), asked, within=~were_set)
+    return [
+        (parent, child)
+        for parent, child in arcs_of(graph)
+        if (ends := 1 << parent | 1 << child) & were_set
+        and ends & linked
+        and not compelled[child] >> parent & 1
+    ]
 
 
 def equivalent_graphs(

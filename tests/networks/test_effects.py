@@ -35,8 +35,8 @@ def yes_or_no(rng, log_odds):
 def categories(rows=3000):
     rng = np.random.default_rng(0)
     c = rng.integers(3, size=rows)
-    x = yes_or_no(rng, c - 1.0)
-    y = yes_or_no(rng, 1.5 * c - 1 - (x == "yes"))
+    x = yes_or_no(rng, 1.5 * (c - 1))
+    y = yes_or_no(rng, 2 * c - 1 - 1.2 * (x == "yes"))
     return pd.DataFrame({"c": np.array(list("abc"))[c], "x": x, "y": y})
 
 

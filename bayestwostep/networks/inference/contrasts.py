@@ -4,7 +4,7 @@ Differences are flat: one for each state of a categorical target, and one for a 
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Protocol
 
@@ -28,6 +28,7 @@ _ROWS = 100_000  # which give a difference of probabilities to about 0.001
 _ROWS_PER_DRAW = 2000  # suffice, as all draws share their random numbers, and so most of the error
 _MOST_ROWS_PER_DRAW = 20_000  # where evidence leaves few of them any weight
 _FEWEST_EFFECTIVE_ROWS = 1000  # fewer leave an error of over 0.015 in a probability
+_BEND_SCORES = np.linspace(-3, 3, 25)  # at which the errors of a target's scale are drawn
 _ROUNDING = 1e-9
 _REFITTING_ERROR = 0.02  # of a target's standard deviation: several times what _ROWS leave
 
@@ -39,6 +40,7 @@ class Settings:
     targets: list[int]
     given: Mapping[int, float]
     arms: tuple[Mapping[int, float], Mapping[int, float]]  # what is set: the same variables
+    bends: Mapping[int, Floats | None] = field(default_factory=dict)  # at _BEND_SCORES, by target
 
     def without_causes(self, graph: Graph) -> list[int]:
         return [0 if child in self.arms[0] else parents for child, parents in enumerate(graph)]
@@ -201,13 +203,21 @@ class SampledContrast:
         network = self.network.with_families(self.settings.redrawn_families(self.network, rng))
         first, second = map(dict, self.settings.arms)
         for variable in first:
-            if isinstance(margin := network.variables[variable].scale, Margin):
-                scores = np.array([first[variable], second[variable]])
-                first[variable], second[variable] = rng.multivariate_normal(
-                    scores, margin.covariance_of_scores(scores), check_valid="ignore"
-                )
-        settings = replace(self.settings, arms=(first, second))
+            scores = np.array([first[variable], second[variable]])
+            if (errors := self._errors_of_scale(variable, scores, rng)) is not None:
+                first[variable], second[variable] = scores + errors
+        bends = {v: self._errors_of_scale(v, _BEND_SCORES, rng) for v in self._populations}
+        settings = replace(self.settings, arms=(first, second), bends=bends)
         return self._of(network, settings, self._rows_per_draw) - self._error_of_few_rows
+
+    def _errors_of_scale(
+        self, variable: int, scores: Floats, rng: np.random.Generator
+    ) -> Floats | None:
+        """A draw of them at these scores, as a scale is estimated from the rows too."""
+        if not isinstance(margin := self.network.variables[variable].scale, Margin):
+            return None
+        covariance = margin.covariance_of_scores(scores)
+        return rng.multivariate_normal(0 * scores, covariance, check_valid="ignore", method="eigh")
 
     def under(self, graph: Graph) -> Floats:
         """The families that change are fitted to rows that are drawn from the network."""
@@ -264,6 +274,9 @@ class SampledContrast:
         with np.errstate(invalid="ignore"):  # impossible evidence is refused by its NaN
             weights = np.exp(log_weights - log_weights.max(axis=1, keepdims=True))
         weights /= weights.sum(axis=1, keepdims=True)
+        for target, bend in settings.bends.items():
+            if bend is not None:
+                cells[target] = cells[target] + np.interp(cells[target], _BEND_SCORES, bend)
         has_evidence_below = with_ancestors(network.graph, set_of(settings.given))
         outcomes = np.array(
             [

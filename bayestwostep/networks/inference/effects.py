@@ -14,12 +14,9 @@ from bayestwostep.arrays import Floats
 from bayestwostep.data.columns import Columns, columns_of
 from bayestwostep.errors import UsageError, option, some
 from bayestwostep.networks.constraints import number_names
-from bayestwostep.networks.equivalence import compelled_parents, equivalent_graphs
+from bayestwostep.networks.equivalence import compelled_parents, doubtful_arcs, equivalent_graphs
 from bayestwostep.networks.graphs import (
-    Graph,
-    arcs_of,
     children_of,
-    neighbours_of,
     set_of,
     with_ancestors,
 )
@@ -29,6 +26,7 @@ from bayestwostep.networks.inference.contrasts import (
     SampledContrast,
     Settings,
 )
+from bayestwostep.networks.inference.queries import beyond_training, cells_of
 from bayestwostep.networks.model import Network
 
 _DRAWS = 1000  # of the parameters, which place each end to a tenth of a standard error
@@ -70,7 +68,9 @@ def effect_of(
         SampledContrast(network, settings, seed) if is_sampled else ExactContrast(network, settings)
     )
     effect = Effect(columns_of("node state", rows))
-    effect.warnings.extend(_beyond_training(network, do) + _beyond_training(network, versus))
+    effect.warnings.extend(
+        warning for stated in (given, do, versus) for warning in beyond_training(network, stated)
+    )
     unmoved = _unmoved(network, settings)
     is_moved = np.array([name not in unmoved for name, _ in rows])
     differences = np.where(is_moved, contrast.differences, 0)
@@ -120,22 +120,6 @@ def _settings(
     return Settings(numbers, cells_of(network, given, "given"), (first, first | other))
 
 
-def cells_of(network, stated, name):
-    from bayestwostep.networks.inference.queries import _states
-
-    found = _states(network, stated, name)
-    return {
-        v: float(network.variables[v].scale.score_of(np.array(float(t))))
-        if network.variables[v].scale
-        else c
-        for (v, c), t in zip(found.items(), stated.values())
-    }
-
-
-def _beyond_training(network, stated):
-    return []
-
-
 def _unmoved(network: Network, settings: Settings) -> list[str]:
     """The targets that the treatment cannot reach, unless it reaches some of the evidence."""
     first, second = settings.arms
@@ -156,8 +140,9 @@ def _interval(network: Network, settings: Settings, contrast: Contrast, seed: in
 def _add_range(effect: Effect, network: Network, settings: Settings, contrast: Contrast) -> None:
     """Add `least` and `greatest`, if the direction of some edge changes the answer."""
     by_structure = compelled_parents(network.graph)
-    doubtful = _doubtful_arcs(network.graph, network.compelled or by_structure, settings)
-    fixed = [a | b for a, b in zip(by_structure, network.compelled or by_structure)]
+    compelled, asked = network.compelled or by_structure, [*settings.targets, *settings.given]
+    doubtful = doubtful_arcs(network.graph, compelled, set_of(settings.arms[0]), set_of(asked))
+    fixed = [a | b for a, b in zip(by_structure, compelled, strict=True)]
     reversible = [(parent, child) for parent, child in doubtful if not fixed[child] >> parent & 1]
 
     def listed(arcs: list[tuple[int, int]]) -> str:
@@ -188,16 +173,3 @@ def _add_range(effect: Effect, network: Network, settings: Settings, contrast: C
             f"The difference and its interval rest on {listed(reversible)}, whose direction is not "
             f"known. Equivalent graphs give differences from 'least' to 'greatest'. {remedy}"
         )
-
-
-def _doubtful_arcs(graph: Graph, compelled: Graph, settings: Settings) -> list[tuple[int, int]]:
-    """Those of unknown direction between what is set and what is linked to the question."""
-    were_set, asked = set_of(settings.arms[0]), set_of([*settings.targets, *settings.given])
-    linked = with_ancestors(neighbours_of(graph), asked, within=~were_set)
-    return [
-        (parent, child)
-        for parent, child in arcs_of(graph)
-        if (ends := 1 << parent | 1 << child) & were_set
-        and ends & linked
-        and not compelled[child] >> parent & 1
-    ]

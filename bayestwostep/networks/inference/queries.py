@@ -13,13 +13,10 @@ from bayestwostep.data.columns import Columns, columns_of
 from bayestwostep.data.spelling import is_number
 from bayestwostep.errors import DataError, UsageError, option, some
 from bayestwostep.networks.constraints import number_names
-from bayestwostep.networks.equivalence import compelled_parents
+from bayestwostep.networks.equivalence import compelled_parents, doubtful_arcs
 from bayestwostep.networks.graphs import (
-    arcs_of,
     markov_blanket,
-    neighbours_of,
     set_of,
-    with_ancestors,
 )
 from bayestwostep.networks.inference.elimination import posterior
 from bayestwostep.networks.inference.posteriors import (
@@ -69,7 +66,7 @@ class Question(ABC):
         for variable, state in (observed | was_set).items():
             evidence[variable] = state
         stated = [f"{name}={text}" for name, text in known.items()]
-        warnings = _direction_warnings(network, list(was_set), numbers)
+        warnings = _direction_warnings(network, list(was_set), [*numbers, *observed])
         if network.tables:
             intervened = _intervened(network, was_set)
             return _TableQuestion(intervened, numbers, evidence, stated, warnings, [])
@@ -279,18 +276,11 @@ def _intervened(network: Network, states: Mapping[int, int]) -> Network:
 
 
 def _direction_warnings(network: Network, were_set: list[int], targets: list[int]) -> list[str]:
-    """An effect depends on the graph only through the parents of what is set."""
     if not were_set:
         return []
     compelled, names = network.compelled or compelled_parents(network.graph), network.names
-    linked = with_ancestors(neighbours_of(network.graph), set_of(targets))
-    doubtful = [
-        f"{names[parent]} -> {names[child]}"
-        for parent, child in arcs_of(network.graph)
-        if (parent in were_set or child in were_set)
-        and linked >> child & 1
-        and not compelled[child] >> parent & 1
-    ]
+    arcs = doubtful_arcs(network.graph, compelled, set_of(were_set), set_of(targets))
+    doubtful = [f"{names[parent]} -> {names[child]}" for parent, child in arcs]
     if not doubtful:
         return []
     return [
