@@ -13,11 +13,11 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+from networks import pairs, read
 
 from bayestwostep import api
 from bayestwostep.networks.constraints import number_arcs
 from bayestwostep.networks.equivalence import compare_graphs
-from networks import pairs, read
 
 GENERATOR = Path(__file__).with_name("draw-network")
 

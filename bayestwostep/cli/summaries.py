@@ -1,5 +1,6 @@
 """What each command says of its result."""
 
+import math
 from collections import Counter
 from typing import TYPE_CHECKING
 
@@ -163,7 +164,9 @@ def of_network(learned: "Learned", request: "Request", display: Display) -> None
         f"arcs, {sum(compelled):,} compelled; MDL {length:,.2f} "
         f"nats ({way})."
     )
-    if learned.held_out is not None:
+    if learned.held_out is not None and math.isnan(learned.held_out):
+        display.say("No held-out log-likelihood: a node is never observed with all its parents.")
+    elif learned.held_out is not None:
         display.say(f"Held-out log-likelihood: {learned.held_out:,.4f} nats a row.")
     if isolated := isolated_names(structure):
         display.say(f"Isolated: {some(isolated, 20)}.")
@@ -180,8 +183,13 @@ def of_network(learned: "Learned", request: "Request", display: Display) -> None
         )
     if found := learned.comparison:
         distance = "SHD of the skeletons, as it has loops," if found.by_skeleton else "SHD"
+        precision = f"precision {found.precision:.3f}"
+        recall = f"recall {found.recall:.3f}"
+        if math.isnan(found.precision):
+            precision = "no precision, as no arc was found"
+        if math.isnan(found.recall):
+            recall = "no recall, as the reference has no arc"
         display.say(
-            f"Against {request.reference}: {distance} {found.shd}; "
-            f"precision {found.precision:.3f}, recall {found.recall:.3f} "
+            f"Against {request.reference}: {distance} {found.shd}; {precision}, {recall} "
             f"({found.shared} edges shared, {found.extra} extra, {found.missing} missing)."
         )

@@ -7,6 +7,7 @@ import numpy as np
 from bayestwostep.arrays import MISSING, Bools
 from bayestwostep.errors import DataError, option
 from bayestwostep.networks.constraints import Constraints, Knowledge, resolve_knowledge
+from bayestwostep.networks.copies import without_arcs_beside_copies
 from bayestwostep.networks.equivalence import EdgeMarks, compelled_parents, edge_marks
 from bayestwostep.networks.families.choice import score_of, sparse_penalty
 from bayestwostep.networks.families.score import BIC, FamilyScore, Penalty
@@ -105,6 +106,7 @@ def learn_structure(
         marks = runner.map(_replicate, lighter, range(options.bootstrap), "Bootstrap")
         confidence = Confidence.of(marks)
         graph = consensus_graph(confidence, threshold, constraints)
+        graph = without_arcs_beside_copies(graph, data, observed, constraints.required)
     compelled = _compelled(graph, constraints, confidence)
     return Structure(
         observations,
@@ -170,6 +172,7 @@ def _solve(
         graph = confirmed_arcs(
             graph, problem.data, problem.observed, problem.penalty, constraints.required
         )
+    graph = without_arcs_beside_copies(graph, problem.data, problem.observed, constraints.required)
     return graph, score, survivors
 
 

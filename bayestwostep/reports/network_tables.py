@@ -10,7 +10,8 @@ from bayestwostep.arrays import MISSING
 from bayestwostep.counting.families import joint_counts
 from bayestwostep.counting.information import entropy, mutual_information
 from bayestwostep.data.columns import Columns, columns_of
-from bayestwostep.errors import DataError, option
+from bayestwostep.errors import DataError, option, some
+from bayestwostep.networks.copies import copy_groups
 from bayestwostep.networks.families.multinomial import MultinomialScore
 from bayestwostep.networks.graphs import arcs_of, markov_blanket, members
 from bayestwostep.networks.learning import Structure
@@ -21,6 +22,7 @@ from bayestwostep.networks.variables import Observations
 MOST_WRITTEN_TIES = 10_000  # their number may be astronomical
 MOST_STATES = 2000  # whose pairs make two million rows
 STEP_FILES = ("marginals.tsv", "entropies.tsv", "joint.tsv", "pairs.tsv", "decisions.tsv")
+_NAMED_GROUPS = 5  # of copies, which fill a few lines
 _ROWS_PER_VARIABLE = 5  # with fewer, the BIC gives noise about an arc for every few variables
 
 
@@ -185,6 +187,15 @@ def warnings_on(structure: Structure) -> list[str]:
         warnings.append(
             f"With so few rows for the variables, the BIC admits arcs by chance; "
             f"{option('penalty', 'sparse')} does not."
+        )
+    data = structure.observations
+    if data.scores and (groups := copy_groups(structure.graph, data, data.codes != MISSING)):
+        listed = [some(data.names[copy] for copy in group) for group in groups]
+        others = f" (and {len(listed) - _NAMED_GROUPS:,} more sets)" * (len(listed) > _NAMED_GROUPS)
+        warnings.append(
+            f"Copies of one quantity, as they rank the rows alike: "
+            f"{'; '.join(listed[:_NAMED_GROUPS])}{others}. Which copy has an arc to another "
+            "variable is arbitrary, so keep only one."
         )
     if structure.survivors and structure.survivors.capped:
         warnings.append("A connected component had too many ties to keep, so some were dropped.")

@@ -3,9 +3,15 @@
 import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
+from scipy.special import log_softmax
 from sklearn.linear_model import LogisticRegression
 
-from bayestwostep.networks.families.logistic import Logistic, log_probabilities
+from bayestwostep.networks.families.logistic import Logistic
+
+
+def log_probabilities(weights, columns):
+    log_odds = weights[:, :1] + weights[:, 1:] @ columns
+    return log_softmax(np.vstack([np.zeros(columns.shape[1]), log_odds]), axis=0)
 
 
 def drawn(states, rows=3000, seed=0):
@@ -45,7 +51,7 @@ def test_separated_states_repeated_columns_and_an_absent_state_have_one_finite_f
     fit = Logistic.fit(*problem)
     assert np.abs(fit.weights).max() < 50 and np.isfinite(fit.covariance).all()
     assert (log_probabilities(fit.weights, problem[0]).argmax(axis=0) == problem[1]).all()
-    from_afar = Logistic.fit(*problem, start=np.full((2, 3), -30.0))
+    from_afar = Logistic.fit(*problem, start=np.full((2, 3), 300.0))
     assert from_afar.weights == pytest.approx(fit.weights, abs=0.01)
 
 

@@ -70,13 +70,32 @@ def test_every_way_to_a_cost_agrees_exactly(child):
         assert np.isfinite(of_subsets(child)[set_of(parents)])
 
 
-def test_equivalent_mixed_graphs_tie_exactly():
+def test_a_category_has_exact_costs_but_for_estimates_and_for_sets_that_cannot_win():
+    score, child = score_of(encoded(mixed(120)), Penalty(0.5, 3)), 6
+    listed = score.subset_costs(lambda v: np.array([s for s in range(128) if not s >> v & 1]))(
+        child
+    )
+    for family in range(64):
+        cost = score.cost(child, family)
+        is_beaten = any(listed[s] <= cost for s in range(family) if not s & ~family)
+        assert listed[family] == cost or (listed[family] == np.inf and is_beaten)
+    for parents in ([], [4], [1, 4], [0, 1, 3]):
+        costs, _, _, is_estimate = score.neighbours(child, parents)
+        for row, dropped in enumerate([None, *parents]):
+            kept = set_of(parent for parent in parents if parent != dropped)
+            assert costs[row, -1] == score.cost(child, kept)
+            for added in {*range(6)} - {*parents}:
+                is_exact = costs[row, added] == score.cost(child, kept | 1 << added)
+                assert is_exact or is_estimate[row, added]
+
+
+def test_equivalent_mixed_graphs_tie_exactly_unless_a_family_is_logistic():
     frame = mixed()[["a", "b", "genotype", "response"]]
     score, lengths = score_of(encoded(frame), Penalty(0.5, 3)), {}
-    for graph in all_dags(4):
+    for graph in (graph for graph in all_dags(4) if not (graph[2] | graph[3]) & 0b11):
         length = description_length(score, graph)
         assert lengths.setdefault(frozenset(edge_marks(graph).items()), length) == length
-    assert len(set(lengths.values())) > 100
+    assert len(set(lengths.values())) > 50
 
 
 @pytest.mark.parametrize("search", ["order", "exact"])

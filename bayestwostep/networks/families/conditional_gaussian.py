@@ -213,7 +213,8 @@ class ConditionalGaussianScore(FamilyScore):
         def least_cost(smallest: int, largest: int) -> float:
             if smallest not in listed or not largest & self._measured:  # tables are scored already
                 return math.inf
-            return self._logistic_loss(child, largest) + self._penalty_of(child, smallest)
+            least = self._logistic.least_with_prior(child, largest) - _GRID
+            return least + self._penalty_of(child, smallest)
 
         return contending_sets(required, optional, lambda s: self.cost(child, s), least_cost)
 

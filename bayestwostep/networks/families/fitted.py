@@ -14,7 +14,7 @@ from typing import Self, TypeAlias
 import numpy as np
 
 from bayestwostep.arrays import Floats, Numbers
-from bayestwostep.networks.families.logistic import Logistic, with_constant
+from bayestwostep.networks.families.logistic import fit_likeliest, with_constant
 from bayestwostep.networks.families.multinomial import family_counts, smooth_counts
 from bayestwostep.networks.families.regression import RIDGE
 from bayestwostep.networks.families.terms import (
@@ -30,7 +30,6 @@ from bayestwostep.networks.graphs import members, set_of
 from bayestwostep.networks.variables import Observations
 
 Shape: TypeAlias = int | tuple[int, ...]
-_AMOUNT_COST = 1  # nats, as for a parameter by Akaike; ranks are the safer against outliers
 
 
 class Family(ABC):
@@ -211,8 +210,30 @@ class LogisticFamily(RegressionFamily, CategoricalFamily):
     """Each equation gives the log odds of a further state against the first."""
 
     @staticmethod
-    def fit(data: Observations, child: int, terms: tuple[Term, ...]) -> "LogisticFamily":
-        fit = _logistic(data, child, terms)
+    def fit(
+        data: Observations, child: int, terms: tuple[Term, ...], may_swap: bool = False
+    ) -> "LogisticFamily":
+        """With `may_swap`, a parent enters by its own value if the log odds are straighter in that.
+
+        Normal scores stretch the ends of a bounded quantity such as age, and shorten a long tail.
+        """
+        rows, places = len(data.weights), np.cumsum([0, *(t.width for t in terms)]).tolist()
+        amounts = {
+            place: Amount.of(data, term.parent)
+            for place, term in zip(places, terms)
+            if may_swap and isinstance(term, Line)
+        }
+        fit, swapped, _ = fit_likeliest(
+            design_of(terms, data.cells, rows),
+            {place: design_of([term], data.cells, rows)[0] for place, term in amounts.items()},
+            data.codes[child],
+            data.levels[child],
+            data.weights,
+        )
+        terms = tuple(
+            amounts[place] if place in swapped and term.width else term
+            for place, term in zip(places, terms)
+        )
         return LogisticFamily(terms, fit.weights, fit.covariance)
 
     def log_probabilities(self, cells: Cells) -> Floats:
@@ -224,30 +245,6 @@ class LogisticFamily(RegressionFamily, CategoricalFamily):
         return replace(self, weights=self.weights + self._errors(rng))
 
 
-def _logistic(data: Observations, child: int, terms: Sequence[Term]) -> Logistic:
-    design = design_of(terms, data.cells, len(data.weights))
-    return Logistic.fit(design, data.codes[child], data.levels[child], data.weights)
-
-
-def _likeliest_terms(data: Observations, child: int, plain: tuple[Term, ...]) -> tuple[Term, ...]:
-    """Each measured parent enters by its own value, if the log odds are straighter in that.
-
-    Normal scores stretch the ends of a bounded quantity such as age, and shorten a long tail.
-    """
-
-    def merit(terms: tuple[Term, ...]) -> float:
-        fit, amounts = _logistic(data, child, terms), sum(isinstance(t, Amount) for t in terms)
-        return fit.log_likelihood + fit.log_prior - _AMOUNT_COST * amounts
-
-    best, highest = plain, merit(plain)
-    for place, term in enumerate(plain):
-        if isinstance(term, Line):
-            tried = (*best[:place], Amount.of(data, term.parent), *best[place + 1 :])
-            if (own := merit(tried)) > highest:
-                best, highest = tried, own
-    return best
-
-
 def fit_family(
     data: Observations,
     child: int,
@@ -255,7 +252,7 @@ def fit_family(
     prior_rows: float = 1.0,
     terms: tuple[Term, ...] | None = None,
 ) -> Family:
-    """The kind that the search scores, fitted to complete rows, but for those that set the child.
+    """The family that the search scores, fitted to complete rows, but for those that set the child.
 
     A regression chooses its `terms` unless they are given.
     """
@@ -263,6 +260,6 @@ def fit_family(
     if child in data.scores:
         return LinearFamily.fit(rows, child, terms or plain)
     if data.levels[child] > 1 and any(parent in data.scores for parent in members(parents)):
-        return LogisticFamily.fit(rows, child, terms or _likeliest_terms(rows, child, plain))
+        return LogisticFamily.fit(rows, child, terms or plain, may_swap=not terms)
     categories = set_of(parent for parent in members(parents) if parent not in data.scores)
     return TableFamily.fit(data, child, categories, prior_rows)

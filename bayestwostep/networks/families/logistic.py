@@ -5,8 +5,10 @@ the log odds between any two states has a weak normal prior. So there is one fin
 the columns separate the states or repeat each other, and it is the same whichever state is first.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +17,9 @@ from bayestwostep.arrays import Codes, Floats, Ints
 # Columns are normal scores or indicators, so one prior deviation is an odds ratio of 150.
 _WEIGHT_DEVIATION = 5
 _INTERCEPT_DEVIATION = 50  # which matters only for a state that no row has
-_SETTLED = 1e-8  # nats that one more step would gain
+_SETTLED = 1e-5  # nats that one more step would gain: it is under 0.005 standard errors long
+_SWAP_COST = 1  # nats, as for a parameter by Akaike, so that the usual column is preferred
+_LARGEST_EXPONENT = 700  # that a float holds
 _MOST_STEPS = 100  # separated states take about twenty
 
 
@@ -43,18 +47,19 @@ class Logistic:
     ) -> "Logistic":
         """To complete rows. Weights to `start` from change only the time that it takes."""
         design = with_constant(columns)
-        counts = frequencies * (codes == np.arange(states)[:, None])
-        prior = prior_precision(states, len(design))
+        counts = frequencies * (codes == np.arange(1, states)[:, None])
+        observed, prior = (counts @ design.T).ravel(), prior_precision(states, len(design))
 
         def assess(weights: Floats) -> tuple[Floats, float, float]:
-            logs, flat = _log_softmax(weights @ design), weights.ravel()
-            return logs, float(np.vdot(counts, logs)), -float(flat @ prior @ flat) / 2
+            probabilities, log_totals = _softmax(weights @ design)
+            flat = weights.ravel()
+            log_likelihood = observed @ flat - frequencies @ log_totals
+            return probabilities, float(log_likelihood), -float(flat @ prior @ flat) / 2
 
         weights = np.zeros((states - 1, len(design))) if start is None else start
-        logs, log_likelihood, log_prior = assess(weights)
+        probabilities, log_likelihood, log_prior = assess(weights)
         for _ in range(_MOST_STEPS):
-            probabilities = np.exp(logs[1:])
-            gradient = ((counts[1:] - frequencies * probabilities) @ design.T).ravel()
+            gradient = observed - ((frequencies * probabilities) @ design.T).ravel()
             gradient -= prior @ weights.ravel()
             precision = information(design, probabilities, frequencies) + prior
             step = np.linalg.solve(precision, gradient)
@@ -62,7 +67,7 @@ class Logistic:
             while gradient @ step > 2 * _SETTLED:
                 moved = weights + step.reshape(weights.shape)
                 if sum((assessed := assess(moved))[1:]) > log_likelihood + log_prior:
-                    weights, (logs, log_likelihood, log_prior) = moved, assessed
+                    weights, (probabilities, log_likelihood, log_prior) = moved, assessed
                     break
                 step /= 2
             else:
@@ -70,21 +75,83 @@ class Logistic:
         return Logistic(weights, log_likelihood, log_prior, precision)
 
 
-def log_probabilities(weights: Floats, columns: Floats) -> Floats:
-    """Of each state: (states, rows)."""
-    return _log_softmax(weights[:, :1] + weights[:, 1:] @ columns)
+class Choice(NamedTuple):
+    """Among columns that could stand in for each other."""
+
+    fit: Logistic
+    swapped: tuple[int, ...]  # the columns that gave way to their alternatives
+    plain_weights: Floats  # of the fit with none swapped
+
+    @property
+    def loss(self) -> float:
+        return _SWAP_COST * len(self.swapped) - self.fit.log_likelihood - self.fit.log_prior
+
+
+def fit_likeliest(
+    columns: Floats,
+    alternatives: Mapping[int, Floats],
+    codes: Codes | Ints,
+    states: int,
+    frequencies: Ints | Floats,
+    start: Floats | None = None,
+) -> Choice:
+    """Each column in turn gives way to its alternative, (rows,), if that fits clearly better."""
+    plain = Logistic.fit(columns, codes, states, frequencies, start)
+    best = Choice(plain, (), plain.weights)
+    gains = _swap_gains(plain, columns, alternatives, codes, frequencies)
+    for place, gain in zip(alternatives, gains):
+        if gain > _SWAP_COST / 2:  # as it is only an estimate
+            tried = columns.copy()
+            tried[place] = alternatives[place]
+            fit = Logistic.fit(tried, codes, states, frequencies, best.fit.weights)
+            if (choice := Choice(fit, (*best.swapped, place), plain.weights)).loss < best.loss:
+                best, columns = choice, tried
+    return best
+
+
+def _swap_gains(
+    fit: Logistic,
+    columns: Floats,
+    alternatives: Mapping[int, Floats],
+    codes: Codes | Ints,
+    frequencies: Ints | Floats,
+) -> list[float]:
+    """What each swap would gain, were the log posterior quadratic, as in a score test.
+
+    With its slope b at zero and its curvature H, the best over a set S is b_S' H_SS^-1 b_S / 2.
+    """
+    if not alternatives:
+        return []
+    (equations, terms), design = fit.weights.shape, with_constant(columns)
+    probabilities = _softmax(fit.weights @ design)[0]
+    design = np.concatenate([design, list(alternatives.values())])
+    places = np.arange(equations * len(design)).reshape(equations, -1)
+    residuals = frequencies * ((codes == np.arange(1, equations + 1)[:, None]) - probabilities)
+    curvature = information(design, probabilities, frequencies)
+    slope = (residuals @ design.T).ravel()
+    slope += curvature[:, places[:, :terms].ravel()] @ fit.weights.ravel()
+    curvature += prior_precision(equations + 1, len(design))
+
+    sets = np.tile(np.arange(terms), (1 + len(alternatives), 1))  # the first swaps none
+    for number, place in enumerate(alternatives):
+        sets[1 + number, 1 + place] = terms + number
+    chosen = places[:, sets].swapaxes(0, 1).reshape(len(sets), -1)
+    steps = np.linalg.solve(curvature[chosen[:, :, None], chosen[:, None]], slope[chosen, None])
+    best = (slope[chosen] * steps[..., 0]).sum(axis=1) / 2
+    gains: list[float] = (best[1:] - best[0]).tolist()
+    return gains
 
 
 def with_constant(columns: Floats) -> Floats:
     return np.concatenate([np.ones((1, columns.shape[1])), columns])
 
 
-def _log_softmax(log_odds: Floats) -> Floats:
-    """(states, rows), from the log odds of each other state against the first."""
-    logs = np.concatenate([np.zeros((1, log_odds.shape[1])), log_odds])
-    logs -= logs.max(axis=0)
-    logs -= np.log(np.exp(logs).sum(axis=0))
-    return logs
+def _softmax(log_odds: Floats) -> tuple[Floats, Floats]:
+    """The probabilities of all states but the first, and minus the log of the first's."""
+    top = log_odds.max(axis=0, initial=0) if log_odds.max(initial=0) > _LARGEST_EXPONENT else 0
+    odds = np.exp(log_odds - top)
+    totals = odds.sum(axis=0) + np.exp(-top)
+    return odds / totals, np.log(totals) + top
 
 
 @lru_cache

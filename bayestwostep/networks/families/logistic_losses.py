@@ -2,15 +2,24 @@
 
 import math
 from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
-from bayestwostep.arrays import Floats
-from bayestwostep.networks.families.logistic import Logistic
+from bayestwostep.arrays import Codes, Floats
+from bayestwostep.networks.families.logistic import Logistic, fit_likeliest
+from bayestwostep.networks.families.terms import Amount, design_of
 from bayestwostep.networks.graphs import members, set_of
 from bayestwostep.networks.variables import Observations
 
-_FIT_WORK, _WORK_PER_CELL = 150_000, 30  # in word operations; a cell is one weight in one row
+_FIT_WORK, _WORK_PER_CELL = 250_000, 50  # in word operations; a cell is one weight in one row
+
+
+class _Fitted(NamedTuple):
+    start: Floats  # for families with one more parent
+    log_loss: float
+    with_prior: float
 
 
 class LogisticLosses:
@@ -20,29 +29,49 @@ class LogisticLosses:
         # A bootstrap replicate leaves a third of the rows out.
         self._rows = slice(None) if data.weights.all() else np.flatnonzero(data.weights)
         self._frequencies = data.weights[self._rows].astype(float)
-        self._fits: dict[tuple[int, int], tuple[Floats, float, float]] = {}
+        self._fits: dict[tuple[int, int], _Fitted] = {}
+        self._amounts = cache(self._amounts_of)
         self.work = 0
 
     def log_loss(self, child: int, parents: int) -> float:
-        return self._fit(child, parents)[1]
+        return self._fit(child, parents).log_loss
 
     def with_prior(self, child: int, parents: int) -> float:
-        """What the fit minimises, so that one more parent can never raise it."""
-        return self._fit(child, parents)[2]
+        """What the fit minimises."""
+        return self._fit(child, parents).with_prior
 
-    def _fit(self, child: int, parents: int) -> tuple[Floats, float, float]:
+    def least_with_prior(self, child: int, parents: int) -> float:
+        """No subset of these parents does better than all their scores and amounts together."""
+        columns, amounts = self._columns(parents)
+        columns = np.vstack([columns, *amounts.values()])
+        fit = Logistic.fit(columns, *self._states(child))
+        return -fit.log_likelihood - fit.log_prior
+
+    def _amounts_of(self, parent: int) -> Floats:
+        data = self._data
+        column: Floats = design_of([Amount.of(data, parent)], data.cells, len(data.weights))[0]
+        return column[self._rows]
+
+    def _place(self, parent: int, parents: int) -> int:
+        """Of its first column, among those of the parents."""
+        return sum(self._widths[other] for other in members(parents & (1 << parent) - 1))
+
+    def _columns(self, parents: int) -> tuple[Floats, dict[int, Floats]]:
+        """The design, and by their places in it the measured parents' own values."""
+        measured = (parent for parent in members(parents) if parent in self._data.scores)
+        amounts = {self._place(parent, parents): self._amounts(parent) for parent in measured}
+        return self._data.design(members(parents), self._rows), amounts
+
+    def _states(self, child: int) -> tuple[Codes, int, Floats]:
+        return self._data.codes[child, self._rows], self._data.levels[child], self._frequencies
+
+    def _fit(self, child: int, parents: int) -> _Fitted:
         if (child, parents) not in self._fits:
-            data, rows = self._data, self._rows
-            fit = Logistic.fit(
-                data.design(members(parents), rows),
-                data.codes[child, rows],
-                data.levels[child],
-                self._frequencies,
-                self._start(child, parents),
-            )
-            loss = -fit.log_likelihood
-            self._fits[child, parents] = fit.weights, loss, loss - fit.log_prior
-            self.work += _FIT_WORK + _WORK_PER_CELL * fit.weights.size * len(self._frequencies)
+            start = self._start(child, parents)
+            choice = fit_likeliest(*self._columns(parents), *self._states(child), start)
+            weights = choice.plain_weights
+            self._fits[child, parents] = _Fitted(weights, -choice.fit.log_likelihood, choice.loss)
+            self.work += _FIT_WORK + _WORK_PER_CELL * weights.size * len(self._frequencies)
         return self._fits[child, parents]
 
     def _start(self, child: int, parents: int) -> Floats | None:
@@ -51,8 +80,8 @@ class LogisticLosses:
         if not smaller:
             return None
         added = min(smaller, key=lambda p: self.with_prior(child, parents ^ 1 << p))
-        weights = self._fits[child, parents ^ 1 << added][0]
-        place = 1 + sum(self._widths[p] for p in members(parents) if p < added)
+        weights = self._fits[child, parents ^ 1 << added].start
+        place = 1 + self._place(added, parents)
         zeros = np.zeros((len(weights), self._widths[added]))
         return np.concatenate([weights[:, :place], zeros, weights[:, place:]], axis=1)
 
@@ -72,7 +101,7 @@ def contending_sets(
     best_within: dict[int, float] = {}
 
     def best_below(parents: int) -> float:
-        return min((best_within.get(parents ^ 1 << p, math.inf) for p in members(parents)))
+        return min(best_within.get(parents ^ 1 << p, math.inf) for p in members(parents))
 
     def visit(parents: int, to_beat: float, first: int) -> None:
         costs[parents] = cost(parents)

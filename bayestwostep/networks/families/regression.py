@@ -1,13 +1,11 @@
 """The moments of a table's columns, and the bins of a normal score."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 
 from bayestwostep.arrays import Floats, spans_of
-from bayestwostep.networks.graphs import members
 from bayestwostep.networks.variables import Observations, Variable
 
 RIDGE = 1e-6  # added to each variance, so that a copy of a column is not explained infinitely well
@@ -32,37 +30,11 @@ def moments(data: Observations, variables: list[int]) -> tuple[Floats, Floats]:
 
 @dataclass(frozen=True, eq=False)
 class Regression:
-    """Columns are as `Observations.design` gives them, with the parents in rising order."""
+    """As models of version 2 hold it. Columns are those of `Observations.design`."""
 
     intercepts: Floats  # (own columns,)
     weights: Floats  # (own columns, parents' columns)
     noise: Floats  # (own columns, own columns) its covariance
-
-    @staticmethod
-    def fit(data: Observations, child: int, parents: int) -> "Regression":
-        """To complete rows. The noise allows for the degrees of freedom that the fit takes."""
-        data, width = data.unless_set(child), data.variables[child].width
-        means, covariance = moments(data, [child, *members(parents)])
-        own, crossed = covariance[:width, :width], covariance[:width, width:]
-        weights = np.linalg.solve(covariance[width:, width:], crossed.T).T
-        rows = max(data.rows, 1)
-        noise = (own - weights @ crossed.T) * rows / max(rows - 1 - weights.shape[1], 1)
-        return Regression(means[:width] - weights @ means[width:], weights, noise)
-
-    @staticmethod
-    def mean_of(fits: Sequence["Regression"]) -> "Regression":
-        return Regression(*(np.mean(parts, axis=0) for parts in zip(*map(astuple, fits))))
-
-    def mean(self, parents: Floats) -> Floats:
-        """(own columns, rows), from (parents' columns, rows)."""
-        means: Floats = self.intercepts[:, None] + self.weights @ parents
-        return means
-
-    def log_density(self, scores: Floats, parents: Floats) -> Floats:
-        """Of a measured child's scores, (rows,)."""
-        variance = self.noise.item()
-        densities: Floats = -((scores - self.mean(parents)[0]) ** 2) / (2 * variance)
-        return densities - math.log(2 * math.pi * variance) / 2
 
 
 def bin_probabilities(variable: Variable, means: Floats, deviations: Floats) -> Floats:

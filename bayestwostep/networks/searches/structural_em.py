@@ -14,10 +14,10 @@ from bayestwostep.arrays import MISSING, Bools, Floats, Ints
 from bayestwostep.counting.families import table_keys
 from bayestwostep.networks.constraints import no_constraints
 from bayestwostep.networks.families.choice import score_of
-from bayestwostep.networks.families.logistic import Logistic, log_probabilities
+from bayestwostep.networks.families.fitted import LinearFamily, LogisticFamily
 from bayestwostep.networks.families.multinomial import family_counts, smooth_counts
-from bayestwostep.networks.families.regression import Regression
 from bayestwostep.networks.families.score import Penalty
+from bayestwostep.networks.families.terms import Cells, plain_terms
 from bayestwostep.networks.graphs import Graph, children_of, members, topological_order
 from bayestwostep.networks.searches.order import SAMPLE_ROWS, search_orders
 from bayestwostep.networks.variables import Observations
@@ -39,8 +39,8 @@ class Imputation:
         self._bin_tops = {variable: _bin_tops(data, variable) for variable in scores}
         self._graph: Graph = []
         self._log_tables: dict[int, Floats] = {}
-        self._regressions: dict[int, Regression] = {}
-        self._logistic_weights: dict[int, Floats] = {}
+        self._regressions: dict[int, LinearFamily] = {}
+        self._logistic: dict[int, LogisticFamily] = {}
         for variable, (codes, gaps) in enumerate(zip(self.data.codes, self._gaps, strict=True)):
             observed = np.flatnonzero(codes != MISSING)
             if not len(observed):
@@ -53,16 +53,14 @@ class Imputation:
 
     def sweep(self, graph: Graph) -> None:
         """Fit each family to the present cells, and redraw each missing one given its blanket."""
-        data, starts = self.data, self._logistic_weights if list(graph) == self._graph else {}
-        self._graph, self._log_tables, self._logistic_weights = list(graph), {}, {}
+        data, self._graph, self._log_tables, self._logistic = self.data, graph, {}, {}
         for child, parents in enumerate(graph):
+            terms = plain_terms(data.variables, members(parents))
             if child in data.scores:
-                self._regressions[child] = Regression.fit(data, child, parents)
-            elif any(parent in data.scores for parent in members(parents)):
-                columns, weights = data.design(members(parents)), data.unless_set(child).weights
-                self._logistic_weights[child] = Logistic.fit(
-                    columns, data.codes[child], data.levels[child], weights, starts.get(child)
-                ).weights
+                self._regressions[child] = LinearFamily.fit(data.unless_set(child), child, terms)
+            elif data.levels[child] > 1 and data.scores.keys() & members(parents):
+                rows = data.unless_set(child)
+                self._logistic[child] = LogisticFamily.fit(rows, child, terms, may_swap=True)
             else:
                 # One imaginary row per configuration lets the sampler cross near-certain tables.
                 counts = family_counts(data, child, parents)
@@ -89,13 +87,16 @@ class Imputation:
 
     def _logistic_log_likelihood(self, families: list[int], rows: Ints) -> Floats:
         """Of these rows as they are now filled, in logistic families: (rows,)."""
-        data, total = self.data, np.zeros(len(rows))
-        for child in (child for child in families if child in self._logistic_weights):
-            columns = data.design(members(self._graph[child]), rows)
-            logs = log_probabilities(self._logistic_weights[child], columns)
-            terms = logs[data.codes[child, rows], np.arange(len(rows))]
+        total = np.zeros(len(rows))
+        for child in (child for child in families if child in self._logistic):
+            own, cells = self.data.codes[child, rows], self._parent_cells(child, rows)
+            terms = self._logistic[child].log_density(own, cells)
             total += terms * self._is_observational(child, rows)
         return total
+
+    def _parent_cells(self, child: int, rows: Ints) -> Cells:
+        cells = self.data.cells
+        return {parent: cells[parent][rows] for parent in members(self._graph[child])}
 
     def _is_observational(self, child: int, rows: Ints) -> Bools | bool:
         """Whether the child followed its parents in these rows."""
@@ -105,9 +106,9 @@ class Imputation:
     def _residuals(self, child: int, rows: Ints) -> Floats:
         """In standard deviations of its noise."""
         regression = self._regressions[child]
-        (means,) = regression.mean(self.data.design(members(self._graph[child]), rows))
+        means = regression.mean(self._parent_cells(child, rows))
         residuals = (self.data.scores[child][rows] - means) * self._is_observational(child, rows)
-        standardised: Floats = residuals / math.sqrt(regression.noise.item())
+        standardised: Floats = residuals / math.sqrt(regression.variance)
         return standardised
 
     def _redraw_states(self, variable: int, families: list[int]) -> None:
