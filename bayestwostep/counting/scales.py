@@ -34,6 +34,10 @@ class Scale:
         """The scores that part these values from all higher ones."""
         return self.score_of(values)
 
+    def value_at(self, scores: Floats) -> Floats:
+        """The values that drawn scores stand for: the inverse of `score_above`."""
+        return self.value_of(scores)
+
     def value_of(self, scores: Floats) -> Floats:
         return np.interp(scores, self.scores, self.values)
 

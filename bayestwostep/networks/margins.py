@@ -1,6 +1,7 @@
 """A measured variable's own distribution, whatever its parents."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from statistics import NormalDist
 
@@ -9,6 +10,8 @@ import numpy as np
 from bayestwostep.arrays import Floats
 from bayestwostep.counting.scales import Scale
 from bayestwostep.networks.variables import Variable
+
+_EXACT_WHOLES = 2**53  # every double beyond this is whole
 
 
 @dataclass(frozen=True)
@@ -24,9 +27,7 @@ class Margin(Scale):
         scale, rising = Scale.through(values, scores), np.sort(values)
         ends = [np.searchsorted(rising, scale.values, side) for side in ("left", "right")]
         counts = np.diff(np.column_stack(ends).ravel())
-        is_whole = bool(
-            ((values == values.round()) & (abs(values) < 2**53)).all()
-        )  # beyond, all are
+        is_whole = bool(((values == values.round()) & (abs(values) < _EXACT_WHOLES)).all())
         return Margin(scale.values, scale.scores, tuple(counts.tolist()), is_whole)
 
     @property
@@ -38,9 +39,26 @@ class Margin(Scale):
         """Of the rows, below each value and then up to it."""
         return np.cumsum([0, *self.counts]) / self.rows
 
+    @cached_property
+    def _edges(self) -> Floats:
+        """The drawn scores that have `_shares` below them.
+
+        Tied rows share one score, and drawn scores have no ties. These are normal quantiles, moved
+        as far as each value's score has been spaced away from its plain normal score.
+        """
+        plain = self._quantiles((self._shares[:-1] + self._shares[1:]) / 2)
+        plain -= np.average(plain, weights=self.counts)
+        plain /= np.sqrt(np.average(plain**2, weights=self.counts))
+        moves = np.repeat(self.scores - plain[::2], 2)
+        return np.maximum.accumulate(self._quantiles(self._shares) + moves)
+
     def score_above(self, values: Floats) -> Floats:
-        """Tied rows share the score of their middle rank, and this is the score of their last."""
-        shares = np.interp(values, self.values, self._shares[1::2])
+        return np.interp(values, np.repeat(self.values, 2), self._edges)
+
+    def value_at(self, scores: Floats) -> Floats:
+        return self.quantile(np.interp(scores, self._edges, self._shares))
+
+    def _quantiles(self, shares: Floats) -> Floats:
         return np.array([NormalDist().inv_cdf(share) for share in self._inside(shares)])
 
     def _inside(self, shares: Floats) -> Floats:
@@ -54,7 +72,7 @@ class Margin(Scale):
         """
         normal = NormalDist()
         shares = self._inside(np.array([normal.cdf(score) for score in scores]))
-        scores = np.array([normal.inv_cdf(share) for share in shares])
+        scores = self._quantiles(shares)
         densities = np.array([normal.pdf(score) for score in scores])
         of_shares = np.minimum.outer(shares, shares) - np.outer(shares, shares)
         of_scores: Floats = of_shares / np.outer(densities, densities)
@@ -69,9 +87,8 @@ class Margin(Scale):
         # Rounding must not move the rows between two knots on to either.
         part = np.minimum(np.searchsorted(bounds, shares, "right"), len(self.counts)) - 1
         low, high = np.take(self.values, part // 2), np.take(self.values, (part + 1) // 2)
-        whole: Floats = np.clip(
-            values.round(), np.minimum(low + 1, high), np.maximum(high - 1, low)
-        )
+        least, most = np.minimum(low + 1, high), np.maximum(high - 1, low)
+        whole: Floats = np.clip(values.round(), least, most)
         return whole
 
 

@@ -63,8 +63,17 @@ def test_damaged_counts_are_refused(learnt, counts):
 
 def test_a_tie_ends_at_the_score_of_its_last_row():
     values = np.r_[np.zeros(975), np.arange(1.0, 26)]
-    margin = Margin.of(values, rank_scores(values))
-    assert margin.score_above(np.zeros(1)) == pytest.approx(1.96, abs=1e-3)
+    scores = rank_scores(values)
+    margin = Margin.of(values, (scores - scores.mean()) / scores.std())
+    assert margin.score_above(np.zeros(1)) == pytest.approx(1.96, abs=0.01)
+    assert margin.value_at(np.array([-5, 1.94, 1.97, 9])).tolist() == [0, 0, 1, 25]
+
+
+def test_without_ties_a_drawn_score_is_a_value_s_own_however_they_are_spaced():
+    values = np.random.default_rng(0).normal(size=2000)
+    margin, middle = Margin.of(values, np.sinh(values)), np.linspace(-1.5, 1.5, 20)
+    assert margin.score_above(middle) == pytest.approx(margin.score_of(middle), abs=0.02)
+    assert margin.value_at(np.sinh(middle)) == pytest.approx(middle, abs=0.02)
 
 
 def test_the_covariance_of_scores_is_that_between_samples():
