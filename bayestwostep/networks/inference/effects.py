@@ -32,8 +32,9 @@ from bayestwostep.networks.model import Network
 _DRAWS = 1000  # of the parameters, which place each end to a tenth of a standard error
 _ENDS = (0.025, 0.975)
 _ROUNDING = 1e-12  # of a difference, which is 0 but for it
+_DIGITS = 4  # of a sampled difference; more would be noise
 _MOST_GRAPHS = 64  # each takes a fit of its own
-_MOST_DIFFERENCES = 500  # each holds a sample in memory, or takes an elimination for each draw
+_MOST_DIFFERENCES = 200  # each holds a sample in memory, or takes an elimination for each draw
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,13 +90,18 @@ def effect_of(
             "Learn it again, and save it as .json."
         )
     if (error := contrast.sampling_errors[is_moved].max(initial=0)) > _ROUNDING:
-        effect.notes.append(f"The differences are sampled, with a standard error of {error:.1g}.")
+        effect.notes.append(
+            f"The differences are sampled, with a standard error of at most {error:.1g}."
+        )
     if unmoved and targets:
         effect.notes.append(
             f"The effect on {some(unmoved)} is 0 because no path of arcs leads there. The search "
             f"may have missed a weak arc, which {option('require')} would keep."
         )
     _add_range(effect, network, settings, contrast)
+    if is_sampled:
+        for name in effect.columns.keys() - {"node", "state"}:
+            effect.columns[name] = [n and float(f"{n:.{_DIGITS}g}") for n in effect.columns[name]]
     return effect
 
 
