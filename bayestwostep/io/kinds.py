@@ -182,9 +182,9 @@ def code_categories(
             if feature in numeric or column.should_be_numbers(table_is_numeric):
                 is_other = np.isnan(cells.limit_values(word_codes))  # than a word like <LOD
                 sample = int(np.argmax((word_codes > 0) * (1 + is_other)))
-                raise stray_word(
-                    place(feature, sample), vocabulary[word_codes[sample]], column.name
-                )
+                # A model has settled the kind of its features, and no option changes that.
+                name = None if column.name in cells.roles.wanted else column.name
+                raise stray_word(place(feature, sample), vocabulary[word_codes[sample]], name)
         kinds.levels[feature], codes = _as_levels(column, declared.get(feature))
         is_byte = matrix.stored.dtype == np.uint8
         matrix.stored[matrix.rows[feature], samples] = codes if is_byte else as_floats(codes)

@@ -11,6 +11,7 @@ from bayestwostep.arrays import Floats
 from bayestwostep.counting.scales import Scale
 from bayestwostep.networks.variables import Variable
 
+_USUAL_SCORE = 2  # an outer bin that ends here has its middle near its mean
 _EXACT_WHOLES = 2**53  # every double beyond this is whole
 
 
@@ -37,7 +38,8 @@ class Margin(Scale):
     @property
     def _shares(self) -> Floats:
         """Of the rows, below each value and then up to it."""
-        return np.cumsum([0, *self.counts]) / self.rows
+        shares: Floats = np.cumsum([0, *self.counts]) / self.rows
+        return shares
 
     @cached_property
     def _edges(self) -> Floats:
@@ -50,7 +52,8 @@ class Margin(Scale):
         plain -= np.average(plain, weights=self.counts)
         plain /= np.sqrt(np.average(plain**2, weights=self.counts))
         moves = np.repeat(self.scores - plain[::2], 2)
-        return np.maximum.accumulate(self._quantiles(self._shares) + moves)
+        edges: Floats = np.maximum.accumulate(self._quantiles(self._shares) + moves)
+        return edges
 
     def score_above(self, values: Floats) -> Floats:
         return np.interp(values, np.repeat(self.values, 2), self._edges)
@@ -81,7 +84,7 @@ class Margin(Scale):
     def quantile(self, shares: Floats) -> Floats:
         """The values that have these shares of the rows below them."""
         bounds = self._shares
-        values = np.interp(shares, bounds, np.repeat(self.values, 2))
+        values: Floats = np.interp(shares, bounds, np.repeat(self.values, 2))
         if not self.is_whole:
             return values
         # Rounding must not move the rows between two knots on to either.
@@ -109,6 +112,9 @@ def values_of_bins(variable: Variable) -> tuple[tuple[str, float], ...]:
         return ()
     if not variable.cuts:
         return ((variable.states[0], 0.0),)
-    ends = variable.scale.values if variable.scale else (-np.inf, np.inf)
-    middles = ((low + high) / 2 for low, high in pairwise([ends[0], *variable.cuts, ends[-1]]))
+    cuts, least, most = variable.cuts, -np.inf, np.inf
+    if scale := variable.scale:
+        least, most = scale.value_of(np.array([-_USUAL_SCORE, _USUAL_SCORE])).tolist()
+        least, most = min(least, cuts[0]), most if most > cuts[-1] else scale.values[-1]
+    middles = ((low + high) / 2 for low, high in pairwise([least, *cuts, most]))
     return tuple(zip(variable.states, middles))

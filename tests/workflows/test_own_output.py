@@ -71,7 +71,8 @@ def test_another_model_s_bins_are_refused(sh):
     level = np.random.default_rng(0).normal(size=(2, 400))
     learnt(sh.folder, pd.DataFrame({"a": level[0], "b": level.sum(axis=0)}), "n.bif")
     sh("b2s simulate --model n.bif | b2s predict --model n.bif --target a")
-    sh.fails(r"printf 'a\tb\n1\t(7,8]\n' | b2s predict --model n.bif --target a", "(7,8]")
+    ran = sh.fails(r"printf 'a\tb\n1\t(7,8]\n' | b2s predict --model n.bif --target a", "(7,8]")
+    assert "--categorical" not in ran.err
 
 
 def test_csv_cells_come_back_as_they_were(tmp_path):

@@ -5,7 +5,7 @@ depends on the graph only through the parents of what is set.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 import numpy as np
@@ -64,10 +64,7 @@ def effect_of(
             f"that is {len(rows):,} effects, and the limit is {_MOST_DIFFERENCES}. "
             f"Name fewer nodes with {option('target')}."
         )
-    is_sampled = any(variable.scale for variable in network.variables)
-    contrast: Contrast = (
-        SampledContrast(network, settings, seed) if is_sampled else ExactContrast(network, settings)
-    )
+    contrast = _contrast(network, settings, seed)
     effect = Effect(columns_of("node state", rows))
     effect.warnings.extend(
         warning for stated in (given, do, versus) for warning in beyond_training(network, stated)
@@ -78,7 +75,9 @@ def effect_of(
     effect.columns["difference"] = differences.tolist()
 
     if network.can_be_redrawn:
-        ends = np.where(is_moved, _interval(network, settings, contrast, seed), 0)
+        ends = np.zeros((2, len(rows)))
+        if moved := [t for t in settings.targets if network.variables[t].name not in unmoved]:
+            ends[:, is_moved] = _interval(network, replace(settings, targets=moved), seed)
         effect.columns["low"], effect.columns["high"] = ends.tolist()
         effect.notes.append(
             "The 95% interval takes the graph as given, with no confounder left unmeasured."
@@ -99,7 +98,7 @@ def effect_of(
             f"may have missed a weak arc, which {option('require')} would keep."
         )
     _add_range(effect, network, settings, contrast)
-    if is_sampled:
+    if isinstance(contrast, SampledContrast):
         for name in effect.columns.keys() - {"node", "state"}:
             effect.columns[name] = [n and float(f"{n:.{_DIGITS}g}") for n in effect.columns[name]]
     return effect
@@ -126,6 +125,12 @@ def _settings(
     return Settings(numbers, cells_of(network, given, "given"), (first, first | other))
 
 
+def _contrast(network: Network, settings: Settings, seed: int) -> Contrast:
+    if any(variable.scale for variable in network.variables):
+        return SampledContrast(network, settings, seed)
+    return ExactContrast(network, settings)
+
+
 def _unmoved(network: Network, settings: Settings) -> list[str]:
     """The targets that the treatment cannot reach, unless it reaches some of the evidence."""
     first, second = settings.arms
@@ -136,8 +141,9 @@ def _unmoved(network: Network, settings: Settings) -> list[str]:
     return [network.names[target] for target in settings.targets if not reached >> target & 1]
 
 
-def _interval(network: Network, settings: Settings, contrast: Contrast, seed: int) -> Floats:
+def _interval(network: Network, settings: Settings, seed: int) -> Floats:
     """(2, differences): percentiles over draws of the parameters."""
+    contrast = _contrast(network, settings, seed)
     rng = np.random.default_rng([seed, len(network.graph)])  # a stream that no variable has
     ends: Floats = np.nanquantile([contrast.redrawn(rng) for _ in range(_DRAWS)], _ENDS, axis=0)
     return ends

@@ -37,7 +37,8 @@ def simulate(network: Network, rows: int, seed: int) -> Columns:
             listed = values[:rows].tolist()
             columns[variable.name] = list(map(int, listed)) if is_whole else listed
         else:
-            columns[variable.name] = np.array(variable.states, object)[drawn[:rows]].tolist()
+            codes = np.asarray(drawn[:rows], int)
+            columns[variable.name] = np.array(variable.states, object)[codes].tolist()
     return columns
 
 
