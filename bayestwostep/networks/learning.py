@@ -10,6 +10,7 @@ from bayestwostep.networks.constraints import Constraints, Knowledge, resolve_kn
 from bayestwostep.networks.copies import without_arcs_beside_copies
 from bayestwostep.networks.equivalence import EdgeMarks, compelled_parents, edge_marks
 from bayestwostep.networks.families.choice import score_of, sparse_penalty
+from bayestwostep.networks.families.logistic_losses import LogisticLosses
 from bayestwostep.networks.families.score import BIC, FamilyScore, Penalty
 from bayestwostep.networks.graphs import Graph, arcs_of, graph_of, set_of
 from bayestwostep.networks.searches import exact, mi_mdl
@@ -94,11 +95,12 @@ def learn_structure(
     )
     # The sparse penalty depends on the number of arcs, which a quick search estimates.
     pilot_searches = (1 if is_short else 2) if options.is_sparse else 0
+    fits = LogisticLosses(data)
     for _ in range(pilot_searches):
-        graph, _, _ = _solve(replace(problem, search="order", effort=0))
+        graph, _, _ = _solve(replace(problem, search="order", effort=0), fits)
         penalty = sparse_penalty(rows, possible_arcs, len(arcs_of(graph)))
         problem = replace(problem, penalty=penalty, start=graph)
-    graph, score, survivors = _solve(problem, record_decisions)
+    graph, score, survivors = _solve(problem, fits, record_decisions)
 
     confidence, threshold = None, options.threshold or DEFAULT_THRESHOLD
     if options.bootstrap:
@@ -152,9 +154,9 @@ def _compelled(graph: Graph, constraints: Constraints, confidence: Confidence | 
 
 
 def _solve(
-    problem: _Problem, record_decisions: bool = False
+    problem: _Problem, fits: LogisticLosses | None = None, record_decisions: bool = False
 ) -> tuple[Graph, FamilyScore, mi_mdl.Survivors | None]:
-    score = score_of(problem.data, problem.penalty)
+    score = score_of(problem.data, problem.penalty, fits)
     constraints, survivors = problem.constraints, None
     if list(constraints.allowed) == list(constraints.required) and problem.search != "mi-mdl":
         return constraints.required, score, None

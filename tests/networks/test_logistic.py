@@ -52,7 +52,8 @@ def test_separated_states_repeated_columns_and_an_absent_state_have_one_finite_f
     assert np.abs(fit.weights).max() < 50 and np.isfinite(fit.covariance).all()
     assert (log_probabilities(fit.weights, problem[0]).argmax(axis=0) == problem[1]).all()
     from_afar = Logistic.fit(*problem, start=np.full((2, 3), 300.0))
-    assert from_afar.weights == pytest.approx(fit.weights, abs=0.01)
+    errors = np.sqrt(fit.covariance.diagonal())
+    assert (abs(from_afar.weights - fit.weights).ravel() < errors / 100).all()
 
 
 def test_a_constant_and_no_rows():

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from bayestwostep.arrays import Floats, Ints
 from bayestwostep.networks.families.conditional_gaussian import ConditionalGaussianScore
+from bayestwostep.networks.families.logistic_losses import LogisticLosses
 from bayestwostep.networks.families.multinomial import MultinomialScore
 from bayestwostep.networks.families.score import FamilyScore, Neighbours, Penalty
 from bayestwostep.networks.variables import Observations
@@ -24,10 +25,16 @@ def sparse_penalty(rows: int, possible_arcs: int, arcs: int) -> Penalty:
     return Penalty(max(parameter, _LEAST_PARAMETER_COST) / of_bic, naming + _ARC_SHARE * of_bic)
 
 
-def score_of(data: Observations, penalty: Penalty) -> FamilyScore:
+def score_of(
+    data: Observations, penalty: Penalty, fits: LogisticLosses | None = None
+) -> FamilyScore:
+    """`fits` are those of an earlier score of the same rows, which no penalty changes."""
+
     def plain(rows: Observations) -> FamilyScore:
         if rows.scores:
-            return ConditionalGaussianScore(rows, penalty, data.rows)
+            return ConditionalGaussianScore(
+                rows, penalty, data.rows, fits if rows is data else None
+            )
         return MultinomialScore(rows.codes, rows.levels, rows.weights, penalty, data.rows)
 
     if not data.was_set:

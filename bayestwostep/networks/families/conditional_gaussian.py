@@ -39,11 +39,17 @@ def _on_grid(nats: Floats) -> Floats:
 class ConditionalGaussianScore(FamilyScore):
     tolerance = _GRID / 2
 
-    def __init__(self, data: Observations, penalty: Penalty, all_rows: int) -> None:
+    def __init__(
+        self,
+        data: Observations,
+        penalty: Penalty,
+        all_rows: int,
+        fits: LogisticLosses | None = None,
+    ) -> None:
         self.size, self.rows = len(data.levels), data.rows
         self._data, self._penalty = data, penalty
         self._measured = set_of(data.scores)
-        self._logistic = LogisticLosses(data)
+        self._logistic = fits or LogisticLosses(data)
         if any(variable.width and not variable.scale for variable in data.variables):
             self.scanned_rows = len(data.weights)
         self._determinants = _Determinants(data)
