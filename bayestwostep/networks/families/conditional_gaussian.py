@@ -216,13 +216,15 @@ class ConditionalGaussianScore(FamilyScore):
         optional = members(int(np.bitwise_or.reduce(permitted)) & ~required)
         optional.sort(key=lambda parent: self.cost(child, required | 1 << parent))
 
-        def least_cost(smallest: int, largest: int) -> float:
-            if smallest not in listed or not largest & self._measured:  # tables are scored already
-                return math.inf
-            least = self._logistic.least_with_prior(child, largest) - _GRID
-            return least + self._penalty_of(child, smallest)
-
-        return contending_sets(required, optional, lambda s: self.cost(child, s), least_cost)
+        least_loss = self._logistic.least_losses(child, required | set_of(optional))
+        return contending_sets(
+            required,
+            optional,
+            lambda parents: self.cost(child, parents),
+            lambda parents: self._penalty_of(child, parents) if parents in listed else math.inf,
+            # Tables are scored already, and a cost may have been rounded down.
+            lambda parents: least_loss(parents) - _GRID if parents & self._measured else math.inf,
+        )
 
 
 def _sums_over(sets: Ints, of_each: Ints) -> Ints:

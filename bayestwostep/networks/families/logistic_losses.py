@@ -40,12 +40,22 @@ class LogisticLosses:
         """What the fit minimises."""
         return self._fit(child, parents).with_prior
 
-    def least_with_prior(self, child: int, parents: int) -> float:
-        """No subset of these parents does better than all their scores and amounts together."""
-        columns, amounts = self._columns(parents)
+    def least_losses(self, child: int, everyone: int) -> Callable[[int], float]:
+        """No subset of some parents does better than all their scores and amounts together."""
+        columns, amounts = self._columns(everyone)
+        owners = [parent for parent in members(everyone) for _ in range(self._widths[parent])]
+        owners += [owners[place] for place in amounts]
         columns = np.vstack([columns, *amounts.values()])
-        fit = Logistic.fit(columns, *self._states(child))
-        return -fit.log_likelihood - fit.log_prior
+        latest = np.zeros((self._widths[child], 1 + len(owners)))
+
+        @cache
+        def least_loss(parents: int) -> float:
+            kept = np.array([True, *(bool(parents >> owner & 1) for owner in owners)])
+            fit = Logistic.fit(columns[kept[1:]], *self._states(child), latest[:, kept])
+            latest[:, kept] = fit.weights
+            return -fit.log_likelihood - fit.log_prior
+
+        return least_loss
 
     def _amounts_of(self, parent: int) -> Floats:
         data = self._data
@@ -90,12 +100,13 @@ def contending_sets(
     required: int,
     optional: list[int],
     cost: Callable[[int], float],
-    least_cost: Callable[[int, int], float],
+    penalty: Callable[[int], float],
+    least_loss: Callable[[int], float],
 ) -> dict[int, float]:
     """The costs of some sets of parents, among them all that beat every one of their subsets.
 
-    This is branch and bound. `least_cost(smallest, largest)` is a lower bound for the sets between
-    those two. It prunes most if the strongest of the `optional` parents come first.
+    This is branch and bound. The `penalty` rises with a set, and `least_loss` is a bound for all of
+    a set's subsets. It prunes most if the strongest of the `optional` parents come first.
     """
     costs: dict[int, float] = {}
     best_within: dict[int, float] = {}
@@ -106,10 +117,18 @@ def contending_sets(
     def visit(parents: int, to_beat: float, first: int) -> None:
         costs[parents] = cost(parents)
         best_within[parents] = min(to_beat, costs[parents])
-        for place in reversed(range(first, len(optional))):  # so that subsets come earlier
+        penalties = [penalty(parents | 1 << parent) for parent in optional[first:]]
+        bounds = []
+        for place in range(first, len(optional)):
+            if (least_penalty := min(penalties[place - first :])) == math.inf:
+                break
+            loss = least_loss(parents | set_of(optional[place:]))
+            if loss + least_penalty >= best_within[parents]:
+                break
+            bounds.append((place, loss + penalties[place - first]))
+        for place, bound in reversed(bounds):  # so that subsets come earlier
             grown = parents | 1 << optional[place]
-            to_beat = best_below(grown)
-            if least_cost(grown, grown | set_of(optional[place:])) < to_beat:
+            if bound < (to_beat := best_below(grown)):
                 visit(grown, to_beat, place + 1)
 
     visit(required, math.inf, 0)
