@@ -1,10 +1,11 @@
 """How often the 95% interval of an effect covers the truth, in simulated confounded studies.
 
-    python benchmarks/effects.py [STUDIES [FIRST_SEED]] [--learn]
+    python benchmarks/effects.py [STUDIES [FIRST_SEED]] [--learn | --require]
 
 Two measured confounders and a binary one act on both the treatment and the outcome. Each of those
 is binary or measured, and a measured outcome is skewed in half of the studies. The true graph is
-given, as the interval assumes; with --learn, only the order of the tiers is.
+given, as the interval assumes; with --learn, only the order of the tiers is; and with --require,
+the tiers and the arc from treatment to outcome.
 """
 
 import sys
@@ -23,6 +24,7 @@ ARCS = pd.DataFrame(
     columns=["from", "to"],
 )
 TIERS = pd.DataFrame({"variable": [*CONFOUNDERS, "treatment", "outcome"], "tier": [1, 1, 1, 2, 3]})
+KNOWLEDGE = {"": {"structure": ARCS}, "--learn": {}, "--require": {"require": ARCS[-1:]}}
 POPULATION = 400_000
 
 
@@ -72,21 +74,22 @@ def study(seed):
     return kind, table, settings, first - second
 
 
-def result(seed, model, learn):
+def result(seed, model, knowledge):
     kind, table, (first, second), truth = study(seed)
-    api.learn_structure(table, tiers=TIERS, model=model, **({} if learn else {"structure": ARCS}))
+    api.learn_structure(table, tiers=TIERS, model=model, **knowledge)
     do, versus = {"treatment": first}, {"treatment": second}
     found = api.query(model, target="outcome", do=do, versus=versus).iloc[-1]
     return *kind, found["low"] <= truth <= found["high"]
 
 
 def main(arguments):
-    numbers = [int(word) for word in arguments if word != "--learn"]
+    numbers = [int(word) for word in arguments if word not in KNOWLEDGE]
+    knowledge = KNOWLEDGE[next((word for word in arguments if word in KNOWLEDGE), "")]
     studies, first = [*numbers, *[200, 0][len(numbers) :]]
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as folder:
-        model, learn = Path(folder, "model.json"), "--learn" in arguments
-        rows = [result(seed, model, learn) for seed in range(first, first + studies)]
+        model = Path(folder, "model.json")
+        rows = [result(seed, model, knowledge) for seed in range(first, first + studies)]
     results = pd.DataFrame(rows, columns=["treatment", "outcome", "covered"])
     print(results.groupby(["treatment", "outcome"])["covered"].agg(["size", "mean"]))
     print(f"All {studies} studies: {results['covered'].mean():.3f}")

@@ -93,7 +93,7 @@ def effect_of(
             f"The differences are sampled, with a standard error of at most {error:.1g}."
         )
     if unmoved and targets:
-        effect.notes.append(
+        effect.warnings.append(
             f"The effect on {some(unmoved)} is 0 because no path of arcs leads there. The search "
             f"may have missed a weak arc, which {option('require')} would keep."
         )
