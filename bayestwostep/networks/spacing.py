@@ -113,7 +113,8 @@ def _knots(data: Observations, number: int) -> Floats:
 
 def _centred(columns: Floats) -> Floats:
     """A missing cell gets its column's mean."""
-    return np.nan_to_num(columns - np.nanmean(columns, axis=1, keepdims=True))
+    centred: Floats = np.nan_to_num(columns - np.nanmean(columns, axis=1, keepdims=True))
+    return centred
 
 
 def _groupings(data: Observations) -> dict[int, list[int]]:
@@ -163,7 +164,7 @@ def _mixture_knots(data: Observations, number: int, categories: list[int]) -> Fl
         deviation = max(float((scores - means).std()), _NEGLIGIBLE)
         distances = (_QUANTILES[:, None] - means[firsts]) / deviation
         below = np.interp(distances, _QUANTILES, _normal_shares()) @ sizes / len(plain)
-        moved = np.interp(shares, below, _QUANTILES)
+        moved = np.asarray(np.interp(shares, below, _QUANTILES))
         scores = np.interp(plain, knots, moved)
         centre, spread = scores.mean(), scores.std()
         moved, scores = (moved - centre) / spread, (scores - centre) / spread
@@ -171,4 +172,5 @@ def _mixture_knots(data: Observations, number: int, categories: list[int]) -> Fl
 
 
 def _group_numbers(data: Observations, categories: list[int]) -> Ints:
-    return np.ravel_multi_index(tuple(data.codes[categories]), [MISSING + 1] * len(categories))
+    shape = [MISSING + 1] * len(categories)
+    return np.asarray(np.ravel_multi_index(tuple(data.codes[categories]), shape))

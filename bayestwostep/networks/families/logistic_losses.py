@@ -78,7 +78,8 @@ class LogisticLosses:
     def _fit(self, child: int, parents: int) -> _Fitted:
         if (child, parents) not in self._fits:
             start = self._start(child, parents)
-            choice = fit_likeliest(*self._columns(parents), *self._states(child), start)
+            columns, amounts = self._columns(parents)
+            choice = fit_likeliest(columns, amounts, *self._states(child), start)
             weights = choice.plain_weights
             self._fits[child, parents] = _Fitted(weights, -choice.fit.log_likelihood, choice.loss)
             self.work += _FIT_WORK + _WORK_PER_CELL * weights.size * len(self._frequencies)
