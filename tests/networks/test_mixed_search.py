@@ -102,10 +102,17 @@ def test_diagnoses_that_follow_age_alone_have_no_arcs_between_them(shape, missin
     assert edges(arcs) == {"ax", "ay", "az"}
 
 
+def test_a_threshold_on_a_measurement_does_not_give_it_two_humps():
+    random = np.random.default_rng(0)
+    a, noise = random.normal(size=(2, 2000))
+    frame = pd.DataFrame({"a": a, "b": a + noise, "c": np.where(a > 0.5, "high", "low")})
+    assert edges(api.learn_structure(frame)) == {"ab", "ac"}
+
+
 def test_a_weak_parent_is_found_beside_one_that_nearly_separates_the_states():
     random = np.random.default_rng(0)
     a, b = random.normal(size=(2, 600))
-    frame = pd.DataFrame({"a": a, "b": b, "c": yes_or_no(random, 60 * a + 3 * b)})
+    frame = pd.DataFrame({"a": a, "b": b, "c": yes_or_no(random, 60 * a + 2 * b)})
     score = score_of(encoded(frame), BIC)
     hoped = score.neighbours(2, [0]).costs[0]
     assert score.cost(2, 0b11) < hoped[-1] and hoped[1] < hoped[-1]
