@@ -110,12 +110,15 @@ def test_a_threshold_on_a_measurement_does_not_give_it_two_humps():
 
 
 def test_a_weak_parent_is_found_beside_one_that_nearly_separates_the_states():
-    random = np.random.default_rng(0)
-    a, b = random.normal(size=(2, 600))
-    frame = pd.DataFrame({"a": a, "b": b, "c": yes_or_no(random, 60 * a + 2 * b)})
-    score = score_of(encoded(frame), BIC)
-    hoped = score.neighbours(2, [0]).costs[0]
-    assert score.cost(2, 0b11) < hoped[-1] and hoped[1] < hoped[-1]
+    was_promising = []
+    for random in map(np.random.default_rng, range(30)):
+        a, b = random.normal(size=(2, 2000))
+        frame = pd.DataFrame({"a": a, "b": b, "c": yes_or_no(random, 30 * a + 0.8 * b)})
+        score = score_of(encoded(frame), BIC)
+        hoped = score.neighbours(2, [0]).costs[0]
+        if score.cost(2, 0b11) < hoped[-1]:
+            was_promising.append(hoped[1] < hoped[-1])
+    assert len(was_promising) > 10 and np.mean(was_promising) > 0.75
 
 
 def test_a_measured_parent_cannot_pay_for_itself_by_replacing_a_large_table():
