@@ -60,7 +60,8 @@ def _binned_table(data: Observations, child: int, family: LinearFamily) -> Float
 
     A parent's bin stands for its mean effect, and the spread within it adds to the noise.
     """
-    means, variances = [family.weights[0, 0]], [family.variance]
+    means: list[Floats] = [family.weights[0, 0]]
+    variances: list[Floats] = [np.array(family.variance)]
     for parent in sorted({term.parent for term in family.terms}):
         codes, (effects,) = data.codes[parent], family.effects_of(parent, data.cells[parent])
         sizes = np.maximum(np.bincount(codes, minlength=data.levels[parent]), 1)

@@ -59,7 +59,7 @@ def family_from_document(
     if not variable.scale:
         expect(any(variables[parent].scale for parent in parents) and variable.width, "logistic")
         return LogisticFamily(terms, weights, covariance)
-    variance = checked_array(saved["variance"], (), "variance", np.finfo(np.float32).tiny)
+    variance = checked_array(saved["variance"], (), "variance", float(np.finfo(np.float32).tiny))
     freedom = checked_array(saved["freedom"], (), "freedom", 1)
     return LinearFamily(terms, weights, covariance, float(variance), int(freedom))
 

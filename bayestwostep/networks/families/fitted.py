@@ -67,7 +67,7 @@ class CategoricalFamily(Family):
     def log_density(self, own: Numbers, cells: Cells) -> Floats:
         logs = self.log_probabilities(cells)
         shape = np.broadcast_shapes(logs.shape[:-1], np.shape(own))
-        states = np.broadcast_to(own, shape)[..., None]
+        states = np.broadcast_to(np.asarray(own, int), shape)[..., None]
         logs = np.broadcast_to(logs, (*shape, logs.shape[-1]))
         return np.take_along_axis(logs, states, axis=-1)[..., 0]
 
@@ -237,7 +237,10 @@ class LogisticFamily(RegressionFamily, CategoricalFamily):
         return LogisticFamily(terms, fit.weights, fit.covariance)
 
     def log_probabilities(self, cells: Cells) -> Floats:
-        log_odds = [0.0, *(weighted_sum(own, self.terms, cells) for own in self.weights)]
+        log_odds: list[Floats] = [
+            np.zeros(()),
+            *(weighted_sum(own, self.terms, cells) for own in self.weights),
+        ]
         total = reduce(np.logaddexp, log_odds)
         return np.stack([own - total for own in log_odds], axis=-1)
 

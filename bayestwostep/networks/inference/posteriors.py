@@ -9,7 +9,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from bayestwostep.arrays import MISSING, Bools, Floats, Ints, spans_of
+from bayestwostep.arrays import MISSING, Bools, Floats, Ints, Numbers, spans_of
 from bayestwostep.networks.graphs import children_of, members, set_of
 from bayestwostep.networks.inference import elimination
 from bayestwostep.networks.inference.particles import Particles, Plan
@@ -88,7 +88,8 @@ class Posteriors:
         """By the families that bear on the targets, and the hidden variables of those."""
         graph, asked = self.network.graph, set_of(targets)
         packed = np.packbits(self.evidence.codes == MISSING, axis=0, bitorder="little")
-        by_gaps, by_plan = defaultdict(list), defaultdict(list)
+        by_gaps: dict[int, list[int]] = defaultdict(list)
+        by_plan: dict[tuple[int, int], list[int]] = defaultdict(list)
         for row, gaps in enumerate(packed.T):
             by_gaps[int.from_bytes(gaps.tobytes(), "little") | asked].append(row)
         for hidden, rows in by_gaps.items():
@@ -101,7 +102,7 @@ class Posteriors:
     def _children(self) -> list[int]:
         return children_of(self.network.graph)
 
-    def _known(self, plan: Plan, rows: Ints) -> dict[int, Floats]:
+    def _known(self, plan: Plan, rows: Ints) -> dict[int, Numbers]:
         involved = plan.families
         for child in members(plan.families):
             involved |= self.network.graph[child]
@@ -184,7 +185,7 @@ def _marginal(particles: Particles, target: int) -> tuple[Floats, Floats]:
     variable, weights = particles.plan.network.variables[target], particles.weights
     if variable.scale:
         below = [_below(particles, target, cut) for cut in variable.cut_scores]
-        of_states = [high - low for low, high in zip([0, *below], [*below, 1])]
+        of_states = list(np.diff(below, axis=0, prepend=0, append=1))
     else:
         of_states = [particles.cells[target] == state for state in range(len(variable.states))]
     by_draw = np.stack([(weights * own).sum(axis=1) for own in of_states], axis=1)
@@ -222,7 +223,7 @@ def _joint(particles: Particles) -> tuple[Floats, Floats]:
         particles.weights, *map(particles.states_of, plan.targets)
     )
     keys = np.ravel_multi_index(tuple(states), levels)
-    shares = np.array(
+    shares: Floats = np.array(
         [np.bincount(k.ravel(), w.ravel(), math.prod(levels)) for k, w in zip(keys, weights)]
     )
     return shares, np.sqrt(

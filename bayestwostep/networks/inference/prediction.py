@@ -4,14 +4,11 @@ from statistics import NormalDist
 
 import numpy as np
 
-from bayestwostep.arrays import Floats
-from bayestwostep.counting.scales import Scale
 from bayestwostep.data.columns import Columns
 from bayestwostep.networks.families.regression import bin_probabilities
 from bayestwostep.networks.inference import version2
 from bayestwostep.networks.inference.elimination import posterior
 from bayestwostep.networks.inference.posteriors import Answers, Posteriors
-from bayestwostep.networks.margins import Margin
 from bayestwostep.networks.model import Network
 from bayestwostep.networks.variables import Observations
 
@@ -32,7 +29,7 @@ def predict_node(
     if not variable.scale:
         calls = [variable.states[state] for state in shares.argmax(axis=1)]
         return {"predicted": calls, **by_state}, answers
-    median, low, high = _values_of(variable.scale, np.nan_to_num(scores)).T.tolist()
+    median, low, high = variable.scale.value_at(np.nan_to_num(scores)).T.tolist()
     return {"predicted": median, **by_state, "low": low, "high": high}, answers
 
 
@@ -48,9 +45,3 @@ def _answers(network: Network, target: int, data: Observations, seed: int) -> An
     else:
         values = posterior(network, target, data.codes)
     return Answers(values, np.zeros(len(values)))
-
-
-def _values_of(scale: Scale, scores: Floats) -> Floats:
-    if not isinstance(scale, Margin):
-        return scale.value_of(scores)
-    return scale.quantile(np.vectorize(NormalDist().cdf)(scores))
