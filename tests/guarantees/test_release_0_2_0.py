@@ -23,6 +23,8 @@ def released(sh, monkeypatch):
 def test_models_give_their_recorded_outputs(sh, output):
     found = pd.read_csv(io.StringIO(sh(f"b2s {COMMANDS[output]}").out), sep="\t")
     recorded = pd.read_csv(RELEASED / output, sep="\t")
+    if output == "network.predictions.tsv":  # networks have gained this column since
+        assert found.pop("quality").notna().all()
     pd.testing.assert_frame_equal(found, recorded, rtol=0, atol=1e-9)
 
 

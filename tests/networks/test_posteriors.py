@@ -101,6 +101,17 @@ def test_one_unknown_parent_agrees_with_quadrature():
     assert found.errors[0] == 0
 
 
+def test_too_many_categories_to_enumerate_are_eliminated_exactly(monkeypatch):
+    variables = [Variable("g", ("a", "b")), measured("x"), Variable("y", ("a", "b"))]
+    logistic = LogisticFamily((Indicators(0, 1), Line(1)), np.array([[-1, 2, 0.5]]), None)
+    small = network_of(variables, [0, 1, 3], [*network().families[:2], logistic])
+    x, codes = np.array([-1, 0.8]), np.array([[MISSING] * 2, [0, 2], [MISSING] * 2], np.uint8)
+    monkeypatch.setattr(particles, "MOST_CONFIGURATIONS", 1)
+    found = Posteriors(small, Observations(small.variables, codes, {1: x}), [10]).marginals([2])
+    b = expit(np.log(0.4 / 0.6) + ((x + 0.4) ** 2 - (x - 0.6) ** 2) / 1.28)
+    assert found.values[:, 1] == pytest.approx(b * expit(1 + x / 2) + (1 - b) * expit(x / 2 - 1))
+
+
 def test_a_row_does_not_depend_on_the_others():
     rows = [evidence_of(known) for known in range(32) if not known & 8] * 2
     rows[16:] = [{v: 1 - cell for v, cell in row.items()} for row in rows[16:]]
