@@ -132,7 +132,7 @@ def test_a_joint_answer_given_a_bin_states_its_error():
 
 def test_unlikely_evidence_and_a_bin_to_set_are_refused():
     with pytest.raises(DataError, match="too unlikely"):
-        Question.of(network(), ["g"], {"x": "low", "w": "9"}, {}).marginals()
+        Question.of(network(), ["g"], {"x": "low", "w": "4.5"}, {}).marginals()
     with pytest.raises(DataError, match="give a number"):
         Question.of(network(), ["y"], {}, {"x": "low"})
 

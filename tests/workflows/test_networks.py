@@ -99,13 +99,17 @@ def test_query_and_predict_take_raw_values(sh, clinic):
         given = f"--given 'âge, ans={value}' --given 'pain = \"sharp\"=None'"
         return float(sh(f"b2s query --model {model} --target ill {given}").rows[1]["probability"])
 
-    assert ill("net.json", age["cuts"][0]) == pytest.approx(ill("net.bif", age["states"][0]))
+    cut = age["cuts"][0]  # BIF knows only the bin, and JSON the value
+    assert ill("net.bif", cut) == ill("net.bif", cut - 5) == ill("net.bif", age["states"][0])
+    assert ill("net.json", cut - 5) < ill("net.json", cut)
     new = {"id": ["007", "008"], "âge, ans": [80, "NA"], 'pain = "sharp"': ["None", "odd"]}
     write_columns(sh.folder / "new.tsv", new)
     ran = sh("b2s predict new.tsv --model net.json --target ill")
     assert [row["sample"] for row in ran.rows] == ["007", "008"] and "never seen" in ran.err
-    assert float(ran.rows[0]["p_True"]) == pytest.approx(ill("net.bif", 80))
-    assert float(ran.rows[1]["p_True"]) == pytest.approx(clinic["ill"].mean(), abs=0.01)
+    assert float(ran.rows[0]["p_True"]) == pytest.approx(ill("net.json", 80))
+    assert ran.rows[1]["quality"] == "all_missing" and not ran.rows[1]["p_True"]
+    prior = sh("b2s predict new.tsv --model net.json --target ill --call-all").rows[1]["p_True"]
+    assert float(prior) == pytest.approx(clinic["ill"].mean(), abs=0.01)
     calls = sh("b2s predict clinic.tsv --model net.json --target ill").rows
     assert (
         np.mean([row["predicted"] == str(true) for row, true in zip(calls, clinic["ill"])]) > 0.85
