@@ -14,9 +14,10 @@ from bayestwostep.arrays import MISSING, Bools, Floats, Ints
 from bayestwostep.counting.families import table_keys
 from bayestwostep.networks.constraints import no_constraints
 from bayestwostep.networks.families.choice import score_of
+from bayestwostep.networks.families.fitted import LinearFamily, LogisticFamily
 from bayestwostep.networks.families.multinomial import family_counts, smooth_counts
-from bayestwostep.networks.families.regression import Regression
 from bayestwostep.networks.families.score import Penalty
+from bayestwostep.networks.families.terms import Cells, plain_terms
 from bayestwostep.networks.graphs import Graph, children_of, members, topological_order
 from bayestwostep.networks.searches.order import SAMPLE_ROWS, search_orders
 from bayestwostep.networks.variables import Observations
@@ -38,7 +39,8 @@ class Imputation:
         self._bin_tops = {variable: _bin_tops(data, variable) for variable in scores}
         self._graph: Graph = []
         self._log_tables: dict[int, Floats] = {}
-        self._regressions: dict[int, Regression] = {}
+        self._regressions: dict[int, LinearFamily] = {}
+        self._logistic: dict[int, LogisticFamily] = {}
         for variable, (codes, gaps) in enumerate(zip(self.data.codes, self._gaps, strict=True)):
             observed = np.flatnonzero(codes != MISSING)
             if not len(observed):
@@ -51,10 +53,14 @@ class Imputation:
 
     def sweep(self, graph: Graph) -> None:
         """Fit each family to the present cells, and redraw each missing one given its blanket."""
-        data, self._graph = self.data, graph
+        data, self._graph, self._log_tables, self._logistic = self.data, graph, {}, {}
         for child, parents in enumerate(graph):
+            terms = plain_terms(data.variables, members(parents))
             if child in data.scores:
-                self._regressions[child] = Regression.fit(data, child, parents)
+                self._regressions[child] = LinearFamily.fit(data.unless_set(child), child, terms)
+            elif data.levels[child] > 1 and data.scores.keys() & members(parents):
+                rows = data.unless_set(child)
+                self._logistic[child] = LogisticFamily.fit(rows, child, terms, may_swap=True)
             else:
                 # One imaginary row per configuration lets the sampler cross near-certain tables.
                 counts = family_counts(data, child, parents)
@@ -67,10 +73,10 @@ class Imputation:
                 redraw(variable, members(children[variable] | 1 << variable))
 
     def _table_log_likelihood(self, variable: int, families: list[int]) -> Floats:
-        """The log probability of each of its states in categorical families: (states, gaps)."""
+        """The log probability of each of its states in tables: (states, gaps)."""
         data, gaps = self.data, self._gaps[variable]
         evidence = np.zeros((data.levels[variable], len(gaps)), np.float32)
-        for child in (child for child in families if child not in data.scores):
+        for child in (child for child in families if child in self._log_tables):
             family = [*members(self._graph[child]), child]
             others = [member for member in family if member != variable]
             keys = table_keys(data.codes, data.levels, others, gaps)
@@ -78,6 +84,19 @@ class Imputation:
             terms = table.reshape(len(evidence), -1).take(keys, axis=1)
             evidence += terms * self._is_observational(child, gaps)
         return evidence
+
+    def _logistic_log_likelihood(self, families: list[int], rows: Ints) -> Floats:
+        """Of these rows as they are now filled, in logistic families: (rows,)."""
+        total = np.zeros(len(rows))
+        for child in (child for child in families if child in self._logistic):
+            own, cells = self.data.codes[child, rows], self._parent_cells(child, rows)
+            terms = self._logistic[child].log_density(own, cells)
+            total += terms * self._is_observational(child, rows)
+        return total
+
+    def _parent_cells(self, child: int, rows: Ints) -> Cells:
+        cells = self.data.cells
+        return {parent: cells[parent][rows] for parent in members(self._graph[child])}
 
     def _is_observational(self, child: int, rows: Ints) -> Bools | bool:
         """Whether the child followed its parents in these rows."""
@@ -87,18 +106,20 @@ class Imputation:
     def _residuals(self, child: int, rows: Ints) -> Floats:
         """In standard deviations of its noise."""
         regression = self._regressions[child]
-        (means,) = regression.mean(self.data.design(members(self._graph[child]), rows))
+        means = regression.mean(self._parent_cells(child, rows))
         residuals = (self.data.scores[child][rows] - means) * self._is_observational(child, rows)
-        standardised: Floats = residuals / math.sqrt(regression.noise.item())
+        standardised: Floats = residuals / math.sqrt(regression.variance)
         return standardised
 
     def _redraw_states(self, variable: int, families: list[int]) -> None:
         codes, gaps = self.data.codes[variable], self._gaps[variable]
         evidence = self._table_log_likelihood(variable, families)
-        if measured := [child for child in families if child in self.data.scores]:
+        measured = [child for child in families if child in self.data.scores]
+        if any(child not in self._log_tables for child in families):
             for state, own in enumerate(evidence):
                 codes[gaps] = state
                 own -= sum(self._residuals(child, gaps) ** 2 for child in measured) / 2
+                own += self._logistic_log_likelihood(families, gaps)
         running = np.exp(evidence - evidence.max(axis=0)).cumsum(axis=0)
         draws = self._random.random(len(gaps), np.float32) * running[-1]
         codes[gaps] = (running[:-1] <= draws).sum(axis=0)
@@ -108,6 +129,7 @@ class Imputation:
         scores, codes = self.data.scores[variable], self.data.codes[variable]
         gaps = self._gaps[variable]
         measured, before = [c for c in families if c in self.data.scores], scores[gaps]
+        likelihood_before = self._logistic_log_likelihood(families, gaps)
 
         def residuals_at(score: float) -> Floats:
             scores[gaps] = score
@@ -118,10 +140,9 @@ class Imputation:
         was_set = np.logical_not(self._is_observational(variable, gaps))
         precisions = (slopes**2).sum(axis=0) + was_set
         means = -(slopes * at_zero).sum(axis=0) / precisions
-        proposed = self._random.normal(means, precisions**-0.5)
-        bins, places = np.searchsorted(self._bin_tops[variable], proposed), np.arange(len(gaps))
-        evidence = self._table_log_likelihood(variable, families)
-        gains = evidence[bins, places] - evidence[codes[gaps], places]
+        scores[gaps] = proposed = self._random.normal(means, precisions**-0.5)
+        bins = np.searchsorted(self._bin_tops[variable], proposed)
+        gains = self._logistic_log_likelihood(families, gaps) - likelihood_before
         accepted = gains > -self._random.exponential(size=len(gaps))
         scores[gaps] = np.where(accepted, proposed, before)
         codes[gaps] = np.where(accepted, bins, codes[gaps])
