@@ -84,8 +84,9 @@ class RepeatedUnits:
         parts = cells, responses[:, firsts].astype(float), indicators
         x, y, b = (np.add.reduceat(part, starts, axis=1) / sizes for part in parts)
         between = _Level.of(x, y, b, len(sizes), batches[starts])
-        dx, dy, db = (centred_within(part, patients) for part in parts)
-        within = _Level.of(dx, dy, db, len(firsts) - len(sizes), patients)
+        (repeated,) = np.nonzero(sizes[patients] > 1)  # the others do not deviate
+        dx, dy, db = (centred_within(part[:, repeated], patients[repeated]) for part in parts)
+        within = _Level.of(dx, dy, db, len(firsts) - len(sizes), patients[repeated])
         return RepeatedUnits(within, between, sizes)
 
     def chi_squares(self) -> Floats:
@@ -146,7 +147,7 @@ class RepeatedUnits:
 
         It is the cluster-robust variance over the model's, and at least 1. In pairs they agree.
         """
-        within, sizes = self.within, self.sizes
+        within, sizes = self.within, self.sizes[self.sizes > 1]
         if sizes.max() <= 2:
             return np.ones(1)
         axes, starts = _whitening(within.responses) @ within.responses, sizes.cumsum() - sizes
@@ -154,7 +155,7 @@ class RepeatedUnits:
         robust = np.zeros(len(residuals))
         for axis in axes:
             robust += (np.add.reduceat(residuals * axis, starts, axis=1) ** 2).sum(axis=1)
-        information = np.add.reduceat((axes**2).sum(axis=0), starts) / np.maximum(sizes - 1, 1)
+        information = np.add.reduceat((axes**2).sum(axis=0), starts) / (sizes - 1)
         return np.maximum(_ratio(robust, residuals**2 @ information.repeat(sizes)), 1)
 
 

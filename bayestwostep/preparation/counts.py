@@ -70,17 +70,24 @@ def _counts_among(rows: Ints, block: str, data: Dataset) -> Ints:
 
     is_code, is_large = highest <= len(GENOTYPES) - 1, lowest > _LARGEST_LEAST_COUNT
     weights = _weights_in_depth(means * is_whole, is_large)
-    depths = np.sum([weights[span] @ as_amounts(own) for span, own in matrix.blocks()], axis=0)
+    of_core = data.matrix.subset(rows[core]).blocks()
+    depths = np.sum([weights[core[span]] @ as_amounts(own) for span, own in of_core], axis=0)
     needs_evidence = len(core) < max(_MANY_FEATURES, _NEARLY_ALL * len(rows))
-    evidence = np.empty(len(rows))
-    for span, values in matrix.blocks():
+
+    def evidence_of(values: Floats, own_weights: Floats) -> Floats:
         amounts = as_amounts(values)
         # A feature would follow its own part of the depth, which proves nothing.
-        of_others = depths - weights[span, None] * amounts if needs_evidence else depths[None]
-        evidence[span] = _evidence_of_depth(amounts, np.isnan(values), of_others, data)
-    if needs_evidence and not _share_a_depth(evidence[core], means[core]):
-        return rows[:0]
+        of_others = depths - own_weights[:, None] * amounts if needs_evidence else depths[None]
+        return _evidence_of_depth(amounts, np.isnan(values), of_others, data)
 
+    if needs_evidence:
+        abundant = core[np.argsort(-means[core])[:_MANY_FEATURES]]
+        abundant = abundant[means[abundant] > 0]
+        of_abundant = evidence_of(data.matrix.take(rows[abundant]), weights[abundant])
+        if not _share_a_depth(of_abundant, means[core]):
+            return rows[:0]
+
+    evidence = np.hstack([evidence_of(own, weights[span]) for span, own in matrix.blocks()])
     is_count = is_whole > 0
     for alike in (is_count & is_code, is_count & ~is_code):
         is_count[alike] = ~exceptions(-evidence[alike])
@@ -138,9 +145,8 @@ def _have_shape_of_counts(values: Floats) -> bool:
     return bool(positive.min() <= _LARGEST_LEAST_COUNT and not has_ceiling)
 
 
-def _share_a_depth(evidence: Floats, means: Floats) -> bool:
+def _share_a_depth(of_abundant: Floats, means: Floats) -> bool:
     low, high = np.quantile(means, [0.1, 0.9])
-    of_abundant = evidence[np.argsort(-means)[: min(_MANY_FEATURES, np.count_nonzero(means))]]
     follow = (of_abundant > 0).mean() >= _MOST_FOLLOW and np.median(of_abundant) > 1
     return bool(follow and high >= _LEAST_SPAN * low)
 
