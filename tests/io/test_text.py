@@ -148,7 +148,7 @@ def test_endless_input_is_refused(read, piece, message):
 
 @pytest.mark.parametrize(
     ("content", "kind"),
-    [(gzip.compress(b"X\n\0\0\0\3"), "RDS"), ('{"id": null, "format": "1.0.0"}', "BIOM")],
+    [(gzip.compress(b"X\n\0\0\0\3", mtime=0), "RDS"), ('{"id": null, "format": "1.0.0"}', "BIOM")],
 )
 def test_formats_that_are_not_read_are_named(read, content, kind):
     with pytest.raises(DataError, match=f"this is {kind}"):
