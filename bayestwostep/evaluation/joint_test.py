@@ -42,11 +42,14 @@ class _Rows:
         return np.asarray(1 / np.bincount(self.units)[self.units])
 
     def centred(self, rows: Floats) -> Floats:
-        """And scaled, so that least squares is weighted."""
+        """Less each batch's weighted mean, and scaled so that least squares is weighted."""
         batches = np.zeros(rows.shape[1], int) if self.split.batches is None else self.split.batches
-        weighted = np.vstack([self.weights, rows * self.weights])
-        means = weighted - centred_within(weighted, batches)
-        return np.asarray((rows - means[1:] / means[0]) * np.sqrt(self.weights))
+
+        def batch_means(cells: Floats) -> Floats:
+            return cells - centred_within(cells, batches)
+
+        weighted_means = batch_means(rows * self.weights) / batch_means(self.weights[None])
+        return np.asarray((rows - weighted_means) * np.sqrt(self.weights))
 
     def basis(self, variables: Sequence[Variable]) -> Floats:
         """Orthonormal rows that span these variables."""

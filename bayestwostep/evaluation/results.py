@@ -168,7 +168,8 @@ class Evaluation(ABC, Generic[AnyOutcome, AnyPrediction]):
         # Each of two samples helps to train the model that scores the other, so their joint luck
         # counts twice. Repeats average out the 1 / K of it that depends on who shares a fold.
         repeats = 1 if self.plan.fold_by else len(self.splits())
-        return 2 * (1 - (repeats - 1) / len(self.folds))
+        averaged_out = (repeats - 1) / len(self.folds)  # (1 - 1 / repeats) / K
+        return 2 * (1 - averaged_out)
 
     def estimate(
         self, metric: str, statistics: Sequence[Statistic], splits: Sequence[Split[AnyPrediction]]

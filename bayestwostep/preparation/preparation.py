@@ -64,10 +64,6 @@ class FittedPreparation:
     def of_kind(self, kind: type[AnyTransform]) -> list[AnyTransform]:
         return [found for found in self.transforms if isinstance(found, kind)]
 
-    @property
-    def is_downsampled(self) -> bool:
-        return any(scaling.cap for scaling in self.of_kind(CountsPerMillion))
-
     def within_samples(self, samples: Dataset) -> Dataset:
         for transform in self.transforms:
             samples = transform.apply(samples)
