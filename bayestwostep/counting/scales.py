@@ -1,6 +1,5 @@
 """Between a quantity's own values, its standard scores, and the normal scores of its ranks."""
 
-from dataclasses import dataclass
 from functools import lru_cache
 from statistics import NormalDist
 
@@ -8,13 +7,14 @@ import numpy as np
 
 from bayestwostep.arrays import Floats, Ints, Numbers, as_floats
 from bayestwostep.counting.strata import centred_within
+from bayestwostep.records import value_record
 
 NORMAL_MAD = NormalDist().inv_cdf(3 / 4)  # the median absolute value of a standard normal
 _EXACT_SCORES = 1000  # in each tail, which leave an error under 0.0001
 _KNOTS = 64  # at equal steps of the normal score, which they then give to within 0.02
 
 
-@dataclass(frozen=True)
+@value_record
 class Scale:
     """Rising values and their normal scores. Between them it is linear."""
 

@@ -1,7 +1,7 @@
 """The one form that a table has, from the end of reading to the start of writing."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, field, replace
 from typing import Any
 
 import numpy as np
@@ -19,15 +19,17 @@ from bayestwostep.data.storage import StackedMatrix
 from bayestwostep.errors import DataError, errors_at, option, some
 from bayestwostep.options.samples import Change
 from bayestwostep.options.tables import Layout
+from bayestwostep.records import record
 
 SKETCH_CELLS = 1 << 22  # a tenth of a second's sorting
 _LEAST_SKETCH = 20
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@record
 class Origin:
     """How a dataset lay in its file, and what reading made of that."""
 
+    _: KW_ONLY
     layout: Layout = "samples"
     corner: str = ""  # the heading over the names of the rows
     names_come_first: bool = True  # that the first column names the rows
@@ -39,10 +41,11 @@ class Origin:
     change: Change | None = None  # as it was settled, if each row is one
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@record
 class Dataset:
     """Every part has the samples in the same order."""
 
+    _: KW_ONLY
     name: str  # for messages
     matrix: Matrix
     features: Features

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from enum import IntEnum
 from functools import cached_property
 from itertools import repeat
@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayestwostep.arrays import Bools, Codes, Floats, Index, Ints
-from bayestwostep.records import record
+from bayestwostep.records import record, value_record
 
 FeatureType = Literal["numeric", "genotype", "category"]
 
@@ -41,7 +41,7 @@ class Alleles(NamedTuple):
     other: str
 
 
-@dataclass(frozen=True)
+@value_record
 class Feature:
     """One feature, as a model remembers it in order to find it in another table."""
 

@@ -1,14 +1,14 @@
 """Matrices that keep only the cells that are not zero, so that work can follow those."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, TypeVar
 
 import numpy as np
 
 from bayestwostep.arrays import EVERY, Floats, Index, Ints, Numbers, spans_of
 from bayestwostep.data.matrix import Matrix
-from bayestwostep.records import record
+from bayestwostep.records import mutable_record, record
 
 RUN_CELLS = 1 << 16  # stored cells, whose copies in double precision stay in the processor's cache
 _FAR_FEWER = 1 / 8  # of the cells that the other layout would read
@@ -54,7 +54,7 @@ class SparseMatrix(Matrix):
         return self
 
 
-@dataclass(eq=False)
+@mutable_record
 class _Shared:
     """What all the subsets of one matrix have worked out."""
 

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from bayestwostep.data.samples import numbered
 from bayestwostep.data.spelling import dates_in, folded, numbers_in
 from bayestwostep.preparation.columns import codes_of, distinct_values, restates_outcome
 from bayestwostep.preparation.endpoints import endpoint_columns
-from bayestwostep.records import record
+from bayestwostep.records import mutable_record, record
 
 # What the variables that are no columns stand for, as a sentence names it
 LEVEL, COMPLETENESS = "the samples' overall levels", "the samples' shares of missing values"
@@ -40,7 +40,7 @@ class Variable:
         return not self.stands_for
 
 
-@dataclass
+@mutable_record
 class OtherVariables:
     variables: list[Variable] = field(default_factory=list)
     restating: list[str] = field(default_factory=list)  # the outcome, or another endpoint

@@ -7,7 +7,7 @@ scales. Errors are of all a split's samples together.
 import math
 from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import KW_ONLY
 from functools import cached_property
 from typing import TypeAlias, TypeVar
 
@@ -27,6 +27,7 @@ from bayestwostep.evaluation.metrics import Key
 from bayestwostep.evaluation.prognosis import Prognosis, findings_of
 from bayestwostep.evaluation.results import Evaluation, Split
 from bayestwostep.options.commands import Plan
+from bayestwostep.records import record
 
 _HORIZON_DIGITS = 3
 
@@ -37,8 +38,10 @@ _Split: TypeAlias = Split[Forecast]
 _OfOrder: TypeAlias = Callable[[Ints, Floats, Ints | None], Statistic]
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@record
 class RegressionEvaluation(Evaluation[AnyRegression, Forecast]):
+    _: KW_ONLY
+
     @classmethod
     def check_plan(cls, plan: Plan, outcome: AnyRegression) -> None:
         plan.refuse(["positive", "prevalence"], "is for classes")

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY
 from functools import cached_property
 from itertools import compress, product
 from typing import Any, ClassVar, Generic, Literal, Self, TypeAlias, TypeVar, cast
@@ -92,10 +92,11 @@ class Split(Generic[AnyPrediction]):
         return type(self)(*parts, self.strata[chosen], batches)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@record
 class Evaluation(ABC, Generic[AnyOutcome, AnyPrediction]):
     """Each kind of outcome has a subclass, which gives its metrics."""
 
+    _: KW_ONLY
     main_metric: ClassVar[str]  # that the verdict and the permutation test go by
     ranking_metric: ClassVar[str]  # that which needs only an order of the samples
     compared: ClassVar[tuple[str, ...]]  # between methods, and between sizes

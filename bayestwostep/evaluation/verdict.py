@@ -1,7 +1,7 @@
 """What an evaluation shows: whether the procedure predicts, and what else could explain that."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY
 from typing import Literal
 
 from bayestwostep.data.dataset import Dataset
@@ -22,6 +22,7 @@ from bayestwostep.evaluation.metrics import Key
 from bayestwostep.evaluation.results import AnyEvaluation
 from bayestwostep.evaluation.splits import leaked_share
 from bayestwostep.preparation.columns import perfect_features
+from bayestwostep.records import record
 
 SIGNIFICANT = 0.05
 _SAMPLES_PER_TERM = 3  # in one regression; further variables get a regression of their own
@@ -30,8 +31,9 @@ PRESELECTION, SPLIT_GROUPS = "selection of the features", "groups that the folds
 RELATEDNESS = "relatedness"
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@record
 class Verdict:
+    _: KW_ONLY
     value: Literal["supported", "qualified", "unsupported"]
     headline: str
     qualified_by: Sequence[str]

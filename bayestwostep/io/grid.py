@@ -1,7 +1,7 @@
 """What every reader returns: a file's cells, before anyone knows which way round they lie."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 
 import numpy as np
@@ -15,11 +15,12 @@ from bayestwostep.data.spelling import find, is_number, spelt
 from bayestwostep.data.storage import RowStore, narrowed
 from bayestwostep.io.cells import Cells, WordCodes, WordStore
 from bayestwostep.options.tables import Layout
+from bayestwostep.records import mutable_record
 
 _LEADING_COLUMNS, _LEADING_ROWS = 10, 200  # in which names are sought
 
 
-@dataclass
+@mutable_record
 class Grid:
     header: list[str]
     numbers: Numbers  # (rows, columns); missing for words, and in text columns and text rows

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import chain, takewhile
 
 from bayestwostep.data import names
@@ -19,7 +19,7 @@ from bayestwostep.io.dialects import (
 )
 from bayestwostep.io.lines import Batch, between_lines, numbered, peek
 from bayestwostep.io.rectangle import COLUMNS_SEEN, Border, Row, filled
-from bayestwostep.records import record
+from bayestwostep.records import mutable_record, record
 
 _FIRST_ROWS = 100  # of the table, which show its shape
 _TAG = re.compile(r"#!\{(?:\w:)?(.*?)\}(.*)")  # Perseus puts a row's title into its first cell
@@ -29,7 +29,7 @@ _END_MARKER = re.compile(
 )
 
 
-@dataclass
+@mutable_record
 class Rows:
     header: list[str]
     body: Iterable[Batch]

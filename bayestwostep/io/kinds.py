@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from bayestwostep.data.spelling import (
 from bayestwostep.errors import DataError, option, some
 from bayestwostep.io.cells import Cells, WordCodes
 from bayestwostep.options.steps import MOST_LEVELS
-from bayestwostep.records import record
+from bayestwostep.records import mutable_record, record
 
 _DISTINCT_SHARE_OF_FREE_TEXT = 0.8
 _LEAST_SINGLE_SPREAD = 1e-4  # of a feature's size: a thousand steps of single precision
@@ -28,7 +28,7 @@ _MOST_SINGLE_DECADES = 25  # it ends at 38, and a feature's values lie below its
 _BLOCK_BYTES = 1 << 26
 
 
-@dataclass
+@mutable_record
 class Kinds:
     levels: dict[int, tuple[str, ...]] = field(default_factory=dict)
     free_text: dict[int, str] = field(default_factory=dict)  # too varied, with the reason

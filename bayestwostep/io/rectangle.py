@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import pairwise
 
 from bayestwostep.data import names
 from bayestwostep.data.spelling import are_numbers, is_number, is_value
 from bayestwostep.io.cells import MISSING_WORDS
+from bayestwostep.records import mutable_record
 
 Row = list[str]
 
@@ -22,7 +23,7 @@ _MOST_BEYOND = 10  # times the largest of the next rows, that a row of data may 
 _EMPTY = {word.casefold() for word in MISSING_WORDS}
 
 
-@dataclass
+@mutable_record
 class Border:
     """The rows above the measurements, as one header and what else they say."""
 

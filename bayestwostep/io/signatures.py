@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from itertools import chain, filterfalse, zip_longest
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from bayestwostep.data.spelling import folded, is_number, made_distinct
 from bayestwostep.errors import DataError, some
 from bayestwostep.io.reading import read_list
 from bayestwostep.options.steps import MOST_CANDIDATES
+from bayestwostep.records import value_record
 
 _MOST_IN_A_FILE = 50  # MSigDB's hallmarks; a whole collection would run for hours
 _FEATURES_PER_NAME = 10  # on average. An array has a few probes for a gene; a chromosome has more
@@ -29,7 +29,7 @@ _BESIDE_A_NAME = re.compile(r"#\d+$|(?<=\d{11})\.\d+|\||\s*///\s*")
 _SEPARATORS = "\t,; "
 
 
-@dataclass(frozen=True)
+@value_record
 class Signature:
     name: str
     features: tuple[str, ...]  # as the table calls them

@@ -1,16 +1,16 @@
 """Prior knowledge: required and forbidden arcs, tiers, and a limit on parents."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from bayestwostep.errors import DataError, option, some
 from bayestwostep.networks.graphs import Graph, arcs_of, find_cycle, graph_of, set_of
-from bayestwostep.records import record
+from bayestwostep.records import record, value_record
 
 NamedArcs = Sequence[tuple[str, str]]
 
 
-@dataclass(frozen=True)
+@value_record
 class Knowledge:
     """What the user knows, by name. No arc may run from a higher tier to a lower one."""
 

@@ -1,6 +1,5 @@
 """A measured variable's own distribution, whatever its parents."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from statistics import NormalDist
@@ -10,12 +9,13 @@ import numpy as np
 from bayestwostep.arrays import Floats
 from bayestwostep.counting.scales import Scale
 from bayestwostep.networks.variables import Variable
+from bayestwostep.records import value_record
 
 _USUAL_SCORE = 2  # an outer bin that ends here has its middle near its mean
 _EXACT_WHOLES = 2**53  # every double beyond this is whole
 
 
-@dataclass(frozen=True)
+@value_record
 class Margin(Scale):
     """A scale that also knows how the rows lie on it. Models before version 3 have only a scale."""
 

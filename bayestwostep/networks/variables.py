@@ -1,7 +1,7 @@
 """A network's variables, and the rows that it is learnt from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,10 +13,10 @@ from bayestwostep.counting.scales import Scale
 from bayestwostep.data.features import Alleles
 from bayestwostep.data.spelling import find_level, is_number
 from bayestwostep.networks.graphs import set_of
-from bayestwostep.records import record
+from bayestwostep.records import record, value_record
 
 
-@dataclass(frozen=True)
+@value_record
 class Variable:
     """A node. A binned one has `cuts`, and a value on a cut belongs to the lower state."""
 

@@ -1,8 +1,5 @@
 """The options of running, of evaluating, of learning a network and of applying a panel."""
 
-# ruff: noqa: RUF009  (each declaration is a dataclasses.field)
-
-from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from bayestwostep.errors import UsageError, option
@@ -39,7 +36,6 @@ _MOST_EFFORT = 1000
 _MOST_REPLICATES = 100_000
 
 
-@dataclass(frozen=True, kw_only=True)
 class RunOptions(Options):
     """The seed and the cores."""
 
@@ -52,7 +48,6 @@ class RunOptions(Options):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class ClusterOptions(RunOptions):
     """Of a command whose tasks are worth spreading or resuming."""
 
@@ -68,7 +63,6 @@ class ClusterOptions(RunOptions):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class Plan(Options):
     """How samples are split for an evaluation, and what is measured."""
 
@@ -128,7 +122,6 @@ class Plan(Options):
         self.refuse(others, f"and {option(way)} cannot go together: choose one way to split")
 
 
-@dataclass(frozen=True, kw_only=True)
 class SearchOptions(Options):
     """How a network is scored and searched for."""
 
@@ -207,7 +200,6 @@ class SearchOptions(Options):
             )
 
 
-@dataclass(frozen=True, kw_only=True)
 class DesignOptions(Options):
     """What ties the samples of a network's table together."""
 
@@ -235,7 +227,6 @@ class DesignOptions(Options):
         refuse_mixed_batches(self.batch)
 
 
-@dataclass(frozen=True, kw_only=True)
 class PanelUse(Options):
     """How a saved panel is applied."""
 

@@ -1,8 +1,5 @@
 """All the options of each command for networks. A docstring here is that command's help."""
 
-# ruff: noqa: RUF009  (each declaration is a dataclasses.field)
-
-from dataclasses import dataclass
 from typing import Annotated
 
 from bayestwostep.errors import UsageError, option
@@ -38,7 +35,6 @@ _OF_A_SEARCH = {"search", "effort", "bootstrap", "require", "forbid"}
 STEP_FILES = ("marginals.tsv", "entropies.tsv", "joint.tsv", "pairs.tsv", "decisions.tsv")
 
 
-@dataclass(frozen=True, kw_only=True)
 class NetworkRequest(Options):
     """Learn a Bayesian network over the features of a table.
 
@@ -167,7 +163,6 @@ class NetworkRequest(Options):
             raise UsageError(f"{option('model', self.model)}: the name must end in .json or .bif.")
 
 
-@dataclass(frozen=True, kw_only=True)
 class QueryRequest(Options):
     """Compute probabilities or causal effects from a saved Bayesian network.
 
@@ -219,7 +214,6 @@ class QueryRequest(Options):
             raise UsageError(f"{option(kinds[0])} and {option(kinds[1])} cannot go together.")
 
 
-@dataclass(frozen=True, kw_only=True)
 class SimulateRequest(Options):
     """Draw synthetic samples from a saved Bayesian network.
 

@@ -1,9 +1,7 @@
 """All the options of each command for panels. A docstring here is that command's help."""
 
-# ruff: noqa: RUF009  (each declaration is a dataclasses.field)
-
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Annotated
 
 from bayestwostep.errors import UsageError, option
@@ -60,7 +58,6 @@ _FIGURES = (
 _FIGURE_FILES = tuple(f"{name}.{kind}" for name in _FIGURES for kind in ("tsv", "svg", "pdf"))
 
 
-@dataclass(frozen=True, kw_only=True)
 class StudyRequest(Options):
     """Of a command that reads a table and runs the steps of a panel on it."""
 
@@ -81,7 +78,6 @@ class StudyRequest(Options):
         return options.group, *options.batch, *options.covariates
 
 
-@dataclass(frozen=True, kw_only=True)
 class StepRequest(StudyRequest):
     """Of a command that writes a binned table."""
 
@@ -99,7 +95,6 @@ class StepRequest(StudyRequest):
             )
 
 
-@dataclass(frozen=True, kw_only=True)
 class InspectRequest(Options):
     """Show how a table is read, before you analyse it.
 
@@ -115,7 +110,6 @@ class InspectRequest(Options):
     batch: Texts = shared.batch()
 
 
-@dataclass(frozen=True, kw_only=True)
 class DiscretizeRequest(StepRequest):
     """Cut each continuous feature into bins.
 
@@ -131,7 +125,6 @@ class DiscretizeRequest(StepRequest):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class RankRequest(StepRequest):
     """Rank the features by how well they predict the outcome, and keep the best.
 
@@ -150,7 +143,6 @@ class RankRequest(StepRequest):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class SelectRequest(StepRequest):
     """Choose a small biomarker panel, and fit its model.
 
@@ -180,7 +172,6 @@ class SelectRequest(StepRequest):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class EvaluateRequest(StudyRequest):
     """Estimate how well a panel will predict new samples.
 
@@ -270,7 +261,6 @@ class EvaluateRequest(StudyRequest):
         return *super().describing_columns, self.plan.permute_within, *self.plan.fold_by
 
 
-@dataclass(frozen=True, kw_only=True)
 class PredictRequest(Options):
     """Predict the class, value or risk of new samples with a saved model.
 
@@ -304,7 +294,6 @@ class PredictRequest(Options):
                 raise UsageError(f"{option(name)} is for fitting a model, not for predicting.")
 
 
-@dataclass(frozen=True, kw_only=True)
 class RandomPanelsRequest(StudyRequest):
     """Compare random panels of top-ranked features with random panels of the others.
 

@@ -4,22 +4,35 @@ import math
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import MISSING, Field, dataclass, fields
+from dataclasses import MISSING, Field, fields
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, TypeAlias, get_args
+from typing import (
+    TYPE_CHECKING,
+    Annotated,
+    Any,
+    ClassVar,
+    Self,
+    TypeAlias,
+    dataclass_transform,
+    get_args,
+)
 
 from bayestwostep.errors import UsageError, option, some
-from bayestwostep.records import record
+from bayestwostep.records import VALUE_METHODS, record, value_record, with_fields
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass_transform(frozen_default=True, kw_only_default=True)
 class Options:
     """Checks and tidies its fields when it is made. A field may itself be a set of options."""
 
     not_offered: ClassVar[tuple[str, ...]] = ()  # in a shared set, but of no use to this command
+    __dataclass_fields__: ClassVar[dict[str, Field[Any]]]
+
+    def __init_subclass__(cls) -> None:
+        with_fields(cls, VALUE_METHODS, kw_only=True)
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -123,7 +136,7 @@ def _shown(value: object) -> str:
 # A rule returns the value in its one form, or raises a ValueError that says what it takes.
 
 
-@dataclass(frozen=True)
+@value_record
 class WholeNumber:
     """Within these limits, which are allowed themselves."""
 
@@ -140,7 +153,7 @@ class WholeNumber:
         raise ValueError(f"a whole number from {self.least} to {self.most:,}")
 
 
-@dataclass(frozen=True)
+@value_record
 class Number:
     """Within these limits, which are allowed unless they are excluded."""
 
@@ -158,7 +171,7 @@ class Number:
         raise ValueError(f"a number {lower} {self.least:g} and {upper} {self.most:g}")
 
 
-@dataclass(frozen=True)
+@value_record
 class OneOf:
     """In any letter case."""
 
@@ -171,7 +184,7 @@ class OneOf:
         raise ValueError(f"one of {', '.join(choices)}")
 
 
-@dataclass(frozen=True)
+@value_record
 class ChoicesOrFiles:
     """A file is given as @PATH, and is guarded as an input."""
 
@@ -230,7 +243,7 @@ def path(value: object) -> str:
     raise ValueError("a path")
 
 
-@dataclass(frozen=True)
+@value_record
 class Output:
     """A path that is written, and so is guarded."""
 
@@ -287,7 +300,7 @@ def table_source(value: object) -> TableSource:
 _MOST_BLOCKS = 30  # they are numbered in one byte, and a file of 10x may hold eight
 
 
-@dataclass(frozen=True)
+@value_record
 class Block:
     """One of several tables of the same samples."""
 

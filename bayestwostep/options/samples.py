@@ -2,10 +2,11 @@
 
 import csv
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from typing import Any
 
 from bayestwostep.options.rules import text, texts
+from bayestwostep.records import value_record
 
 
 def _listed(values: tuple[str, ...]) -> str:
@@ -19,7 +20,7 @@ def _column_and_values(value: object) -> tuple[str, tuple[str, ...]]:
     return column.strip(), tuple(own.strip() for own in next(csv.reader([values])) or [""])
 
 
-@dataclass(frozen=True)
+@value_record
 class Condition:
     """Of the samples that are kept. The value "" stands for a missing one."""
 
@@ -50,7 +51,7 @@ def _condition(value: object) -> Condition:
     return Condition(column.rstrip("! "), values, column.endswith("!"))
 
 
-@dataclass(frozen=True)
+@value_record
 class Change:
     """Between two visits. What is None is found from the data, and a model then remembers it."""
 

@@ -1,8 +1,5 @@
 """The options of the three steps. Each has those of the steps before it; None is not given."""
 
-# ruff: noqa: RUF009  (each declaration is a dataclasses.field)
-
-from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from bayestwostep.errors import UsageError, option
@@ -32,7 +29,6 @@ NO_COLUMN = "none"  # turns off the search for a group, a batch or a stratum
 AUTOMATIC = "auto"  # asks for that search
 
 
-@dataclass(frozen=True, kw_only=True)
 class DiscretizeOptions(Options):
     """How values are normalised, and cut into bins."""
 
@@ -76,7 +72,6 @@ class DiscretizeOptions(Options):
             )
 
 
-@dataclass(frozen=True, kw_only=True)
 class RankOptions(DiscretizeOptions):
     """How features are ranked, and which are forced in."""
 
@@ -116,7 +111,6 @@ class RankOptions(DiscretizeOptions):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class SelectOptions(RankOptions):
     """How the panel is chosen and fitted."""
 

@@ -1,8 +1,6 @@
 """How a table is read, and where results go."""
 
-# ruff: noqa: RUF009  (each declaration is a dataclasses.field)
-
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from bayestwostep.errors import Advice, UsageError, listed, option
@@ -42,7 +40,6 @@ def _encoding(value: object) -> str:
     return str(value)
 
 
-@dataclass(frozen=True, kw_only=True)
 class ReadOptions(Options):
     """How a table and its sample sheet are read, and which column is the outcome."""
 
@@ -293,7 +290,6 @@ class ReadOptions(Options):
         return bool(self.classes) or self.one_vs_rest is not None
 
 
-@dataclass(frozen=True, kw_only=True)
 class InputOptions(Options):
     """A table, and how it is read."""
 
@@ -323,7 +319,6 @@ class InputOptions(Options):
         return any(isinstance(source, InMemory) for source in sources)
 
 
-@dataclass(frozen=True, kw_only=True)
 class OutputOptions(Options):
     """Where the main result goes."""
 
@@ -347,7 +342,6 @@ class OutputOptions(Options):
         return TABLE_ENDINGS
 
 
-@dataclass(frozen=True, kw_only=True)
 class BinnedOutputOptions(OutputOptions):
     """Where a binned table goes."""
 

@@ -1,7 +1,7 @@
 """A fitted panel: its markers, their bins and its classifier; and how it was chosen."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, field, replace
 
 import numpy as np
 
@@ -23,10 +23,11 @@ from bayestwostep.records import record
 _BLOCK_POINTS = 1 << 22  # held at a time
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@record
 class Panel:
     """Its arrays have a row for each of the features of `inputs`."""
 
+    _: KW_ONLY
     label: str  # for survival, the column of the times
     event: str | None = None
     classes: Sequence[str]  # none for a regression

@@ -1,7 +1,7 @@
 """The one fitting path: prepare, bin, rank, choose a size, fit. A preset is a value of it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, field, replace
 from typing import Any
 
 import numpy as np
@@ -25,13 +25,15 @@ from bayestwostep.preparation.preparation import (
     Inputs,
     Preparation,
 )
+from bayestwostep.records import value_record
 from bayestwostep.tasks.runner import SERIAL, Runner
 
 WIDTH_BINS = 10  # the paper's; more bins of equal width would mostly be empty
 
 
-@dataclass(frozen=True, kw_only=True)
+@value_record
 class Procedure:
+    _: KW_ONLY
     preset: Preset = "default"  # only a name: the fields below say what runs
     preparation: Preparation = field(default_factory=Preparation)
     selector: Selector = field(default_factory=Selector)

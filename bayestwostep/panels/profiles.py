@@ -7,7 +7,7 @@ difference is a factor.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -49,13 +49,14 @@ class Verdicts:
     failed: Mapping[Summary, Bools]  # (samples,) each
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@record
 class Profile:
     """The references of one block's counts, or of its amounts. Arrays are (references,).
 
     It holds only means and deviations, so it shows no training sample's values.
     """
 
+    _: KW_ONLY
     block: str
     are_counts: bool
     names: Sequence[str]

@@ -5,7 +5,7 @@ which are zero. Samples are then compared at like depths, or downsampled to one.
 """
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -31,7 +31,7 @@ from bayestwostep.preparation.normalisation import (
     with_amounts,
     with_normalised,
 )
-from bayestwostep.records import record
+from bayestwostep.records import record, value_record
 
 MILLION = 1e6
 # A reference gene is detected in nearly every sample, with enough reads for a steady ratio.
@@ -170,7 +170,7 @@ def _downsampled(samples: Dataset, rows: Ints, depths: Floats, cap: int) -> Data
     return with_normalised(samples, rows, values, Kind.COUNTS)
 
 
-@dataclass(frozen=True)
+@value_record
 class _DownsampledByTotals:
     """Nothing fitted but the cap then sets a sample's draw, so folds with one cap can share it."""
 

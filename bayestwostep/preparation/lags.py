@@ -1,7 +1,7 @@
 """Give each sample of a time course the values of the last time point, as features `X@-1`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,11 +12,12 @@ from bayestwostep.data.matrix import Matrix
 from bayestwostep.data.names import PAST
 from bayestwostep.data.spelling import dates_in, is_number, numbers_in
 from bayestwostep.errors import DataError, option, some
+from bayestwostep.records import value_record
 
 _LONGEST_STEP = 1.5  # times the usual one: nearer to one step than to two
 
 
-@dataclass(frozen=True)
+@value_record
 class Lags:
     """The columns that put a table's samples in order."""
 

@@ -1,7 +1,7 @@
 """The steps between the values as they were read and the values that a model learns from."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, field, replace
 from enum import IntEnum
 from functools import partial
 from typing import NamedTuple, TypeVar
@@ -25,7 +25,7 @@ from bayestwostep.preparation.detection import BelowDetection, find_undetected
 from bayestwostep.preparation.housekeeping import Housekeeping, fit_housekeeping
 from bayestwostep.preparation.normalisation import SampleRanks, Transform
 from bayestwostep.preparation.rescaling import quantiles_within, rescaled
-from bayestwostep.records import record
+from bayestwostep.records import record, value_record
 
 
 class LearnsFrom(IntEnum):
@@ -76,10 +76,11 @@ class FittedPreparation:
         return rescaled(samples) if self.rescales else samples
 
 
-@dataclass(frozen=True, kw_only=True)
+@value_record
 class Preparation:
     """What is asked for. Whether and how much of it is done depends on the training samples."""
 
+    _: KW_ONLY
     per_sample: PerSample = "auto"
     housekeeping: tuple[str, ...] = ()  # in place of the whole table, to normalise over
     no_counts: tuple[str, ...] = ()  # features that the user has said are none

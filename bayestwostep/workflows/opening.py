@@ -7,7 +7,7 @@ from which every step is replayed.
 import os
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, replace
 from itertools import islice, product, starmap
 
 from bayestwostep import __version__
@@ -26,10 +26,11 @@ from bayestwostep.records import record
 _MOST_SETS_OF_BLOCKS = 32  # each is read in full; this is two places for each of five blocks
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@record
 class Input:
     """A dataset as it was read, and how to read it again."""
 
+    _: KW_ONLY
     data: Dataset
     read: ReadOptions
     annotations: tuple[str, ...]  # the columns that were set aside as groups or folds

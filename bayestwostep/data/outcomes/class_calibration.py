@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -20,7 +20,7 @@ from bayestwostep.data.outcomes.predictions import (
     Scores,
     Threshold,
 )
-from bayestwostep.records import record
+from bayestwostep.records import record, value_record
 
 SLOPE_RANGE = 1e-3, 4.0  # from no information to the gap that ranks can hide
 _BISECTIONS = 9  # narrow that range to under 2%
@@ -103,7 +103,7 @@ class ClassPrediction(Prediction):
         return bool((self.calls == self.probabilities.argmax(axis=0)).all())
 
 
-@dataclass(frozen=True)
+@value_record
 class ClassCalibration(Calibration):
     names: Sequence[str]
     slope: float = 1.0  # the factor on the log scores

@@ -1,6 +1,6 @@
 """A number as an outcome."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
@@ -18,12 +18,12 @@ from bayestwostep.data.outcomes.regression import (
     RegressionScale,
     upper_half,
 )
-from bayestwostep.records import record
+from bayestwostep.records import record, value_record
 
 COVERAGE = 0.9  # of a prediction's interval
 
 
-@dataclass(frozen=True)
+@value_record
 class ValueScale(RegressionScale):
     scale: Scale
     reach: float  # of the interval, on each side of the score

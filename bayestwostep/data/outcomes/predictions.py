@@ -3,7 +3,6 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Literal, Self
 
@@ -12,13 +11,13 @@ import numpy as np
 from bayestwostep.arrays import Bools, Floats, Index, Ints
 from bayestwostep.data.columns import Columns
 from bayestwostep.errors import DataError, option
-from bayestwostep.records import record
+from bayestwostep.records import record, value_record
 
 Rate = Literal["specificity", "sensitivity"]
 _FEWEST_BEYOND = 5  # samples expected past the threshold: their share is then known within half
 
 
-@dataclass(frozen=True)
+@value_record
 class OperatingPoint:
     rate: Rate
     wanted: float
@@ -54,7 +53,7 @@ class OperatingPoint:
         ]
 
 
-@dataclass(frozen=True)
+@value_record
 class Threshold:
     margin: float  # that the positive class's score must pass the other's by
     point: OperatingPoint

@@ -1,6 +1,6 @@
 """The time to an event as an outcome."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
@@ -28,7 +28,7 @@ from bayestwostep.data.outcomes.regression import (
     upper_half,
 )
 from bayestwostep.errors import DataError, option
-from bayestwostep.records import record
+from bayestwostep.records import record, value_record
 
 RISK_GROUPS = ("low", "middle", "high")
 _FEWEST_CENSORED = 5  # one for each fold, if folds are to be stratified by the event
@@ -40,7 +40,7 @@ _MOST_TIMES = 25  # at which the hazard is kept, so that it is short enough to p
 _LARGEST_RISK = 50  # survival is then 0 to any precision
 
 
-@dataclass(frozen=True)
+@value_record
 class RiskScale(RegressionScale):
     """A proportional-hazards model, in which the score is the log hazard ratio."""
 

@@ -1,16 +1,17 @@
 """What the layout rules have decided about a grid so far."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import filterfalse
 
 from bayestwostep.errors import some
 from bayestwostep.io.grid import Grid
 from bayestwostep.io.sheet import Match, Sheet
 from bayestwostep.options.tables import Layout, ReadOptions
+from bayestwostep.records import mutable_record
 
 
-@dataclass
+@mutable_record
 class Axis:
     """The rows, or the columns. Names and annotations are by position in the grid."""
 
@@ -35,7 +36,7 @@ class Axis:
         return self.names[position] if self.names else str(position + 1)
 
 
-@dataclass
+@mutable_record
 class Axes:
     grid: Grid
     sheet: Sheet | None  # if it has IDs to be evidence

@@ -1,7 +1,7 @@
 """The recipe that a binned table carries: its original, and the steps applied to that."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, field, replace
 from typing import Any, get_args
 
 from bayestwostep import __version__
@@ -15,13 +15,15 @@ from bayestwostep.options.steps import (
     Step,
 )
 from bayestwostep.options.tables import ReadOptions
+from bayestwostep.records import value_record
 
 _STEPS: tuple[Step, ...] = get_args(Step)
 INFERABLE = ("per_sample", "batch", "group")
 
 
-@dataclass(frozen=True, kw_only=True)
+@value_record
 class Recipe:
+    _: KW_ONLY
     source: str  # as typed; "" if there are only the blocks of `read`
     digest: str  # of the table that `read` and `annotations` make of the source
     read: ReadOptions

@@ -2,14 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from bayestwostep.arrays import Floats, Ints
 from bayestwostep.networks.graphs import Graph
+from bayestwostep.records import value_record
 
 
-@dataclass(frozen=True)
+@value_record
 class Penalty:
     """What describing a network costs, in nats. The default is that of the BIC."""
 

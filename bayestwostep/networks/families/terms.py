@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
@@ -11,6 +10,7 @@ from bayestwostep.arrays import Floats, Numbers
 from bayestwostep.counting.scales import Scale
 from bayestwostep.networks.graphs import members
 from bayestwostep.networks.variables import Observations, Variable
+from bayestwostep.records import value_record
 
 Cells: TypeAlias = Mapping[int, Numbers]
 """By variable, its states' numbers or its normal scores. None is missing, and all broadcast."""
@@ -26,7 +26,7 @@ def bump_count(data: Observations) -> int:
     return min(max(round(math.pow(len(data.weights), 1 / 5)), FEWEST_BUMPS), MOST_BUMPS)
 
 
-@dataclass(frozen=True)
+@value_record
 class Line:
     """A measured parent's score."""
 
@@ -37,7 +37,7 @@ class Line:
         return [cells]
 
 
-@dataclass(frozen=True)
+@value_record
 class Bumps:
     """Gaussian radial basis functions of a measured parent's score, which bend its line."""
 
@@ -54,7 +54,7 @@ class Bumps:
         return [np.exp(-(((cells - centre) / step / _OVERLAP) ** 2) / 2) for centre in centres]
 
 
-@dataclass(frozen=True)
+@value_record
 class Amount:
     """A measured parent's own value, standardised as in training."""
 
@@ -76,7 +76,7 @@ class Amount:
         return [(self.scale.value_of(np.asarray(cells, float)) - self.centre) / self.spread]
 
 
-@dataclass(frozen=True)
+@value_record
 class Indicators:
     """One for each state of a categorical parent but the first."""
 

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -28,6 +28,7 @@ from bayestwostep.networks.inference.posteriors import (
 from bayestwostep.networks.inference.propagation import Propagation
 from bayestwostep.networks.model import Network
 from bayestwostep.networks.variables import Observations
+from bayestwostep.records import value_record
 
 MOST_JOINT_STATES = 1_000_000
 _FEW_TARGETS = 3  # are quicker alone, as most of the network then drops out
@@ -36,7 +37,7 @@ _MOST_SEPARATE_TARGETS = 100  # each may be exact alone, but takes a pass over i
 _DRAWS = (50_000, 500_000)  # the first gives a standard error of about 0.002
 
 
-@dataclass(frozen=True)
+@value_record
 class Question(ABC):
     network: Network  # without the arcs into the variables that are set
     targets: list[int]
@@ -177,7 +178,7 @@ class _TableQuestion(Question):
         return found
 
 
-@dataclass(frozen=True)
+@value_record
 class _MeasuredQuestion(Question):
     """A measured target is summarised by its bins."""
 

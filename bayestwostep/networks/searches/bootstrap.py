@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from bayestwostep.arrays import Ints
 from bayestwostep.networks.constraints import Constraints
 from bayestwostep.networks.equivalence import EdgeMarks, orient_edges
 from bayestwostep.networks.graphs import members, with_ancestors
+from bayestwostep.records import value_record
 
 
 def resample(weights: Ints, seed: int, replicate: int, groups: Ints | None = None) -> Ints:
@@ -23,7 +23,7 @@ def resample(weights: Ints, seed: int, replicate: int, groups: Ints | None = Non
     return np.random.default_rng([seed, replicate]).multinomial(rows, weights / rows)
 
 
-@dataclass(frozen=True)
+@value_record
 class Confidence:
     """How many replicates had each edge, by (a, b, mark) as in `equivalence.edge_marks`."""
 

@@ -7,7 +7,7 @@ survive. Survivors are held for each connected component, and the whole set is t
 import itertools
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from bayestwostep.arrays import Floats, Ints
 from bayestwostep.networks.constraints import Constraints
 from bayestwostep.networks.families.score import FamilyScore, description_length
 from bayestwostep.networks.graphs import arcs_of, members, with_ancestors
-from bayestwostep.records import record
+from bayestwostep.records import mutable_record, record
 
 MOST_VARIABLES = 3000  # each of their 4.5 million pairs is visited in Python
 MOST_TIES = 4096
@@ -86,7 +86,7 @@ def _sorted_arcs(structure: Subgraph) -> list[tuple[int, int]]:
     return sorted((p, child) for child, parents in structure.items() for p in members(parents))
 
 
-@dataclass(eq=False)
+@mutable_record
 class _Component:
     structures: list[Subgraph]
     parent_sets: dict[int, set[int]] = field(default_factory=dict)

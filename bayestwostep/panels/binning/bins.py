@@ -1,6 +1,6 @@
 """Values become bin numbers."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -27,7 +27,7 @@ from bayestwostep.data.matrix import Matrix
 from bayestwostep.data.outcomes.outcome import Outcome
 from bayestwostep.data.storage import RowStore
 from bayestwostep.options.steps import BinMethod
-from bayestwostep.records import record
+from bayestwostep.records import record, value_record
 
 _MOST_BINS_FOR_CLASSES = 30  # more cost time, and rarer classes get steps
 _ROOM_OF_A_STEP = 0.1  # of the way to the nearest value, which costs a digit
@@ -110,7 +110,7 @@ class Binned:
         return replace(self, bins=replace(bins, known=known), codes=codes)
 
 
-@dataclass(frozen=True)
+@value_record
 class Binning:
     method: BinMethod = "quantile"
     bins: int = 15  # as accurate as 30, and a marker's points then fit on a page

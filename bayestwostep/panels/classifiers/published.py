@@ -1,7 +1,6 @@
 """The paper's classifier: Naive Bayes or Hidden Naive Bayes, with Weka's estimates."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -13,7 +12,7 @@ from bayestwostep.data.outcomes.classes import Classes
 from bayestwostep.panels.binning.bins import Binned
 from bayestwostep.panels.classifiers import hnb
 from bayestwostep.panels.classifiers.interface import InnerFolds
-from bayestwostep.records import record
+from bayestwostep.records import record, value_record
 
 
 def hnb_log_prior(class_sizes: Floats) -> Floats:
@@ -77,7 +76,7 @@ class PublishedBayes:
         return scores
 
 
-@dataclass(frozen=True)
+@value_record
 class PublishedLearner:
     hidden: bool = True
 

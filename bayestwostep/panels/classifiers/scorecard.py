@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from bayestwostep.panels.classifiers.discriminant import Moments, Trainings
 from bayestwostep.panels.classifiers.hnb import MOST_PAIR_CELLS, log_likelihoods
 from bayestwostep.panels.classifiers.interface import InnerFolds
 from bayestwostep.panels.classifiers.published import PublishedBayes
-from bayestwostep.records import record
+from bayestwostep.records import record, value_record
 
 SHARES = (0, 0.25, 0.5, 0.75, 1)  # of the hidden parents, among which the inner folds choose
 _SAMPLES_PER_CELL = 5  # in a class's table of two markers: the usual least for a count
@@ -54,7 +54,7 @@ class Scorecard:
         return points if self.parents is None else points + self.parents.points(codes)
 
 
-@dataclass(frozen=True)
+@value_record
 class ScorecardLearner:
     """log score = (1 - share) x the linear discriminant + share x Hidden Naive Bayes."""
 

@@ -1,7 +1,6 @@
 """Step two: features are put in order. Several training sets share one pass over the table."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -24,7 +23,7 @@ from bayestwostep.panels.ranking.blocks import Blocks
 from bayestwostep.panels.ranking.forward_selection import forward_orders
 from bayestwostep.panels.ranking.pairs import Pair, find_pairs, places_of, with_pairs
 from bayestwostep.panels.ranking.screen import Screen
-from bayestwostep.records import record
+from bayestwostep.records import record, value_record
 from bayestwostep.tasks.runner import SERIAL, Runner
 
 DEFAULT_TOP = 40  # about what the paper's cutoff kept
@@ -45,7 +44,7 @@ class Ranking:
     alone: tuple[Floats, ...] = ()  # every feature's own score and tiebreak, if it was ranked
 
 
-@dataclass(frozen=True)
+@value_record
 class Ranker:
     score: Score = "conditional"
     top: int | None = DEFAULT_TOP  # None keeps all that reach min_accuracy

@@ -1,6 +1,6 @@
 """What the third step is given and what it settles, and the inner folds' part in that."""
 
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, field
 
 import numpy as np
 
@@ -12,14 +12,15 @@ from bayestwostep.panels.binning.steps import with_steps
 from bayestwostep.panels.classifiers.interface import InnerFolds, Learner
 from bayestwostep.panels.classifiers.scorecard import ScorecardLearner
 from bayestwostep.panels.ranking.ranker import Ranker, Ranking
-from bayestwostep.records import record
+from bayestwostep.records import record, value_record
 from bayestwostep.tasks.runner import SERIAL, Runner
 
 
-@dataclass(frozen=True, kw_only=True)
+@value_record
 class Selector:
     """All that makes a panel from prepared data, but for the rule that chooses its size."""
 
+    _: KW_ONLY
     binning: Binning = field(default_factory=Binning)
     ranker: Ranker = field(default_factory=Ranker)
     learner: Learner = field(default_factory=ScorecardLearner)
