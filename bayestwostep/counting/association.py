@@ -62,7 +62,8 @@ class ClassUnits(Units):
         cells: Floats, labels: Ints, classes: int, groups: Ints | None, batches: Ints | None
     ) -> "ClassUnits":
         if groups is not None:
-            firsts, cells = group_means(groups * classes + labels, batches, cells)
+            pooling = Pooling.of(groups * classes + labels, batches)
+            firsts, cells = pooling.firsts, pooling.means(cells)
             labels, batches = labels[firsts], None if batches is None else batches[firsts]
         if batches is None:
             return ClassUnits(cells, None, labels, classes)
@@ -94,9 +95,9 @@ class ResponseUnits(Units):
         cells: Floats, response: Floats, groups: Ints | None, batches: Ints | None
     ) -> "ResponseUnits":
         if groups is not None:
-            _, (response,) = group_means(groups, batches, response[None])
-            firsts, cells = group_means(groups, batches, cells)
-            batches = None if batches is None else batches[firsts]
+            pooling = Pooling.of(groups, batches)
+            (response,), cells = pooling.means(response[None]), pooling.means(cells)
+            batches = None if batches is None else batches[pooling.firsts]
             response = standardised(response, batches)
         if batches is not None:
             cells = strata.centred_within(cells, batches)
@@ -108,19 +109,30 @@ class ResponseUnits(Units):
         return products**2 / units, cells.sum(axis=1, dtype=float) ** 2 / units
 
 
-def group_means(keys: Ints, batches: Ints | None, cells: Floats) -> tuple[Ints, Floats]:
-    """A sample of each key in each batch, and the means of its cells. Most have just the one."""
-    if batches is not None:
-        keys = keys * (batches.max() + 1) + batches
-    _, firsts, numbers, sizes = np.unique(
-        keys, return_index=True, return_inverse=True, return_counts=True
-    )
-    means, shared = cells.take(firsts, axis=1), sizes > 1
-    if shared.any():
+@record
+class Pooling:
+    """The samples of each key in each batch, which count by their mean. Most keys have just one."""
+
+    firsts: Ints  # (units,) a sample of each
+    sizes: Ints  # (units,)
+    sharing: Ints  # the samples of the units that have several, unit by unit
+
+    @staticmethod
+    def of(keys: Ints, batches: Ints | None) -> "Pooling":
+        if batches is not None:
+            keys = keys * (batches.max() + 1) + batches
+        _, firsts, numbers, sizes = np.unique(
+            keys, return_index=True, return_inverse=True, return_counts=True
+        )
         key_by_key = np.argsort(numbers, kind="stable")
-        is_sharing = shared[numbers]
-        sharing = key_by_key[is_sharing[key_by_key]]
-        starts = sizes[shared].cumsum() - sizes[shared]
-        totals = np.add.reduceat(cells.take(sharing, axis=1), starts, axis=1)
-        means[:, shared] = totals / sizes[shared].astype(cells.dtype)
-    return firsts, means
+        return Pooling(firsts, sizes, key_by_key[sizes[numbers[key_by_key]] > 1])
+
+    def means(self, cells: Floats) -> Floats:
+        """(rows, units), from (rows, samples)."""
+        means = cells.take(self.firsts, axis=1)
+        if len(self.sharing):
+            sizes = self.sizes[self.sizes > 1]
+            starts = sizes.cumsum() - sizes
+            totals = np.add.reduceat(cells.take(self.sharing, axis=1), starts, axis=1)
+            means[:, self.sizes > 1] = totals / sizes.astype(cells.dtype)
+        return means

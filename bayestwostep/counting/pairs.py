@@ -30,24 +30,23 @@ def level_contrasts(codes: Codes, labels: Ints, classes: int) -> Floats:
     One sets the middle level against the outer ones, and the other those against each other. They
     are centred within each class, so that a feature's own link with the class drops out.
     """
-    counts = class_counts(codes, LEVELS, labels, classes).sum(axis=2)
+    by_class = class_counts(codes, LEVELS, labels, classes)
+    counts = by_class.sum(axis=2)
     low, middle, high = counts.T
     zero = np.zeros(len(codes))
     # Each side is weighted by the other's size, so the contrast sums to zero.
-    values = np.array([[-high, zero, low, zero], [-middle, low + high, -middle, zero]])
+    values = np.array([[-high, zero, low], [-middle, low + high, -middle]])
     values[0] *= np.minimum(low, high) >= _FEWEST_PER_SIDE
     values[1] *= np.minimum(middle, low + high) >= _FEWEST_PER_SIDE
-    variances = np.einsum("klf,fl->kf", values[:, :LEVELS] ** 2, counts) / codes.shape[1]
+    variances = np.einsum("klf,fl->kf", values**2, counts) / codes.shape[1]
     values /= np.sqrt(np.maximum(variances, np.finfo(float).tiny))[:, None]
 
-    keys, present = cell_keys(codes, LEVELS), (codes != MISSING)[:, None]
-    rows = np.stack([table.T.astype(np.float32).take(keys) for table in values], axis=1)
-    for label in range(classes):
-        members = np.flatnonzero(labels == label)
-        own, seen = rows[:, :, members], present[:, :, members]
-        means = own.sum(axis=2, keepdims=True) / np.maximum(seen.sum(axis=2, keepdims=True), 1)
-        rows[:, :, members] = (own - means) * seen
-    return rows
+    means = np.einsum("klf,flc->kcf", values, by_class) / np.maximum(by_class.sum(axis=1).T, 1)
+    centred = np.zeros((2, classes, len(codes), LEVELS + 1), np.float32)  # 0 for a missing cell
+    centred[..., :LEVELS] = values.mT[:, None] - means[..., None]
+    keys = cell_keys(codes, LEVELS)
+    keys += labels * centred[0, 0].size
+    return np.stack([table.take(keys) for table in centred], axis=1)
 
 
 def screen_pairs(first: Floats, second: Floats, spans: list[slice]) -> Floats:

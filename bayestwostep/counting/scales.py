@@ -63,6 +63,7 @@ def _scores_of_half_ranks(count: int) -> Floats:
 
 
 _NO_VARIANCE = 1e-9  # but for rounding
+_ROUNDING = 1e-11  # of the largest eigenvalue
 
 
 def standardised(values: Floats, strata: Ints | None) -> Floats:
@@ -74,6 +75,16 @@ def standardised(values: Floats, strata: Ints | None) -> Floats:
     deviations = np.sqrt((centred**2).mean(axis=-1, keepdims=True))
     scaled: Floats = centred / np.where(deviations > _NO_VARIANCE, deviations, np.inf)
     return scaled
+
+
+def whitening(rows: Floats, least: float = 0) -> Floats:
+    """A, such that the rows of A rows are orthonormal and span these.
+
+    A direction is left out if its sum of squares is only rounding error, or below `least`.
+    """
+    squares, directions = np.linalg.eigh(rows @ rows.T)
+    kept = squares > max(least, _ROUNDING * squares.max(initial=0))
+    return np.asarray((directions[:, kept] / np.sqrt(squares[kept])).T)
 
 
 def relative_ranks(values: Floats) -> Floats:

@@ -4,19 +4,16 @@ import numpy as np
 
 from bayestwostep.arrays import EVERY, Floats, Index
 from bayestwostep.counting.association import Tests
-from bayestwostep.counting.repeated import RepeatedUnits, varies_within_groups
 from bayestwostep.data.dataset import Dataset
 
 
 def units_of(cells: Floats, data: Dataset, samples: Index = EVERY) -> Tests:
     """`cells` is (rows, samples), for those `samples` of the data."""
-    outcome = data.outcome if samples is EVERY else data.outcome.subset(samples)
+    data = data if samples is EVERY else data.with_samples(samples)
+    if visits := data.visits:
+        return visits.units(cells)
     groups = data.design.groups
-    codes = None if groups is None else groups.codes[samples]
-    batches = data.batch_codes_of(samples)
-    if codes is None or not varies_within_groups(outcomes := outcome.codes, codes):
-        return outcome.units(cells, codes, batches)
-    return RepeatedUnits.of(cells, outcome.tested_responses(batches), outcomes, codes, batches)
+    return data.outcome.units(cells, None if groups is None else groups.codes, data.batch_codes)
 
 
 def association_of_samples(cells: Floats, data: Dataset, samples: Index = EVERY) -> Floats:

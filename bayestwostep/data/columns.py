@@ -23,6 +23,8 @@ def joined_columns(tables: Iterable[Columns]) -> Columns:
 
 def withheld(columns: Columns, are_shown: Sequence[bool]) -> Columns:
     """With empty cells in the other rows."""
+    if all(are_shown):
+        return columns
     return {
         name: [cell if is_shown else None for cell, is_shown in zip(cells, are_shown)]
         for name, cells in columns.items()

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from bayestwostep.arrays import Bools, Codes, Index, Ints
+from bayestwostep.counting.repeated import Visits, varies_within_groups
 from bayestwostep.data.design import Design
 from bayestwostep.data.features import Features, Kind
 from bayestwostep.data.matrix import Matrix
@@ -79,12 +81,20 @@ class Dataset:
         assert isinstance(self.outcome, Classes)
         return self.outcome
 
-    @property
+    @cached_property
     def units(self) -> Ints:
         """What counts as one independent observation: each sample's group, numbered from 0."""
         if self.design.groups is None:
             return np.arange(len(self))
         return np.unique(self.design.groups.codes, return_inverse=True)[1]
+
+    @cached_property
+    def visits(self) -> Visits | None:
+        """For tests, if the outcome varies within groups."""
+        groups, batches = self.design.groups, self.batch_codes
+        if groups is None or not varies_within_groups(codes := self.outcome.codes, groups.codes):
+            return None
+        return Visits.of(self.outcome.tested_responses(batches), codes, groups.codes, batches)
 
     @property
     def batch_codes(self) -> Ints | None:

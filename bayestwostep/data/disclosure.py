@@ -12,7 +12,8 @@ _DIGITS = 2  # of a rounded time
 
 def people_with(codes: Ints, people: Ints, levels: int = 0) -> Ints:
     """How many different people have each code: (levels,). Both are (samples,)."""
-    return np.bincount(np.unique([codes, people], axis=1)[0], minlength=levels)
+    span = int(people.max(initial=0)) + 1
+    return np.bincount(np.unique(codes * span + people) // span, minlength=levels)
 
 
 def closing_places(counts: Ints | Floats, least: float) -> list[int]:

@@ -56,8 +56,9 @@ def other_variables(
     is_event = data.event is not None or vocabulary.names_event(outcome.column, outcome.class_names)
     endpoints = endpoint_columns(data) if data.event else []
     for name, cells in sorted(data.samples.annotations.items()):
-        count = distinct_values(cells)
-        if folded(name) in taken or count + ("" in cells) < 2 or _are_ids(name, cells, data):
+        if folded(name) in taken or _are_ids(name, cells, data):
+            continue
+        if distinct_values(cells) + ("" in cells) < 2:
             continue
         is_endpoint = name in endpoints or vocabulary.names_follow_up(name, is_event)
         if is_endpoint or restates_outcome(name, cells, data):
@@ -70,7 +71,7 @@ def other_variables(
         rows = data.sketch(among=rows)[:_MOST_SUMMARISED]
         within = f" in {block}" if block else ""
         for name, values in _summaries(data, rows, markers).items():
-            if len(np.unique(values)) > 1:
+            if not np.array_equal(values[1:], values[:-1], equal_nan=True):
                 kind = COMPLETENESS if name == _MISSING_SHARE else LEVEL
                 found.variables.append(Variable(f"sample {name}{within}", _spline(values), kind))
         if block and not (has_block := data.has_block(block)).all():
@@ -153,9 +154,9 @@ def _summaries(data: Dataset, rows: Ints, markers: Collection[str]) -> dict[str,
 
 
 def _mean_ranks(values: Floats, is_lowest: Bools) -> Floats:
-    """Each sample's mean of `relative_ranks`. If most cells tie at 0, only the rest are sorted."""
+    """Each sample's mean of `relative_ranks`. A long row's ties at its least need no sorting."""
     samples = values.shape[1]
-    if samples < MANY_SAMPLES or is_lowest.mean() < 1 / 2 or np.isnan(values).any():
+    if samples < MANY_SAMPLES or np.isnan(values).any():
         return np.asarray(np.nanmean(relative_ranks(values), axis=0))
     sums = np.zeros(samples)
     for row, is_tied in zip(values, is_lowest):

@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 
 from bayestwostep.arrays import Floats, Ints
-from bayestwostep.counting.scales import rank_scores
+from bayestwostep.counting.scales import rank_scores, whitening
 from bayestwostep.counting.significance import chi_square_tail
-from bayestwostep.counting.strata import centred_within, is_mixed, members_of
+from bayestwostep.counting.strata import is_mixed, members_of
 from bayestwostep.evaluation.confounders import Variable
 from bayestwostep.evaluation.intervals import Estimate
 from bayestwostep.evaluation.results import AnyEvaluation, Split
@@ -44,22 +44,28 @@ class _Rows:
 
     def centred(self, rows: Floats) -> Floats:
         """Less each batch's weighted mean, and scaled so that least squares is weighted."""
-        batches = np.zeros(rows.shape[1], int) if self.split.batches is None else self.split.batches
+        roots, batches = np.sqrt(self.weights), self.split.batches
+        if batches is None:
+            means = np.average(rows, axis=1, weights=self.weights, keepdims=True)
+        else:
+            totals = np.array([np.bincount(batches, row) for row in rows * self.weights])
+            sizes = np.bincount(batches, self.weights)
+            means = (totals.reshape(-1, len(sizes)) / np.where(sizes, sizes, 1))[:, batches]
+        centred: Floats = rows - means
+        centred *= roots
+        return centred
 
-        def batch_means(cells: Floats) -> Floats:
-            return cells - centred_within(cells, batches)
-
-        weighted_means = batch_means(rows * self.weights) / batch_means(self.weights[None])
-        return np.asarray((rows - weighted_means) * np.sqrt(self.weights))
+    @cached_property
+    def _constant_basis(self) -> Floats:
+        return _orthonormal(self.centred(self.always))
 
     def basis(self, variables: Sequence[Variable]) -> Floats:
-        """Orthonormal rows that span these variables."""
-        terms = [self.always, *(own.basis[:, self.split.samples] for own in variables)]
-        centred = self.centred(np.vstack(terms, dtype=float))
-        if not len(centred):
-            return centred
-        _, strengths, rows = np.linalg.svd(centred, full_matrices=False)
-        return np.asarray(rows[strengths**2 > _ROUNDING])
+        """Orthonormal rows that span these variables, and the terms that are always there."""
+        if not variables:
+            return self._constant_basis
+        terms = np.vstack([own.basis.take(self.split.samples, axis=1) for own in variables])
+        further = _orthonormal(_residuals(self.centred(terms), self._constant_basis))
+        return np.vstack([self._constant_basis, further])
 
     def freedom(self, basis: Floats) -> int:
         batches = 1 if self.split.batches is None else len(np.unique(self.split.batches))
@@ -148,6 +154,10 @@ def _rows_of(split: Split[Any], result: AnyEvaluation) -> _Rows:
     )
 
 
+def _orthonormal(rows: Floats) -> Floats:
+    return whitening(rows, _ROUNDING) @ rows
+
+
 def _residuals(rows: Floats, basis: Floats) -> Floats:
     return rows - rows @ basis.T @ basis
 
@@ -181,7 +191,8 @@ def _design_effect(scores: Floats, responses: Floats, units: Ints) -> float:
 
     That is m for replicates, and below 1 for pairs of a case and a control.
     """
-    sizes = np.unique(units, return_counts=True)[1]
+    sizes = np.bincount(units)
+    sizes = sizes[sizes > 0]
     if not (repeated := len(units) - len(sizes)):
         return 1
 

@@ -26,10 +26,10 @@ _BEYOND_DOUBT = 1e-12  # a p-value that owes nothing to selection
 def holds_bin_numbers(table: Dataset) -> bool:
     """Whether features are numbered from 0 without gaps, and filled as `discretize` fills them."""
     rows = table.sketch()[:_LOOKED_AT]
-    values = table.matrix.take(rows[~table.features.nominal[rows]])
-    present = values[~np.isnan(values)]
-    if not present.size or present.min() < 0 or present.max() >= MOST_LEVELS or (present % 1).any():
+    matrix = table.matrix.subset(rows[~table.features.nominal[rows]])
+    if not all(_may_be_bins(values) for _, values in matrix.blocks()):
         return False
+    values = matrix.take()
     tallies = [np.bincount(row[~np.isnan(row)].astype(int)) for row in values]
     tallies = [tally for tally in tallies if len(tally) > 1]
     spans_ten_bins = [len(tally) == WIDTH_BINS and tally[0] > 0 for tally in tallies]
@@ -42,6 +42,10 @@ def holds_bin_numbers(table: Dataset) -> bool:
     degrees = sum(len(tally) - 1 for tally in evened)
     dispersion = sum(((tally - tally.mean()) ** 2).sum() / tally.mean() for tally in evened)
     return bool(degrees >= _FEWEST_DEGREES and dispersion < _EVEN_DISPERSION * degrees)
+
+
+def _may_be_bins(values: Floats) -> bool:
+    return not ((values < 0) | (values >= MOST_LEVELS) | (values > np.floor(values))).any()
 
 
 def _without_tie(tally: Floats) -> Floats:

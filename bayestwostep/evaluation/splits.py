@@ -30,7 +30,7 @@ class Fold:
         """
         units = data.units[~self.test]
         members = data.outcome.subset(~self.test).strata_members
-        sizes = np.array([len(np.unique(units[own])) for own in members])
+        sizes = np.array([np.count_nonzero(np.bincount(units[own])) for own in members])
         is_enough = sizes.all() and np.count_nonzero(sizes > 1) != 1
         return None if is_enough else int(sizes.argmin())
 

@@ -1,8 +1,10 @@
 """Tidy tables as TSV, CSV or Parquet: one header row, no comments. None and NaN are empty."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
+from bayestwostep.arrays import spans_of
 from bayestwostep.data.columns import Columns
 from bayestwostep.data.spelling import is_number
 from bayestwostep.io.dialects import FORMULA_START
@@ -12,6 +14,8 @@ from bayestwostep.options.tables import OutputFormat
 _LIKE_A_FORMULA = re.compile(FORMULA_START)
 _SPECIAL = '"\t\n\r'
 _NEEDS_QUOTES = re.compile(f"[{_SPECIAL}]")
+_FLOAT = "%.12g"
+_ROWS_AT_ONCE = 10_000  # so that the text of a long table is never held whole
 
 
 def write_results(columns: Columns, path: str | None, to: OutputFormat | None = None) -> None:
@@ -27,11 +31,22 @@ def write_results(columns: Columns, path: str | None, to: OutputFormat | None = 
             pq.write_table(pa.table(arrays), file)
         return
     is_csv = to is None and path.lower().endswith((".csv", ".csv.gz"))
-    separator, spell = (",", _for_a_spreadsheet) if is_csv else ("\t", _cell)
-    rows = zip(*(map(spell, cells) for cells in columns.values()))
+    separator, count = "," if is_csv else "\t", min(map(len, columns.values()), default=0)
     with text_output(path) as file:
-        file.write((separator.join(map(spell, columns)) + "\n").encode())
-        file.writelines((separator.join(row) + "\n").encode() for row in rows)
+        file.write((separator.join(_spelt(list(columns), is_csv)) + "\n").encode())
+        for span in spans_of(count, _ROWS_AT_ONCE):
+            rows = zip(*(_spelt(cells[span], is_csv) for cells in columns.values()))
+            file.write(("\n".join(map(separator.join, rows)) + "\n").encode())
+
+
+def _spelt(cells: Sequence[Any], is_csv: bool) -> Iterable[str]:
+    """Cells of one type are spelt together, which is several times as quick."""
+    types = set(map(type, cells))
+    if types == {float}:
+        return ("\t".join([_FLOAT] * len(cells)) % tuple(cells)).replace("nan", "").split("\t")
+    if types == {str} and not is_csv:
+        return all_quoted(cells)
+    return map(_for_a_spreadsheet if is_csv else _cell, cells)
 
 
 def _for_a_spreadsheet(value: object) -> str:
@@ -57,4 +72,4 @@ def _cell(value: object) -> str:
         return ""
     if isinstance(value, bool):
         return str(value).lower()
-    return f"{value:.12g}" if isinstance(value, float) else quoted(str(value))
+    return _FLOAT % value if isinstance(value, float) else quoted(str(value))

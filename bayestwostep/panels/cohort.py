@@ -92,7 +92,7 @@ def _has_large_batches(table: Dataset) -> bool:
 
 def _warnings_of(findings: Findings, table: Dataset) -> list[str]:
     ids = table.samples.ids
-    warnings, qualities = [], np.array(findings.qualities)
+    warnings, qualities = [], np.array(findings.qualities, object)
     for fault, message in _FAULTS.items():
         if (failed := qualities == fault).any():
             why = (

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from bayestwostep.arrays import Bools, Floats
+from bayestwostep.arrays import Bools, Floats, spans_of
 from bayestwostep.records import record
 
 Summary = Literal["whole", "negative", "contrast", "level", "distance"]
@@ -34,6 +34,7 @@ _TOLERATED: dict[Summary, float] = {
 _MEDIAN_ERROR = 1.17  # over √n, the standard error of the log median of n normal distances
 _RAREST_SHARE = 0.01  # one reference in a hundred; it keeps the odds finite
 _KNEE = 0.1  # of a feature's mean; values below it differ by noise, which a logarithm would inflate
+_CELLS_AT_ONCE = 1 << 16  # their working arrays stay in the processor's cache
 
 
 class Usual(NamedTuple):
@@ -70,16 +71,16 @@ class Profile:
         block: str, are_counts: bool, names: Sequence[str], as_read: Floats, normalised: Floats
     ) -> "Profile":
         """From (references, samples). Every reference must vary."""
-        values = np.ma.masked_invalid(normalised.astype(float))
-        knees = np.where(values.min(axis=1) < 0, 0, _KNEE * values.mean(axis=1))
+        values = _finite(normalised)
+        knees = np.where(np.nanmin(values, axis=1) < 0, 0, _KNEE * np.nanmean(values, axis=1))
         stabilised = _stabilised(values, knees)
         profile = Profile(
             block=block,
             are_counts=are_counts,
             names=names,
             knees=knees,
-            centres=np.asarray(stabilised.mean(axis=1)),
-            deviations=np.asarray(stabilised.std(axis=1)),
+            centres=np.nanmean(stabilised, axis=1),
+            deviations=np.nanstd(stabilised, axis=1),
             usual={},
         )
         usual = {
@@ -94,29 +95,37 @@ class Profile:
 
     def summaries(self, as_read: Floats, normalised: Floats) -> dict[Summary, Floats]:
         """Each is (samples,), and NaN where too few values give it. Infinite values give none."""
-        read, values = (np.ma.masked_invalid(part.astype(float)) for part in (as_read, normalised))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            parts = [
+                self._summaries(_finite(as_read[:, span]), _finite(normalised[:, span]))
+                for span in spans_of(as_read.shape[1], _CELLS_AT_ONCE // len(self.names))
+            ]
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+    def _summaries(self, read: Floats, values: Floats) -> dict[Summary, Floats]:
         variances = self.deviations[:, None] ** 2
         found: dict[Summary, Floats] = {}
         if self.are_counts:
             # Normalising fixes their level, and their contrast changes with depth.
-            detected = np.ma.masked_equal(read, 0)
-            found["whole"] = _log_odds(detected == detected.round())
+            is_detected = np.abs(read) > 0
+            found["whole"] = _log_odds(_means(read == read.round(), is_detected))
             variances = variances + self._sampling_variances(read, values)
         else:
-            found["negative"] = _log_odds(values < 0)
-            magnitudes = np.ma.log(abs(values))
-            found["contrast"] = _logged(magnitudes.std(axis=0), magnitudes)
-            found["level"] = _logged(np.ma.exp(magnitudes.mean(axis=0)), magnitudes)
-        scores = abs(_stabilised(values, self.knees) - self.centres[:, None]) / variances**0.5
-        medians = np.ma.median(scores, axis=0)  # type: ignore[no-untyped-call]
-        found["distance"] = _logged(medians, scores)
+            found["negative"] = _log_odds(_means(values < 0, ~np.isnan(values)))
+            magnitudes = np.log(np.abs(values))
+            has_magnitude = np.isfinite(magnitudes)
+            levels = _means(magnitudes, has_magnitude)
+            spreads = np.sqrt(_means((magnitudes - levels) ** 2, has_magnitude))
+            found["contrast"], found["level"] = _logged(spreads), levels
+        scores = np.abs(_stabilised(values, self.knees) - self.centres[:, None]) / variances**0.5
+        found["distance"] = _logged(_medians(scores))
         return found
 
-    def _sampling_variances(self, counts: np.ma.MaskedArray, values: np.ma.MaskedArray) -> Floats:
+    def _sampling_variances(self, counts: Floats, values: Floats) -> Floats:
         """The logarithm of a Poisson count has a variance of about 1 / its expected value."""
-        reads_per_unit = counts.sum(axis=0) / values.sum(axis=0)
+        reads_per_unit = np.nansum(counts, axis=0) / np.nansum(values, axis=0)
         expected = reads_per_unit * (self.knees * np.sinh(self.centres))[:, None]
-        return np.asarray((1 / expected).filled(np.inf))
+        return np.where(np.isfinite(expected), 1 / expected, np.inf)
 
     def judge(self, as_read: Floats, normalised: Floats) -> Verdicts:
         """From (references, samples), with NaN for the references that a file lacks."""
@@ -150,18 +159,35 @@ def _is_beyond(summary: Summary, changes: Floats, limits: Floats) -> Bools:
     return np.asarray(sizes > np.maximum(limits, np.log(_TOLERATED[summary])))
 
 
-def _stabilised(values: np.ma.MaskedArray, knees: Floats) -> np.ma.MaskedArray:
+def _finite(values: Floats) -> Floats:
+    return np.where(np.isinf(values), np.nan, values.astype(float))
+
+
+def _stabilised(values: Floats, knees: Floats) -> Floats:
     """asinh(value / knee), a logarithm that takes zeros; or with no knee, the value itself."""
-    has_knee = knees[:, None] > 0
-    logs = np.ma.arcsinh(values / np.where(has_knee, knees[:, None], 1))
-    return np.ma.masked_array(np.where(has_knee, logs, values), np.ma.getmaskarray(values))
+    stabilised, has_knee = values.copy(), knees > 0
+    stabilised[has_knee] = np.arcsinh(values[has_knee] / knees[has_knee, None])
+    return stabilised
 
 
-def _log_odds(holds: np.ma.MaskedArray) -> Floats:
-    shares = holds.mean(axis=0).clip(_RAREST_SHARE, 1 - _RAREST_SHARE)
-    return _logged(shares / (1 - shares), holds)
+def _means(values: Floats | Bools, is_counted: Bools) -> Floats:
+    """Of each sample; NaN if it has too few references."""
+    counts = is_counted.sum(axis=0)
+    totals = np.where(is_counted, values, 0).sum(axis=0)
+    return np.where(counts >= FEWEST_REFERENCES, totals / counts, np.nan)
 
 
-def _logged(summary: np.ma.MaskedArray, source: np.ma.MaskedArray) -> Floats:
-    is_enough = source.count(axis=0) >= FEWEST_REFERENCES
-    return np.where(is_enough, np.ma.log(summary).filled(np.nan), np.nan)
+def _medians(values: Floats) -> Floats:
+    """The same, of the finite values. It is several times as quick as `nanmedian`."""
+    ordered, counts = np.sort(values.T, axis=1), np.isfinite(values).sum(axis=0)
+    middles = ordered[np.arange(len(counts)), [(counts - 1) // 2, counts // 2]]
+    return np.where(counts >= FEWEST_REFERENCES, middles.mean(axis=0), np.nan)
+
+
+def _log_odds(shares: Floats) -> Floats:
+    shares = shares.clip(_RAREST_SHARE, 1 - _RAREST_SHARE)
+    return np.log(shares / (1 - shares))
+
+
+def _logged(summary: Floats) -> Floats:
+    return np.where(summary > 0, np.log(summary), np.nan)

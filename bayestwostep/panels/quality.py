@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -35,14 +36,15 @@ class Findings:
     def is_called(self) -> Bools:
         return np.asarray(~np.logical_or.reduce(list(self.faults.values())))
 
-    @property
+    @cached_property
     def qualities(self) -> list[str]:
-        def quality(sample: int) -> str:
-            faults = (fault for fault, has in self.faults.items() if has[sample])
-            lacked = ",".join(block for block, lacks in self.lacks.items() if lacks[sample])
-            return next(faults, f"lacks:{lacked}" if lacked else "ok")
-
-        return list(map(quality, range(len(self.is_called))))
+        qualities = np.full(len(self.is_called), "ok", object)
+        for block, lacks in self.lacks.items():
+            earlier = qualities[lacks]
+            qualities[lacks] = np.where(earlier == "ok", "lacks:", earlier + ",") + block
+        for fault, has in reversed(list(self.faults.items())):
+            qualities[has] = fault
+        return list(qualities)
 
 
 def with_references(panel: Panel, as_read: Dataset, prepared: Dataset) -> Panel:
@@ -112,13 +114,15 @@ def _off_scale(
     is_judged, are_far = np.zeros((2, len(as_read)), bool)
     for profile in panel.references.profiles:
         if profile.block == block:
-            names = profile.names
-            verdicts = profile.judge(values_of(names, as_read), values_of(names, normalised))
+            read = values_of(profile.names, as_read)
+            is_unchanged = normalised.matrix is as_read.matrix
+            scaled = read if is_unchanged else values_of(profile.names, normalised)
+            verdicts = profile.judge(read, scaled)
             is_judged |= verdicts.is_judged
             found |= {own: fails | found.get(own, False) for own, fails in verdicts.failed.items()}
     if panel.references.ranges:
         is_judged, are_far = _by_version_2_references(panel.references.ranges, normalised)
-    are_far = np.where(is_judged, are_far, ranges.markers_are_far(*_varying(panel, rows, values)))
+    are_far[~is_judged] = ranges.markers_are_far(*_varying(panel, rows, values[:, ~is_judged]))
     return found | {"range": are_far}
 
 
@@ -154,5 +158,7 @@ def _is_all_zero(panel: Panel, block: str, rows: Ints, as_read: Dataset, values:
     preparation = panel.inputs.preparation
     is_normalised = preparation.rescales or not names.isdisjoint(preparation.needed)
     shows_enough = len(references) >= FEWEST_REFERENCES or is_normalised
-    zero_is_new = ranges.are_outside(*_varying(panel, rows, values))
-    return np.asarray(has_zero & ~has_more & (zero_is_new | shows_enough))
+    is_zero: Bools = has_zero & ~has_more
+    if not shows_enough:
+        is_zero[is_zero] = ranges.are_outside(*_varying(panel, rows, values[:, is_zero]))
+    return is_zero

@@ -14,6 +14,7 @@ _ZERO_OFFSET = 1 / 100  # of the range: stands for zero on a logarithmic scale
 _ROUNDING = 1e-4  # of the range: saved ends are rounded, and sparse values sit on the lower one
 _SHIFTED_SHARE = 1 / 4  # of the features: one or two may be extreme in a sound cohort
 _COLLAPSED_SPREAD = 1 / 100  # of the training range, as when logarithms meet raw values
+_ENOUGH_FOR_A_COHORT = 20_000  # samples, which give a share to within 1%
 
 
 def finite_ranges(values: Floats) -> Floats:
@@ -43,7 +44,8 @@ def is_shifted(values: Floats, ranges: Floats) -> bool:
     """Whether, in many features, a cohort lies mostly outside the range or hardly varies."""
     if values.shape[1] < FEWEST_FOR_A_COHORT or not len(values):
         return False
-    outside = _mostly((_excess(values, ranges) > _ROUNDING).T, values.T)
+    some = values[:, :: 1 + values.shape[1] // _ENOUGH_FOR_A_COHORT]
+    outside = _mostly((_excess(some, ranges) > _ROUNDING).T, some.T)
     spreads = np.diff(finite_ranges(values))[:, 0]
     collapsed = (spreads > 0) & (spreads < _COLLAPSED_SPREAD * np.diff(ranges)[:, 0])
     return bool((outside | collapsed).mean() >= _SHIFTED_SHARE)

@@ -66,8 +66,9 @@ def values_of(names: Sequence[str], samples: Dataset) -> Floats:
     found = {
         row: at for row, at in enumerate(positions) if at is not None and at not in features.levels
     }
-    values = np.full((len(names), len(samples)), np.nan)
-    values[list(found)] = samples.matrix.take(np.array(list(found.values()), int))
+    values, rows = np.full((len(names), len(samples)), np.nan), np.array(list(found), int)
+    for span, block in samples.matrix.subset(np.array(list(found.values()), int)).blocks():
+        values[rows[span]] = block
     return values
 
 

@@ -8,7 +8,7 @@ from studies import OUTCOME_OPTIONS, frame_of, ignores_notes, outcome_columns, r
 
 from bayestwostep import api
 from bayestwostep.counting.association import ClassUnits
-from bayestwostep.counting.repeated import RepeatedUnits
+from bayestwostep.counting.repeated import Visits
 from bayestwostep.data.association import association, units_of
 
 pytestmark = ignores_notes
@@ -54,14 +54,14 @@ def test_a_batch_that_follows_the_visit_gains_nothing(rng):
     patients, labels = partly_paired(30, 10, 10)
     plates = np.where(rng.random(80) < 0.7, labels, rng.integers(3, size=80))
     cells = noise(rng, patients, 2) + 5 * plates
-    units = RepeatedUnits.of(cells, labels[None], labels, patients, plates)
+    units = Visits.of(labels[None], labels, patients, plates).units(cells)
     assert called(units.chi_squares()) == pytest.approx(0.05, abs=0.012)
 
 
 def test_features_that_drift_over_visits_stay_noise(rng):
     patients, visits = np.divmod(np.arange(120), 6)
     cells = rng.normal(size=(4000, 20, 6)).cumsum(axis=2).reshape(4000, -1)
-    units = RepeatedUnits.of(cells, visits[None], visits, patients, None)
+    units = Visits.of(visits[None], visits, patients, None).units(cells)
     assert called(units.chi_squares()) < 0.07
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from bayestwostep.data import names
-from bayestwostep.data.respelling import count_found
+from bayestwostep.data.respelling import count_found, without_copy_numbers
 from bayestwostep.data.spelling import find
 from bayestwostep.errors import DataError, option, some
 from bayestwostep.io.grid import Grid
@@ -69,7 +69,10 @@ def _by_wanted_features(axes: Axes) -> Layout | None:
     if not (wanted := set(axes.grid.cells.roles.wanted)):
         return None
     in_header = count_found(wanted, axes.grid.header)
-    in_rows = max(count_found(wanted, cells) for cells in axes.grid.naming_columns().values())
+    columns = axes.grid.naming_columns().values()
+    if in_header == len(wanted) and all(map(without_copy_numbers(wanted).isdisjoint, columns)):
+        return "samples"  # which spares trying other spellings of a million IDs
+    in_rows = max(count_found(wanted, cells) for cells in columns)
     if in_header == in_rows:
         return None
     return "samples" if in_header > in_rows else "features"
