@@ -34,6 +34,8 @@ class _Calls(NamedTuple):
 
     def called_among(self, flags: Bools) -> Floats:
         """How many of each other sample's flagged sites each of these has: (these, others)."""
+        if self.is_called.all():
+            return np.asarray(flags.sum(axis=0, dtype=np.float32))[None]  # one row stands for all
         if np.count_nonzero(self.is_called) < (1 - _FEW_GAPS) * self.is_called.size:
             return _products(self.is_called, flags)
         counts = np.tile(flags.sum(axis=0, dtype=np.float32), (self.is_called.shape[1], 1))
@@ -88,10 +90,10 @@ def related_pairs(genotypes: Numbers) -> Ints:
         block = genotypes[span]
         coefficients, z = kinship(block, block if span.stop == samples else genotypes[span.start :])
         z[:, : len(block)] = np.triu(z[:, : len(block)], 1)  # each pair once
-        are_close = (coefficients > SECOND_DEGREE) & (z > limit)
-        pairs.append(span.start + np.argwhere(are_close).T)
-        scores.append(z[are_close])
-        positive.append(z[z > 0])
+        close = np.flatnonzero((coefficients > SECOND_DEGREE) & (z > limit))
+        pairs.append(span.start + np.array(np.divmod(close, z.shape[1])))
+        scores.append(z.take(close))
+        positive.append(z.take(np.flatnonzero(z > 0)))  # several times as quick as a mask
     if not len(found := np.concatenate(scores)):
         return np.zeros((2, 0), int)
     inflation = np.median(np.concatenate(positive)) / NORMAL_MAD

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from bayestwostep.arrays import EVERY, Floats, Index, Ints, Numbers, spans_of
+from bayestwostep.arrays import EVERY, Floats, Index, Ints, Numbers, as_slice, spans_of
 from bayestwostep.data.matrix import Matrix
 from bayestwostep.records import mutable_record, record
 
@@ -132,7 +132,7 @@ def _chosen(compressed_rows: Any, rows: Ints, columns: Ints) -> Any:
         return compressed_rows if _is_every(rows, height) else compressed_rows[rows]
     if 2 * len(rows) > height and len(columns) * height < len(rows) * width:  # the smaller copy
         return _chosen(compressed_rows[:, columns], rows, np.arange(len(columns)))
-    return _chosen(compressed_rows, rows, np.arange(width))[:, columns]
+    return _chosen(compressed_rows, rows, np.arange(width))[:, as_slice(columns)]
 
 
 def _is_every(chosen: Ints, count: int) -> bool:

@@ -181,8 +181,10 @@ class HeldOutClasses(HeldOutScores):
         wanted = self.mean((self.targets * below_best).sum(axis=-2))
 
         def too_steep(slopes: Floats) -> Bools:
-            powers = np.exp(slopes[..., None, None] * below_best)
-            return self.mean((powers * below_best).sum(axis=-2) / powers.sum(axis=-2)) > wanted
+            powers = slopes[..., None, None] * below_best
+            np.exp(powers, out=powers)
+            totals = np.einsum("...cs,...cs->...s", powers, below_best)
+            return self.mean(totals / powers.sum(axis=-2)) > wanted
 
         low, high = (np.full(scores.shape[:-2], np.log(end), scores.dtype) for end in SLOPE_RANGE)
         return bisect_logarithm(too_steep, low, high, _BISECTIONS)

@@ -7,8 +7,10 @@ categories has a contrast for each, against the others. A feature with a step (s
 also has one for the side of it. A missing cell scores 0.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import accumulate
 from statistics import NormalDist
 
 import numpy as np
@@ -95,6 +97,15 @@ def rough_contrasts(values: Floats, cuts: Floats, data: Dataset, samples: Index)
     are_bent = _tell_more(distances, cells, data, samples)
     cells[are_bent] = distances[are_bent]
     return Contrasts(np.arange(len(cells)), np.empty((len(cells), 0)), cells)
+
+
+def cells_in_turn(parts: Sequence[Contrasts]) -> Contrasts:
+    """Those of several runs of features as one. Only their cells are kept."""
+    if len(parts) == 1:
+        return parts[0]
+    firsts = accumulate((part.owners[-1] + 1 for part in parts), initial=0)
+    owners = np.concatenate([first + part.owners for first, part in zip(firsts, parts)])
+    return Contrasts(owners, np.empty((len(owners), 0)), np.vstack([own.cells for own in parts]))
 
 
 def level_scores(counts: Floats) -> tuple[Floats, Floats]:

@@ -11,6 +11,7 @@ _BHATTACHARYYA = 8  # two normal classes at the distance d overlap by exp(-d^2 /
 _MOST_OVERLAPS = 10_000  # that a step works out: all of them, for up to four classes
 _FEWEST_TRIED = 16
 _LANES = 8  # a matrix product of eight columns fills a vector register, and is quicker than of six
+_FEW_TRAININGS = 3  # a product with each vector alone is then quicker still
 _TIE, _TINY = 1e-5, 1e-30  # about what single precision can tell, and hold
 
 
@@ -70,7 +71,7 @@ class _GrowingFactors:
         self._moments, self._weights = moments, weights
         self._each = np.arange(trainings)
         self._row_starts = self._each * contrasts
-        width = trainings if trainings == 1 else -(-trainings // _LANES) * _LANES
+        width = -(-trainings // _LANES) * _LANES
         self._weighted = np.zeros((moments.cells.shape[1], width), moments.cells.dtype)
 
         kept = moments.trainings.kept[:, None]
@@ -163,5 +164,7 @@ class _GrowingFactors:
         weighted = moments.cells.take(rows, axis=0)
         weighted -= moments.centres.take(places)
         weighted *= moments.trainings.weights
+        if len(rows) <= _FEW_TRAININGS:
+            return np.asarray((moments.cells @ weighted[:, :, None])[:, :, 0])
         self._weighted[:, : len(rows)] = weighted.T
         return np.ascontiguousarray((moments.cells @ self._weighted).T[: len(rows)])

@@ -25,6 +25,7 @@ from bayestwostep.panels.binning.bins import Binning, as_codes
 from bayestwostep.panels.binning.contrasts import (
     Contrasts,
     beyond,
+    cells_in_turn,
     contrasts_of,
     level_scores,
     rough_contrasts,
@@ -87,8 +88,12 @@ class Screen:
         return self.blocks is None and not len(self.forced)
 
     def contrasts(self, features: Ints, binning: Binning) -> Contrasts:
-        binned = binning.apply(self.data, features, self.fitted_on)
-        return beyond(contrasts_of(binned, self.data), self._basis, self.fitted_on)
+        """A block at a time, which stays in the processor's cache."""
+        blocks = (
+            binning.apply(self.data, own, self.fitted_on) for own in self._in_blocks(features)
+        )
+        parts = [contrasts_of(binned, self.data) for binned in blocks]
+        return beyond(cells_in_turn(parts), self._basis, self.fitted_on)
 
     def p_values(self, features: Ints, contrasts: Contrasts) -> Floats:
         """Of each feature alone, from the samples that set the bins."""
