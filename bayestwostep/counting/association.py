@@ -8,6 +8,7 @@ import numpy as np
 from bayestwostep.arrays import Floats, Ints
 from bayestwostep.counting import strata
 from bayestwostep.counting.scales import standardised
+from bayestwostep.counting.sums import sums
 from bayestwostep.records import record
 
 
@@ -76,14 +77,13 @@ class ClassUnits(Units):
     def _explained(self, orders: Ints) -> tuple[Floats, Floats]:
         cells, units, classes = self.cells, len(self.labels), self.classes
         members = (self.labels[orders][:, None] == np.arange(classes)[:, None]).astype(cells.dtype)
-        sums = (members.reshape(-1, units) @ cells.T).reshape(len(orders), classes, -1)
-        sums = sums.astype(float)
-        of_mean = sums[0].sum(axis=0) ** 2 / units
+        totals = sums(members, cells).astype(float)
+        of_mean = totals[0].sum(axis=0) ** 2 / units
         if self.batches is None:
             sizes = np.maximum(members.sum(axis=2, keepdims=True), 1)
-            return (sums**2 / sizes).sum(axis=1) - of_mean, of_mean
+            return (totals**2 / sizes).sum(axis=1) - of_mean, of_mean
         table = strata.cross_table(self.labels, self.batches, classes)
-        return (sums * (strata.class_precision(table) @ sums)).sum(axis=1), of_mean
+        return (totals * (strata.class_precision(table) @ totals)).sum(axis=1), of_mean
 
 
 @record

@@ -183,7 +183,8 @@ def _at_ranks(ordered: Floats, ranks: Ints) -> Floats:
 
 def rough_cuts(values: Floats, bins: int) -> Floats:
     """Quantiles of a few evenly spread samples: (features, bins - 1), from (features, samples)."""
-    return even_values(values.take(rough_samples(values.shape[1], bins), axis=1), bins)
+    sampled = np.ascontiguousarray(values[:, rough_samples(values.shape[1], bins)])
+    return even_values(sampled, bins)
 
 
 def rough_samples(samples: int, bins: int) -> Ints:
@@ -197,7 +198,7 @@ def rough_scores(values: Floats, cuts: Floats) -> Floats:
     step_k is the gap between the normal scores of the bins around cut k. So a value that ties with
     cuts gets the middle of the scores on either side.
     """
-    if values.shape[1] >= MANY_SAMPLES:
+    if values.shape[1] >= MANY_SAMPLES and values.flags.c_contiguous:
         return _signed_steps(values, cuts.T[:, :, None])
     return _signed_steps(np.ascontiguousarray(values.T), np.ascontiguousarray(cuts.T)).T
 

@@ -92,17 +92,18 @@ def relative_ranks(values: Floats) -> Floats:
 
     SciPy's rankdata goes row by row as soon as one cell is missing.
     """
-    order = np.argsort(values, axis=1)
-    ordered = np.take_along_axis(values, order, axis=1)
-    places = np.arange(values.shape[1])
-    changes = ordered[:, 1:] != ordered[:, :-1]
-    starts_tie = np.pad(changes, ((0, 0), (1, 0)), constant_values=True)
-    ends_tie = np.pad(changes, ((0, 0), (0, 1)), constant_values=True)
-    first_of_tie = np.maximum.accumulate(np.where(starts_tie, places, 0), axis=1)
-    from_the_right = np.where(ends_tie, places, places[-1])[:, ::-1]
-    last_of_tie = np.minimum.accumulate(from_the_right, axis=1)[:, ::-1]
-    ranks = np.empty(values.shape)
-    np.put_along_axis(ranks, order, (first_of_tie + last_of_tie + 1) / 2, axis=1)
-    missing = np.isnan(values)
-    present = (~missing).sum(axis=1, keepdims=True)
-    return np.where(missing, np.nan, ranks / np.maximum(present, 1))
+    values, width = np.ascontiguousarray(values), values.shape[1]
+    order = (np.argsort(values, axis=1) + width * np.arange(len(values))[:, None]).ravel()
+    ordered, starts_tie = values.take(order), np.ones(values.size, bool)
+    starts_tie[1:] = ordered[1:] != ordered[:-1]
+    starts_tie[::width] = True
+    middles = np.tile(np.arange(width) + 1 / 2, len(values))
+    if not starts_tie.all():
+        starts = np.flatnonzero(starts_tie)
+        sizes = np.diff(starts, append=values.size)
+        middles = (middles.take(starts) + (sizes - 1) / 2).repeat(sizes)
+    ranks, missing = np.empty(values.shape), np.isnan(values)
+    ranks.ravel()[order] = middles
+    ranks[missing] = np.nan
+    ranks /= np.maximum(width - np.count_nonzero(missing, axis=1, keepdims=True), 1)
+    return ranks

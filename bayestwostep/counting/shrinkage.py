@@ -33,13 +33,7 @@ def posterior_shrinkage(statistics: Floats, freedom: int) -> Floats:
 
     prior = np.ones(len(INFLATIONS))  # in proportion
     for _ in range(EM_STEPS):
-        expected_features = (_posteriors(prior, likelihoods) * counts).sum(axis=1)
+        expected_features = prior * (likelihoods @ (counts / (prior @ likelihoods)))
         prior = expected_features + PRIOR_FEATURES / len(INFLATIONS)
-    shrinkage: Floats = (_posteriors(prior, likelihoods) * (1 - 1 / inflations)).sum(axis=0)
+    shrinkage: Floats = (prior * (1 - 1 / INFLATIONS)) @ likelihoods / (prior @ likelihoods)
     return shrinkage[places]
-
-
-def _posteriors(prior: Floats, likelihoods: Floats) -> Floats:
-    joint = prior[:, None] * likelihoods
-    posteriors: Floats = joint / joint.sum(axis=0)
-    return posteriors

@@ -9,11 +9,11 @@ from bayestwostep.data.dataset import Dataset
 
 def units_of(cells: Floats, data: Dataset, samples: Index = EVERY) -> Tests:
     """`cells` is (rows, samples), for those `samples` of the data."""
-    data = data if samples is EVERY else data.with_samples(samples)
-    if visits := data.visits:
+    if visits := data.visits if samples is EVERY else data.visits_among(samples):
         return visits.units(cells)
-    groups = data.design.groups
-    return data.outcome.units(cells, None if groups is None else groups.codes, data.batch_codes)
+    outcome = data.outcome if samples is EVERY else data.outcome.subset(samples)
+    groups = None if data.design.groups is None else data.design.groups.codes[samples]
+    return outcome.units(cells, groups, data.batch_codes_of(samples))
 
 
 def association_of_samples(cells: Floats, data: Dataset, samples: Index = EVERY) -> Floats:

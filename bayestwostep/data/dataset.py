@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from bayestwostep.arrays import Bools, Codes, Index, Ints
+from bayestwostep.arrays import EVERY, Bools, Codes, Index, Ints
 from bayestwostep.counting.repeated import Visits, varies_within_groups
 from bayestwostep.data.design import Design
 from bayestwostep.data.features import Features, Kind
@@ -91,10 +91,16 @@ class Dataset:
     @cached_property
     def visits(self) -> Visits | None:
         """For tests, if the outcome varies within groups."""
-        groups, batches = self.design.groups, self.batch_codes
-        if groups is None or not varies_within_groups(codes := self.outcome.codes, groups.codes):
+        return self.visits_among(EVERY)
+
+    def visits_among(self, chosen: Index) -> Visits | None:
+        if self.design.groups is None:
             return None
-        return Visits.of(self.outcome.tested_responses(batches), codes, groups.codes, batches)
+        outcome, groups = self.outcome.subset(chosen), self.design.groups.codes[chosen]
+        if not varies_within_groups(outcome.codes, groups):
+            return None
+        batches = self.batch_codes_of(chosen)
+        return Visits.of(outcome.tested_responses(batches), outcome.codes, groups, batches)
 
     @property
     def batch_codes(self) -> Ints | None:

@@ -154,9 +154,9 @@ def _summaries(data: Dataset, rows: Ints, markers: Collection[str]) -> dict[str,
 
 
 def _mean_ranks(values: Floats, is_lowest: Bools) -> Floats:
-    """Each sample's mean of `relative_ranks`. A long row's ties at its least need no sorting."""
+    """Each sample's mean of `relative_ranks`. If most cells tie at 0, only the rest are sorted."""
     samples = values.shape[1]
-    if samples < MANY_SAMPLES or np.isnan(values).any():
+    if samples < MANY_SAMPLES or is_lowest.mean() < 1 / 2 or np.isnan(values).any():
         return np.asarray(np.nanmean(relative_ranks(values), axis=0))
     sums = np.zeros(samples)
     for row, is_tied in zip(values, is_lowest):

@@ -20,7 +20,6 @@ FEWEST_FEATURES = 10  # the total of fewer follows the markers as much as the de
 # A block with so many whole features of the right shape is counts, even at one depth.
 _MANY_FEATURES, _NEARLY_ALL = 50, 0.8
 _SCREENED_SAMPLES, _COMPARED_SAMPLES = 8, 100  # to rule a table out; to tell features apart
-_ENOUGH_FOR_A_SHAPE = 200  # features, which have thousands of cells
 _LEAST_WHOLE_SHARE = 1 / 2  # of the cells above 0: Salmon and RSEM share some reads out
 _LARGEST_LEAST_COUNT = 100  # rounded intensities never come near 0
 _MANY_ZEROS, _LARGE_COUNT, _LONG_TAIL = 1 / 4, 20, 20  # together they show a limit of detection
@@ -63,9 +62,7 @@ def _counts_among(rows: Ints, block: str, data: Dataset) -> Ints:
         return rows[:0]
     # The shape is judged on a sketch of the whole features, which may need no look at the others.
     sketched = data.matrix.take(data.sketch(among=rows))
-    whole = sketched[are_whole(sketched)]
-    is_judged = len(whole) >= min(len(sketched), _ENOUGH_FOR_A_SHAPE)
-    if is_judged and not _have_shape_of_counts(whole):
+    if (is_judged := are_whole(sketched).all()) and not _have_shape_of_counts(sketched):
         return rows[:0]
     matrix = data.matrix.subset(rows).gathered()
     is_whole, is_amount, means, lowest, highest = np.hstack(

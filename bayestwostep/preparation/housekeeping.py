@@ -132,7 +132,8 @@ def _logs(values: Floats, are_logs: bool) -> Floats:
     """NaN for what was not detected."""
     with np.errstate(divide="ignore", invalid="ignore"):
         logs = values.astype(float) if are_logs else np.log(values, dtype=float)
-    return np.where(np.isfinite(logs), logs, np.nan)
+    logs[np.isinf(logs)] = np.nan
+    return logs
 
 
 def _mean_of_present(values: Floats, axis: int) -> Floats:
@@ -150,14 +151,19 @@ def _most_stable(training: Dataset, numeric: Ints, are_logs: bool) -> Ints:
     matrix = training.matrix.subset(numeric)
     totals, counts = np.zeros((2, len(training)))
     for _, block in matrix.blocks():
-        totals += np.where(np.isfinite(block), block, 0).sum(axis=0, dtype=float)
-        counts += np.isfinite(block).sum(axis=0)
+        is_finite = np.isfinite(block)
+        totals += block.sum(axis=0, dtype=float, where=is_finite)
+        counts += np.count_nonzero(is_finite, axis=0)
     levels = _logs(totals / np.maximum(counts, 1), are_logs)
     detected, variances = np.zeros((2, len(features)))
     for span, block in matrix.blocks():
         relative = _logs(block, are_logs) - levels
-        deviations = relative - _mean_of_present(relative, axis=1)[:, None]
+        is_missing = np.isnan(relative)
+        relative[is_missing] = 0
+        present = len(training) - np.count_nonzero(is_missing, axis=1)
+        relative -= (relative.sum(axis=1) / np.maximum(present, 1))[:, None]
+        relative[is_missing] = 0
         varies = np.fmin.reduce(block, axis=1) < np.fmax.reduce(block, axis=1)
-        detected[numeric[span]] = np.count_nonzero(~np.isnan(relative), axis=1) * varies
-        variances[numeric[span]] = np.nan_to_num(_mean_of_present(deviations**2, axis=1))
+        detected[numeric[span]] = present * varies
+        variances[numeric[span]] = np.vecdot(relative, relative) / np.maximum(present, 1)
     return features.best_first(numeric, CHOSEN, detected, -variances.round(9))

@@ -136,8 +136,7 @@ class Binning:
 
     def values(self, data: Dataset, features: Index) -> Floats:
         """Of numeric features, as they are compared with cuts."""
-        stored = data.matrix.take_stored(features)
-        return np.ascontiguousarray(_in_precision(stored, self._precision(data)))
+        return _in_precision(data.matrix.take_stored(features), self._precision(data))
 
     def apply(self, data: Dataset, features: slice | Ints, fitted_on: Index = EVERY) -> Binned:
         """Fit bins to the samples `fitted_on`, and assign every sample to them."""

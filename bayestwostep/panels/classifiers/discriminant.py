@@ -15,6 +15,7 @@ from functools import cached_property
 import numpy as np
 
 from bayestwostep.arrays import EVERY, Bools, Floats, Ints
+from bayestwostep.counting.sums import sums
 from bayestwostep.data.dataset import Dataset
 from bayestwostep.data.features import Kind
 from bayestwostep.records import record
@@ -53,12 +54,6 @@ class Trainings:
     @property
     def classes(self) -> int:
         return int(self.indicators.shape[1])
-
-
-def sums(weights: Floats, cells: Floats) -> Floats:
-    """(..., contrasts), from weights (..., samples) and cells (contrasts, samples)."""
-    flat: Floats = weights.reshape(-1, weights.shape[-1]) @ cells.T
-    return flat.reshape(*weights.shape[:-1], -1)
 
 
 @record

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bayestwostep.arrays import Bools, Floats, Ints
+from bayestwostep.arrays import Bools, Floats, Ints, as_slice
 from bayestwostep.counting.shrinkage import posterior_shrinkage
 from bayestwostep.counting.significance import q_values
 from bayestwostep.data.association import association
@@ -37,7 +37,7 @@ class Blocks:
             rows &= owners < features.measured_count
             if not rows.any():
                 continue
-            own_cells = cells[rows]
+            own_cells = cells[as_slice(np.flatnonzero(rows))]
             for of_training, tested in zip(statistics, trainings & has_block):
                 if tested.sum() >= _FEWEST_TESTED:
                     of_training[rows] = association(own_cells[:, tested], self.data, tested)

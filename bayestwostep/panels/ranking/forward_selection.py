@@ -3,6 +3,7 @@
 import numpy as np
 
 from bayestwostep.arrays import Bools, Floats, Ints
+from bayestwostep.counting.sums import FEW_SUMS, sums
 from bayestwostep.panels.classifiers.discriminant import VARIANCE_FLOOR, Moments
 
 _SAME_MARKER = 0.97  # the correlation past which a feature only repeats another
@@ -11,7 +12,6 @@ _BHATTACHARYYA = 8  # two normal classes at the distance d overlap by exp(-d^2 /
 _MOST_OVERLAPS = 10_000  # that a step works out: all of them, for up to four classes
 _FEWEST_TRIED = 16
 _LANES = 8  # a matrix product of eight columns fills a vector register, and is quicker than of six
-_FEW_TRAININGS = 3  # a product with each vector alone is then quicker still
 _TIE, _TINY = 1e-5, 1e-30  # about what single precision can tell, and hold
 
 
@@ -164,7 +164,7 @@ class _GrowingFactors:
         weighted = moments.cells.take(rows, axis=0)
         weighted -= moments.centres.take(places)
         weighted *= moments.trainings.weights
-        if len(rows) <= _FEW_TRAININGS:
-            return np.asarray((moments.cells @ weighted[:, :, None])[:, :, 0])
+        if len(rows) <= FEW_SUMS:
+            return sums(weighted, moments.cells)
         self._weighted[:, : len(rows)] = weighted.T
         return np.ascontiguousarray((moments.cells @ self._weighted).T[: len(rows)])

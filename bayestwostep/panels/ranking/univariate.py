@@ -6,7 +6,8 @@
 import numpy as np
 
 from bayestwostep.arrays import Bools, Floats, Ints
-from bayestwostep.panels.classifiers.discriminant import VARIANCE_FLOOR, Trainings, sums
+from bayestwostep.counting.sums import sums
+from bayestwostep.panels.classifiers.discriminant import VARIANCE_FLOOR, Trainings
 
 _RELATIVE_ROUNDING = 1e-12
 _RESPONSE_GRAIN = 1 / 64  # like that of the contrasts, it makes sums exact
