@@ -5,7 +5,7 @@ would be an eighth of a small job. These share their methods, and work with `fie
 """
 
 from collections.abc import Callable
-from dataclasses import MISSING, FrozenInstanceError, dataclass, field, fields
+from dataclasses import MISSING, Field, FrozenInstanceError, dataclass, field, fields
 from typing import Any, NoReturn, TypeAlias, TypeVar, dataclass_transform
 
 AnyClass = TypeVar("AnyClass", bound=type[Any])
@@ -40,23 +40,29 @@ def with_fields(cls: AnyClass, methods: Methods, kw_only: bool = False) -> AnyCl
 def _initialiser(cls: type[Any]) -> Callable[..., None]:
     every = fields(cls)
     names, positional = {own.name for own in every}, cls.__match_args__
-    defaults = {own.name: own.default for own in every if own.default is not MISSING}
-    factories = {own.name: make for own in every if (make := own.default_factory) is not MISSING}
     finish = getattr(cls, "__post_init__", None)
 
     def initialise(self: object, /, *values: object, **named: object) -> None:
-        given = dict(zip(positional, values), **named)
-        attributes = vars(self)
-        attributes |= defaults | given
-        for name, make in factories.items():
-            if name not in given:
-                attributes[name] = make()
-        if attributes.keys() != names or len(given) < len(values) + len(named):
-            raise TypeError(f"{cls.__name__} takes each of {', '.join(sorted(names))} once.")
+        attributes = self.__dict__
+        attributes.update(zip(positional, values), **named)
+        if len(attributes) < len(values) + len(named) or not names.issuperset(named):
+            raise TypeError(f"{cls.__name__} was given a field twice, or one that it lacks.")
+        if len(attributes) < len(names):
+            for own in every:
+                if own.name not in attributes:
+                    attributes[own.name] = _default_of(own)
         if finish:
             finish(self)
 
     return initialise
+
+
+def _default_of(own: Field[Any]) -> object:
+    if own.default_factory is not MISSING:
+        return own.default_factory()
+    if own.default is MISSING:
+        raise TypeError(f"the field {own.name!r} is required.")
+    return own.default
 
 
 def _contents(self: Any) -> tuple[object, ...]:

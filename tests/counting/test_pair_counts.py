@@ -72,3 +72,19 @@ def test_the_screen_is_close_to_the_test(rng, classes):
     tested = pairs.interaction_statistics(pairs.pair_tables(codes[:4], codes[4:], labels, classes))
     np.testing.assert_allclose(screened, tested, rtol=0.3, atol=4)
     assert tested[0] > 30 > tested[1:].max()
+
+
+def test_contrasts_are_centred_in_each_class_and_are_zero_in_gaps(rng):
+    labels = rng.integers(3, size=200)
+    codes = rng.binomial(2, 0.3 + 0.15 * labels, (4, 200)).astype(np.uint8)
+    codes[rng.random(codes.shape) < 0.1] = MISSING
+    for own, found in zip(codes, pairs.level_contrasts(codes, labels, 3)):
+        has = own != MISSING
+        low, middle, high = np.bincount(own[has])
+        by_level = np.array([[-high, 0, low], [-middle, low + high, -middle]], float)
+        expected = by_level[:, own[has]]
+        expected /= np.sqrt((expected**2).sum(axis=1, keepdims=True) / len(own))
+        for members in labels[has] == np.arange(3)[:, None]:
+            expected[:, members] -= expected[:, members].mean(axis=1, keepdims=True)
+        np.testing.assert_allclose(found[:, has], expected, atol=1e-5)
+        assert not found[:, ~has].any()

@@ -84,3 +84,13 @@ def test_markers_that_patients_differences_hide_are_found(outcome, tmp_path):
     rates = read_tsv(tmp_path / "m.tsv").set_index("marker")["q_value"]
     assert set(rates[rates < 2e-6].index) == {"g0", "g1", "g2"}
     assert not any("may well be noise" in str(note.message) for note in notes)
+
+
+def test_a_test_of_some_samples_takes_only_their_visits(rng):
+    patients, labels = partly_paired(12, 4, 4)
+    cells, some = noise(rng, patients, 1, rows=5), np.arange(len(labels)) % 5 > 0
+    data = dataset(cells, labels, patients)
+    association(cells, data)  # after which the dataset remembers all its visits
+    expected = association(cells[:, some], dataset(cells[:, some], labels[some], patients[some]))
+    np.testing.assert_allclose(association(cells[:, some], data, some), expected)
+    np.testing.assert_allclose(association(cells[:, some], data.with_samples(some)), expected)

@@ -7,7 +7,9 @@ import pytest
 from scipy.sparse import csr_array
 from simulate import dataset
 
+from bayestwostep.arrays import spans_of
 from bayestwostep.data.features import Kind
+from bayestwostep.data.matrix import Matrix
 from bayestwostep.data.sparse import SparseMatrix
 from bayestwostep.panels.binning.bins import Binning
 from bayestwostep.panels.classifiers.discriminant import VARIANCE_FLOOR, Trainings
@@ -83,3 +85,17 @@ def test_a_sparse_table_is_screened_as_its_dense_copy(rng, odd_value):
     expected, found = (Ranker().rank(data, Binning()) for data in (dense, sparse))
     np.testing.assert_array_equal(found.alone[0], expected.alone[0])
     np.testing.assert_array_equal(found.order, expected.order)
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_neither_blocks_nor_the_layout_change_a_ranking(rng, monkeypatch, order):
+    labels, values = np.arange(600) % 3, rng.normal(size=(90, 600)).astype(np.float32)
+    values[::9] *= 1 + labels  # which get a second contrast
+    values[4::9] += labels / 3
+    data = dataset(values, labels)
+    whole = Ranker().rank(data, Binning())
+    monkeypatch.setattr(Matrix, "spans", lambda self, cells=0: spans_of(len(self.rows), 13))
+    laid_out = replace(data, matrix=Matrix.of(np.asarray(values, order=order)))
+    in_blocks = Ranker().rank(laid_out, Binning())
+    np.testing.assert_array_equal(in_blocks.order, whole.order)
+    np.testing.assert_allclose(in_blocks.q_values, whole.q_values)
