@@ -10,6 +10,9 @@ from studies import OUTCOME_OPTIONS, class_names, frame_of, ignores_notes, outco
 
 from bayestwostep import api
 from bayestwostep.errors import UserError
+from bayestwostep.evaluation.confounders import Variable
+from bayestwostep.evaluation.joint_test import _residuals, _Rows
+from bayestwostep.evaluation.results import Split
 
 pytestmark = ignores_notes
 
@@ -134,3 +137,19 @@ def test_a_short_list_is_qualified_until_others_chose_it(summary_of):
     assert summary_of(best, sheet, chosen_elsewhere=True)["verdict"] == "supported"
     with pytest.raises(UserError, match="chosen_elsewhere"):
         summary_of(values[:, :30], sheet, include=["g0", "g1"])
+
+
+@pytest.mark.parametrize("batch_count", [1, 3])
+def test_residuals_are_those_of_weighted_least_squares(rng, batch_count):
+    batches, patients = 2 * (np.arange(60) % batch_count), rng.integers(25, size=60)
+    scores, always, terms = (rng.normal(size=(rows, 60)) + batches for rows in (1, 2, 3))
+    terms[2] = always[0] - terms[0]
+    split = Split(np.arange(60), None, None, None, batches if batch_count > 1 else None)
+    rows = _Rows(split, scores, scores, always, patients)
+    basis = rows.basis([Variable("age", terms)])
+
+    roots = np.bincount(patients)[patients] ** -0.5
+    design = (np.vstack([np.unique(batches)[:, None] == batches, always, terms]) * roots).T
+    expected = scores[0] * roots - design @ np.linalg.lstsq(design, scores[0] * roots)[0]
+    np.testing.assert_allclose(_residuals(rows.centred(scores), basis)[0], expected, atol=1e-9)
+    assert rows.freedom(basis) == 60 - batch_count - 4

@@ -272,3 +272,11 @@ def test_the_reason_names_what_changed(changed, reason):
     model = api.select_panel(labelled(counts(1) + 1.5), size=4)
     with pytest.raises(DataError, match=reason):
         api.predict(changed(counts(2, 1) + 1.5), model)
+
+
+def test_a_few_markers_may_all_be_zero_if_they_were_in_training():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(80, 3)), columns=["a", "b", "c"])
+    frame[1::2] += 1
+    for shift, expected in ((0, "ok"), (20, "all_zero")):
+        model = api.select_panel(labelled(frame + shift), size=3)
+        assert qualities(0.0 * frame[:1], model) == [expected]

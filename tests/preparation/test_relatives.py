@@ -90,3 +90,10 @@ def test_a_study_of_unnamed_families_is_qualified(rng):
     assert "relatedness" in api.evaluate(frame, size=1, repeats=1).attrs["qualified_by"]
     named = frame.assign(line=[f"line {i // 5}" for i in range(120)])
     assert api.evaluate(named, size=1, repeats=1, group="line").attrs["verdict"] == "supported"
+
+
+def test_blocks_of_samples_find_the_same_pairs(rng, monkeypatch):
+    genotypes = half_sibs(rng, 10, 3, frequencies_of(rng))
+    whole = related_pairs(genotypes)
+    monkeypatch.setattr("bayestwostep.counting.kinship._BLOCK_PAIRS", 7 * 30)
+    assert whole.size and np.array_equal(related_pairs(genotypes), whole)
