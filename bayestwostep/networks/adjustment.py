@@ -166,7 +166,7 @@ def adjusted(
         design = np.vstack([np.ones(len(data.weights)), nuisances[v].columns])
         if _residuals(design, np.nan_to_num(data.design([v]))).var() < _NO_VARIANCE:
             confounded.append(data.variables[v].name)
-    for_fitting = replace(data, scores=scores)
+    for_fitting = replace(data, scores=scores, groups=groups)
 
     whitened = {}
     present_of = {past: present for present, past in past_of.items()}

@@ -30,7 +30,10 @@ def fit_families(
     for filled in imputations(data, graph, seed):
         for child, own in enumerate(fits):
             terms = own[0].terms if own and isinstance(own[0], RegressionFamily) else None
-            own.append(fit_family(filled, child, graph[child], prior_rows, terms))
+            family = fit_family(filled, child, graph[child], prior_rows, terms)
+            if filled.groups is not None:
+                family = family.clustered(filled.unless_set(child), child, filled.groups)
+            own.append(family)
     return tuple(first.pooled_with(others) if others else first for first, *others in fits)
 
 

@@ -42,7 +42,6 @@ class Network(Nodes):
     preparation: "FittedPreparation | None" = None  # from a raw table to the nodes' values
     lags: "Lags | None" = None  # of a dynamic network
     batches: tuple[str, ...] = ()  # the columns that it was fitted within
-    grouped: bool = False  # that it was fitted to several samples of each patient
 
     @property
     def notes(self) -> list[str]:

@@ -132,7 +132,6 @@ def _without_arcs(table: NetworkTable, adjusted: Adjusted) -> Network:
         preparation=steps if steps.transforms or steps.rescales else None,
         lags=table.lags,
         batches=batches.columns if batches and data.scores else (),
-        grouped=data.groups is not None,
     )
 
 

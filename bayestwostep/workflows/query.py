@@ -35,8 +35,6 @@ def run(request: QueryRequest, frontend: Frontend) -> Columns:
         frontend.warn(*question.warnings)
     if not request.blanket:
         frontend.notes(network.notes)
-    if request.versus and network.grouped:
-        frontend.warn("The interval counts each visit as a patient, so it may be too narrow.")
     write_results(answer, request.out.output, request.out.to)
     return answer
 

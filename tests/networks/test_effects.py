@@ -195,3 +195,22 @@ def test_no_path_is_no_effect_and_is_said(sh):
 def test_senseless_questions_are_refused(sh, asked, words, status):
     learnt(sh.folder, confounded(300))
     sh.fails(f"b2s query --model n.json {asked}", words, status=status)
+
+
+@pytest.mark.parametrize("study", [categories, measurements, confounded])
+def test_copies_of_a_patient_do_not_narrow_an_interval(tmp_path, study):
+    table = study(400).assign(patient=[f"P{row}" for row in range(400)])
+    arms = (1, 0) if study is measurements else ("yes", "no")
+    once = effect(learnt(tmp_path, table.drop(columns="patient")), *arms)
+    repeated = effect(learnt(tmp_path, pd.concat([table] * 4, ignore_index=True)), *arms)
+    assert repeated["high"] - repeated["low"] == pytest.approx(once["high"] - once["low"], rel=0.2)
+
+
+@pytest.mark.parametrize("study", [categories, measurements, confounded])
+def test_unrelated_visits_hardly_widen_an_interval(tmp_path, study):
+    table, arms = study(400), (1, 0) if study is measurements else ("yes", "no")
+    plain = effect(learnt(tmp_path, table), *arms)
+    visits = table.assign(patient=[f"P{row // 4}" for row in range(400)])
+    api.learn_structure(visits, structure=ARCS, group="patient", model=tmp_path / "n.json")
+    grouped = effect(tmp_path / "n.json", *arms)
+    assert 0.9 < (grouped["high"] - grouped["low"]) / (plain["high"] - plain["low"]) < 1.25

@@ -80,7 +80,7 @@ def _design_document(network: Network) -> dict[str, Any]:
     from bayestwostep.io.stored.preparations import preparation_to_json
     from bayestwostep.preparation.depth import CountsPerMillion
 
-    design: dict[str, Any] = {"grouped": True} if network.grouped else {}
+    design: dict[str, Any] = {}
     if network.batches:
         design["batches"] = list(network.batches)
     if network.lags:
@@ -93,8 +93,7 @@ def _design_document(network: Network) -> dict[str, Any]:
 
 
 def _with_design(network: Network, document: Mapping[str, Any]) -> Network:
-    batches = tuple(map(str, _list(document.get("batches", []))))
-    network = replace(network, batches=batches, grouped=bool(document.get("grouped")))
+    network = replace(network, batches=tuple(map(str, _list(document.get("batches", [])))))
     if "lags" in document:
         from bayestwostep.preparation.lags import Lags
 

@@ -13,7 +13,9 @@ from typing import Self, TypeAlias
 
 import numpy as np
 
-from bayestwostep.arrays import Floats, Numbers
+from bayestwostep.arrays import Floats, Ints, Numbers
+from bayestwostep.counting.families import table_keys
+from bayestwostep.networks.families.clustered import clustered_covariance, table_design_effects
 from bayestwostep.networks.families.logistic import fit_likeliest, with_constant
 from bayestwostep.networks.families.multinomial import family_counts, smooth_counts
 from bayestwostep.networks.families.regression import RIDGE
@@ -51,6 +53,10 @@ class Family(ABC):
     @abstractmethod
     def redrawn(self, rng: np.random.Generator) -> Self:
         """With parameters drawn from their posterior."""
+
+    @abstractmethod
+    def clustered(self, data: Observations, child: int, patients: Ints) -> Self:
+        """With the uncertainty of a fit to these rows, of which a patient has several."""
 
     @abstractmethod
     def pooled_with(self, others: Sequence[Self]) -> Self:
@@ -121,6 +127,13 @@ class TableFamily(CategoricalFamily):
         shares = np.exp(logs - logs.max(axis=-1, keepdims=True))
         return replace(self, table=shares / shares.sum(axis=-1, keepdims=True))
 
+    def clustered(self, data: Observations, child: int, patients: Ints) -> Self:
+        assert self.rows is not None
+        used = np.flatnonzero(data.weights)
+        keys, states = table_keys(data.codes, data.levels, self.parents, used), data.codes[child]
+        effects = table_design_effects(keys, states[used], patients[used], self.rows.size)
+        return replace(self, rows=self.rows / effects.reshape(self.rows.shape))
+
     def pooled_with(self, others: Sequence[Self]) -> Self:
         """By their mean counts."""
         counts = np.mean([fit.counts for fit in (self, *others)], axis=0)
@@ -150,6 +163,17 @@ class RegressionFamily(Family):
             if term.parent == parent:
                 effects += weights @ design_of([term], {parent: cells}, len(cells))
         return effects
+
+    @abstractmethod
+    def _slopes(self, own: Numbers, cells: Cells) -> Floats:
+        """Of each row's log density, in each equation's value: (equations, rows)."""
+
+    def clustered(self, data: Observations, child: int, patients: Ints) -> Self:
+        assert self.covariance is not None
+        design = with_constant(design_of(self.terms, data.cells, len(patients)))
+        slopes = self._slopes(data.cells[child], data.cells) * data.weights
+        gradients = (slopes[:, None] * design).reshape(-1, len(patients))
+        return replace(self, covariance=clustered_covariance(self.covariance, gradients, patients))
 
     def _errors(self, rng: np.random.Generator) -> Floats:
         assert self.covariance is not None
@@ -201,6 +225,13 @@ class LinearFamily(RegressionFamily):
     def draw(self, cells: Cells, rng: np.random.Generator, shape: Shape) -> Numbers:
         return self.mean(cells) + math.sqrt(self.variance) * rng.standard_normal(shape)
 
+    def _slopes(self, own: Numbers, cells: Cells) -> Floats:
+        return np.asarray((own - self.mean(cells)) / self.variance)[None]
+
+    def clustered(self, data: Observations, child: int, patients: Ints) -> Self:
+        freedom = max(len(np.unique(patients[data.weights > 0])) - self.weights.size, 1)
+        return replace(super().clustered(data, child, patients), freedom=freedom)
+
     def redrawn(self, rng: np.random.Generator) -> Self:
         ratio = self.freedom / rng.chisquare(self.freedom)
         weights = self.weights + math.sqrt(ratio) * self._errors(rng)
@@ -249,6 +280,10 @@ class LogisticFamily(RegressionFamily, CategoricalFamily):
         ]
         total = reduce(np.logaddexp, log_odds)
         return np.stack([own - total for own in log_odds], axis=-1)
+
+    def _slopes(self, own: Numbers, cells: Cells) -> Floats:
+        is_seen = own[:, None] == np.arange(len(self.weights) + 1)
+        return np.asarray(is_seen - self.probabilities(cells)).T[1:]
 
     def redrawn(self, rng: np.random.Generator) -> Self:
         return replace(self, weights=self.weights + self._errors(rng))
