@@ -95,6 +95,7 @@ if sbatch --quiet --wait --ntasks 1 "$here/dask.sbatch" evaluate absent.tsv; the
 within 60 nothing_left
 echo "A failed command fails its job."
 
+unset OMP_NUM_THREADS  # which nproc would report
 cores='from bayestwostep.tasks.cores import thread_count; print(thread_count(None))'
 [ "$(salloc --quiet --cpus-per-task 2 python -c "$cores")" = 1 ]
 [ "$(srun --cpus-per-task 2 python -c "$cores")" = "$(($(nproc) < 2 ? 1 : 2))" ]
