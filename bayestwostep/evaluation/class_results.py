@@ -46,6 +46,11 @@ class ClassEvaluation(Evaluation[Classes, ClassPrediction]):
         first = self.splits()[0]
         return balanced_accuracy(first.strata, first.prediction.calls, first.batches)
 
+    def highest_statistic(self) -> float:
+        split = self._with_untested()
+        calls = np.append(split.prediction.calls, split.strata[len(split.prediction.calls) :])
+        return balanced_accuracy(split.strata, calls, split.batches)
+
     def _limits(self, metric: str) -> tuple[float, float]:
         if metric.startswith("brier") and self.outcome.count > 2:
             return 0, 2

@@ -70,6 +70,18 @@ class RegressionEvaluation(Evaluation[AnyRegression, Forecast]):
         first = self.splits()[0]
         return self.ranking(first, first.prediction.ranking_scores).value
 
+    def highest_statistic(self) -> float:
+        split = self._with_untested()
+        if split.compared_folds is None:
+            return 1
+        scores, by_fold = split.prediction.scores, np.ones(len(self.folds))
+        for fold in range(split.folds[len(scores) - 1] + 1):
+            inside = np.flatnonzero(split.folds == fold)
+            samples = split.samples[inside]
+            batches = self.data.batch_codes_of(samples)
+            by_fold[fold] = self._agreement(samples, scores[inside], batches).value
+        return float(np.nanmean(by_fold))
+
     def _statistics(self, split: _Split, with_calibration: bool = False) -> dict[Key, Statistic]:
         columns = split.prediction.table(self.horizon)
         predicted = {name: np.array(cells) for name, cells in columns.items()}

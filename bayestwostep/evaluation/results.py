@@ -43,14 +43,20 @@ AnyOutcome = TypeVar("AnyOutcome", bound=Outcome)
 AnyPrediction = TypeVar("AnyPrediction", bound=Prediction)
 
 
+def falls_short(statistics: Floats | float, observed: float) -> Bools:
+    return np.less(statistics, observed - _TIE)
+
+
 @record
 class PermutationTest:
     observed: float
-    null: Floats  # NaN where the permuted labels could not be evaluated
+    # NaN where the permuted labels could not be evaluated. Unless it is to be drawn, a value that
+    # falls short may be only an upper bound.
+    null: Floats
 
     @property
     def p(self) -> float:
-        worse = int((self.null < self.observed - _TIE).sum())
+        worse = int(np.count_nonzero(falls_short(self.null, self.observed)))
         return (len(self.null) - worse + 1) / (len(self.null) + 1)
 
 
@@ -167,6 +173,21 @@ class Evaluation(ABC, Generic[AnyOutcome, AnyPrediction]):
         """The main metric on the first split."""
 
     @abstractmethod
+    def highest_statistic(self) -> float:
+        """The most that it can come to, if only the first folds of a lone split are tested yet."""
+
+    def _with_untested(self) -> Split[AnyPrediction]:
+        """All the samples of that split, with the predictions of those that come first."""
+        members = [np.flatnonzero(fold.test) for fold in self.folds]
+        return self._split_of(members, self.splits()[0].prediction)
+
+    def _split_of(self, members: Sequence[Ints], prediction: AnyPrediction) -> Split[AnyPrediction]:
+        samples = np.concatenate(members)
+        numbers = np.arange(len(members)).repeat(list(map(len, members)))
+        strata, batches = self.outcome.strata[samples], self.data.batch_codes_of(samples)
+        return Split(samples, numbers, prediction, strata, batches)
+
+    @abstractmethod
     def _statistics(
         self, split: Split[AnyPrediction], with_calibration: bool = False
     ) -> dict[Key, Statistic]: ...
@@ -264,10 +285,7 @@ class Evaluation(ABC, Generic[AnyOutcome, AnyPrediction]):
         splits = []
         for folds in by_split.values():
             members, (first, *others) = zip(*folds)
-            samples = np.concatenate(members)
-            numbers = np.arange(len(folds)).repeat(list(map(len, members)))
-            strata, batches = self.outcome.strata[samples], self.data.batch_codes_of(samples)
-            splits.append(Split(samples, numbers, first.followed_by(others), strata, batches))
+            splits.append(self._split_of(members, first.followed_by(others)))
         return splits
 
     @cached_property

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from bayestwostep.evaluation.class_results import ClassEvaluation
 from bayestwostep.evaluation.methods import OWN_METHOD, Fitted, Method, Tested
 from bayestwostep.evaluation.permutations import STREAM, Shuffler
 from bayestwostep.evaluation.regression_results import ContinuousEvaluation, SurvivalEvaluation
-from bayestwostep.evaluation.results import AnyEvaluation, PermutationTest
+from bayestwostep.evaluation.results import AnyEvaluation, PermutationTest, falls_short
 from bayestwostep.evaluation.splits import Fold, Splitter, all_folds, splitter_for
 from bayestwostep.options.commands import Plan
 from bayestwostep.panels.panel import Panel
@@ -30,6 +31,7 @@ class Comparison:
     plan: Plan
     seed: int = 0
     with_sizes: bool = False  # also predict with every panel size
+    draws_null: bool = False  # so that each permutation must be finished
 
 
 _EVALUATIONS: dict[OutcomeKind, type[AnyEvaluation]] = {
@@ -73,9 +75,10 @@ def validate(comparison: Comparison, runner: Runner = SERIAL) -> AnyEvaluation:
     result = replace(result, warnings=result.cautions)
     if shuffler is None:
         return result
-    replay = comparison, splitter, shuffler
+    observed = result.statistic()
+    replay = _Replay(comparison, splitter, shuffler, observed)
     null = runner.map(_shuffled_statistic, replay, range(plan.permutations), "Permutations")
-    test = PermutationTest(result.statistic(), np.array(null))
+    test = PermutationTest(observed, np.array(null))
     return replace(result, permutation=test, notes=shuffler.notes)
 
 
@@ -86,18 +89,35 @@ def _test_fold(comparison: Comparison, task: tuple[str, Bools]) -> Tested:
     return fitted.test(comparison.data, test)
 
 
-def _shuffled_statistic(shared: tuple[Comparison, Splitter, Shuffler], number: int) -> float:
-    """The procedure's first split again, with folds that are stratified on a shuffled outcome."""
-    real, splitter, shuffler = shared
+class _Replay(NamedTuple):
+    real: Comparison
+    splitter: Splitter
+    shuffler: Shuffler
+    observed: float
+
+
+def _shuffled_statistic(replay: _Replay, number: int) -> float:
+    """The procedure's first split again, with folds that are stratified on a shuffled outcome.
+
+    It stops once perfect predictions in the other folds would fall short, which changes no p-value.
+    """
+    real, splitter, shuffler, observed = replay
     rng = np.random.default_rng([real.seed, STREAM, number])
     data = shuffler.with_shuffled_outcome(real.data, rng)
     folds = splitter.folds(data, 0)
     if any(fold.scarce_stratum(data) is not None for fold in folds):
         return float("nan")
     shuffled = replace(real, data=data, with_sizes=False)
-    tested = {OWN_METHOD: [_test_fold(shuffled, (OWN_METHOD, fold.test)) for fold in folds]}
-    kind = _EVALUATIONS[data.outcome.kind]
-    return kind(splitting="", data=data, plan=real.plan, folds=folds, tested=tested).statistic()
+    kind, tested = _EVALUATIONS[data.outcome.kind], list[Tested]()
+    for fold in folds:
+        tested.append(_test_fold(shuffled, (OWN_METHOD, fold.test)))
+        so_far = kind(
+            splitting="", data=data, plan=real.plan, folds=folds, tested={OWN_METHOD: tested}
+        )
+        may_stop = len(tested) < len(folds) and not real.draws_null
+        if may_stop and falls_short(highest := so_far.highest_statistic(), observed):
+            return highest
+    return so_far.statistic()
 
 
 def lock_models(comparison: Comparison, runner: Runner) -> dict[str, Fitted]:
