@@ -7,7 +7,7 @@ import numpy as np
 
 from bayestwostep.arrays import Floats
 from bayestwostep.io.stored.documents import checked_array, expect
-from bayestwostep.panels.profiles import Profile, Summary, Usual, summaries_for
+from bayestwostep.panels.profiles import FEWEST_REFERENCES, Profile, Summary, Usual, summaries_for
 from bayestwostep.panels.references import References
 from bayestwostep.panels.strands import Frequencies
 
@@ -60,6 +60,7 @@ def _rounded(values: Floats) -> list[float]:
 
 def _profile(saved: Mapping[str, Any]) -> Profile:
     names, are_counts = _names(saved["features"]), bool(saved["counts"])
+    expect(len(names) >= FEWEST_REFERENCES, "references")
     shape = (len(names),)
     usual: dict[Summary, Usual] = {
         summary: Usual(*checked_array(saved["usual"][summary], (2,), "usual").tolist())
