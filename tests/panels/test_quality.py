@@ -235,6 +235,14 @@ def test_references_are_saved_and_checked(of_blocks):
         panel_from_document(damaged)
 
 
+def test_a_saved_profile_with_no_references_is_refused(of_blocks):
+    damaged = json.loads(json.dumps(of_blocks))
+    profile = damaged["references"]["profiles"][0]
+    profile |= {key: [] for key, value in profile.items() if isinstance(value, list)}
+    with pytest.raises(DataError, match="damaged"):
+        panel_from_document(damaged)
+
+
 def test_a_model_of_version_2_keeps_its_check():
     training, new = counts(1) + 0.5, counts(2) + 0.5
     model = api.select_panel(labelled(training), size=4)
