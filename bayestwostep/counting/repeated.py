@@ -17,7 +17,7 @@ import numpy as np
 
 from bayestwostep.arrays import Floats, Ints
 from bayestwostep.counting.association import Pooling
-from bayestwostep.counting.scales import whitening
+from bayestwostep.counting.scales import orthonormal, whitening
 from bayestwostep.counting.strata import shuffled_within
 from bayestwostep.records import record
 
@@ -42,13 +42,13 @@ class _Level:
 
     @staticmethod
     def of(responses: Floats, batches: Floats, freedom: int, exchangeable: Ints) -> "_Level":
-        basis = (whitening(batches, _ROUNDING) @ batches).T
+        basis = orthonormal(batches, _ROUNDING).T
         return _Level(_beyond(responses, basis), basis, freedom - basis.shape[1], exchangeable)
 
     @cached_property
     def axes(self) -> Floats:
         """Orthonormal rows that span the responses."""
-        return whitening(self.responses, _ROUNDING) @ self.responses
+        return orthonormal(self.responses, _ROUNDING)
 
     def shuffled(self, rng: np.random.Generator) -> "_Level":
         order = shuffled_within(np.arange(len(self.exchangeable)), self.exchangeable, rng)

@@ -78,7 +78,7 @@ def standardised(values: Floats, strata: Ints | None) -> Floats:
 
 
 def whitening(rows: Floats, least: float = 0) -> Floats:
-    """A, such that the rows of A rows are orthonormal and span these.
+    """The matrix W for which `W @ rows` is an orthonormal basis of the rows.
 
     A direction is left out if its sum of squares is only rounding error, or below `least`.
     """
@@ -87,14 +87,21 @@ def whitening(rows: Floats, least: float = 0) -> Floats:
     return np.asarray((directions[:, kept] / np.sqrt(squares[kept])).T)
 
 
+def orthonormal(rows: Floats, least: float = 0) -> Floats:
+    """A basis of the rows, without the directions that `whitening` leaves out."""
+    return whitening(rows, least) @ rows
+
+
 def relative_ranks(values: Floats) -> Floats:
     """(rank - 1/2) / count within each row, with ties averaged and missing cells passed over.
 
     SciPy's rankdata goes row by row as soon as one cell is missing.
     """
     values, width = np.ascontiguousarray(values), values.shape[1]
-    order = (np.argsort(values, axis=1) + width * np.arange(len(values))[:, None]).ravel()
-    ordered, starts_tie = values.take(order), np.ones(values.size, bool)
+    row_starts = width * np.arange(len(values))[:, None]
+    order = (row_starts + np.argsort(values, axis=1)).ravel()  # places in the flattened rows
+    ordered = values.take(order)
+    starts_tie = np.ones(values.size, bool)
     starts_tie[1:] = ordered[1:] != ordered[:-1]
     starts_tie[::width] = True
     middles = np.tile(np.arange(width) + 1 / 2, len(values))

@@ -9,7 +9,8 @@ from bayestwostep.data.dataset import Dataset
 
 def units_of(cells: Floats, data: Dataset, samples: Index = EVERY) -> Tests:
     """`cells` is (rows, samples), for those `samples` of the data."""
-    if visits := data.visits if samples is EVERY else data.visits_among(samples):
+    visits = data.visits if samples is EVERY else data.visits_among(samples)
+    if visits is not None:
         return visits.units(cells)
     outcome = data.outcome if samples is EVERY else data.outcome.subset(samples)
     groups = None if data.design.groups is None else data.design.groups.codes[samples]

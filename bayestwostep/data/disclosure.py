@@ -13,7 +13,8 @@ _DIGITS = 2  # of a rounded time
 def people_with(codes: Ints, people: Ints, levels: int = 0) -> Ints:
     """How many different people have each code: (levels,). Both are (samples,)."""
     span = int(people.max(initial=0)) + 1
-    return np.bincount(np.unique(codes * span + people) // span, minlength=levels)
+    distinct_pairs = np.unique(codes * span + people)  # of a code and a person, as one number
+    return np.bincount(distinct_pairs // span, minlength=levels)
 
 
 def closing_places(counts: Ints | Floats, least: float) -> list[int]:

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from bayestwostep.arrays import Floats, Ints
-from bayestwostep.counting.scales import rank_scores, whitening
+from bayestwostep.counting.scales import orthonormal, rank_scores
 from bayestwostep.counting.significance import chi_square_tail
 from bayestwostep.counting.strata import is_mixed, members_of
 from bayestwostep.evaluation.confounders import Variable
@@ -57,14 +57,14 @@ class _Rows:
 
     @cached_property
     def _constant_basis(self) -> Floats:
-        return _orthonormal(self.centred(self.always))
+        return orthonormal(self.centred(self.always), _ROUNDING)
 
     def basis(self, variables: Sequence[Variable]) -> Floats:
         """Orthonormal rows that span these variables, and the terms that are always there."""
         if not variables:
             return self._constant_basis
         terms = np.vstack([own.basis.take(self.split.samples, axis=1) for own in variables])
-        further = _orthonormal(_residuals(self.centred(terms), self._constant_basis))
+        further = orthonormal(_residuals(self.centred(terms), self._constant_basis), _ROUNDING)
         return np.vstack([self._constant_basis, further])
 
     def freedom(self, basis: Floats) -> int:
@@ -152,10 +152,6 @@ def _rows_of(split: Split[Any], result: AnyEvaluation) -> _Rows:
     return replace(
         rows, scores=rows.centred(scores), responses=rows.centred(responses.astype(float))
     )
-
-
-def _orthonormal(rows: Floats) -> Floats:
-    return whitening(rows, _ROUNDING) @ rows
 
 
 def _residuals(rows: Floats, basis: Floats) -> Floats:

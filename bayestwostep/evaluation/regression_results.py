@@ -74,9 +74,9 @@ class RegressionEvaluation(Evaluation[AnyRegression, Forecast]):
         split = self._with_untested()
         if split.compared_folds is None:
             return 1
-        scores, by_fold = split.prediction.scores, np.ones(len(self.folds))
-        for fold in range(split.folds[len(scores) - 1] + 1):
-            inside = np.flatnonzero(split.folds == fold)
+        scores = split.prediction.scores
+        by_fold = np.ones(len(self.folds))  # perfect, until it is tested
+        for fold, inside in enumerate(members_of(split.folds[: len(scores)], len(scores))):
             samples = split.samples[inside]
             batches = self.data.batch_codes_of(samples)
             by_fold[fold] = self._agreement(samples, scores[inside], batches).value

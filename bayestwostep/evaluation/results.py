@@ -174,7 +174,7 @@ class Evaluation(ABC, Generic[AnyOutcome, AnyPrediction]):
 
     @abstractmethod
     def highest_statistic(self) -> float:
-        """The most that it can come to, if only the first folds of a lone split are tested yet."""
+        """An upper bound on `statistic`, while only the first folds of one split are tested."""
 
     def _with_untested(self) -> Split[AnyPrediction]:
         """All the samples of that split, with the predictions of those that come first."""

@@ -30,8 +30,7 @@ class Comparison:
     data: Dataset
     plan: Plan
     seed: int = 0
-    with_sizes: bool = False  # also predict with every panel size
-    draws_null: bool = False  # so that each permutation must be finished
+    for_figures: bool = False  # which need every panel size, and every permutation finished
 
 
 _EVALUATIONS: dict[OutcomeKind, type[AnyEvaluation]] = {
@@ -85,7 +84,7 @@ def validate(comparison: Comparison, runner: Runner = SERIAL) -> AnyEvaluation:
 def _test_fold(comparison: Comparison, task: tuple[str, Bools]) -> Tested:
     method, test = task
     training = comparison.data.with_samples(~test)
-    fitted = Fitted(*comparison.methods[method].fit(training, comparison.with_sizes))
+    fitted = Fitted(*comparison.methods[method].fit(training, comparison.for_figures))
     return fitted.test(comparison.data, test)
 
 
@@ -107,14 +106,15 @@ def _shuffled_statistic(replay: _Replay, number: int) -> float:
     folds = splitter.folds(data, 0)
     if any(fold.scarce_stratum(data) is not None for fold in folds):
         return float("nan")
-    shuffled = replace(real, data=data, with_sizes=False)
-    kind, tested = _EVALUATIONS[data.outcome.kind], list[Tested]()
+    shuffled = replace(real, data=data, for_figures=False)
+    kind = _EVALUATIONS[data.outcome.kind]
+    tested: list[Tested] = []
     for fold in folds:
         tested.append(_test_fold(shuffled, (OWN_METHOD, fold.test)))
         so_far = kind(
             splitting="", data=data, plan=real.plan, folds=folds, tested={OWN_METHOD: tested}
         )
-        may_stop = len(tested) < len(folds) and not real.draws_null
+        may_stop = len(tested) < len(folds) and not real.for_figures
         if may_stop and falls_short(highest := so_far.highest_statistic(), observed):
             return highest
     return so_far.statistic()
@@ -128,7 +128,7 @@ def lock_models(comparison: Comparison, runner: Runner) -> dict[str, Fitted]:
 
 
 def _lock(comparison: Comparison, method: str) -> Fitted:
-    return Fitted(*comparison.methods[method].fit(comparison.data, comparison.with_sizes))
+    return Fitted(*comparison.methods[method].fit(comparison.data, comparison.for_figures))
 
 
 def score_cohort(

@@ -31,7 +31,8 @@ def write_results(columns: Columns, path: str | None, to: OutputFormat | None = 
             pq.write_table(pa.table(arrays), file)
         return
     is_csv = to is None and path.lower().endswith((".csv", ".csv.gz"))
-    separator, count = "," if is_csv else "\t", min(map(len, columns.values()), default=0)
+    separator = "," if is_csv else "\t"
+    count = min(map(len, columns.values()), default=0)
     with text_output(path) as file:
         file.write((separator.join(_spelt(list(columns), is_csv)) + "\n").encode())
         for span in spans_of(count, _ROWS_AT_ONCE):
@@ -43,7 +44,9 @@ def _spelt(cells: Sequence[Any], is_csv: bool) -> Iterable[str]:
     """Cells of one type are spelt together, which is several times as quick."""
     types = set(map(type, cells))
     if types == {float}:
-        return ("\t".join([_FLOAT] * len(cells)) % tuple(cells)).replace("nan", "").split("\t")
+        template = "\t".join([_FLOAT] * len(cells))
+        text = template % tuple(cells)
+        return text.replace("nan", "").split("\t")
     if types == {str} and not is_csv:
         return all_quoted(cells)
     return map(_for_a_spreadsheet if is_csv else _cell, cells)

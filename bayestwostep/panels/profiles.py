@@ -178,10 +178,12 @@ def _means(values: Floats | Bools, is_counted: Bools) -> Floats:
 
 
 def _medians(values: Floats) -> Floats:
-    """The same, of the finite values. It is several times as quick as `nanmedian`."""
-    ordered, counts = np.sort(values.T, axis=1), np.isfinite(values).sum(axis=0)
-    middles = ordered[np.arange(len(counts)), [(counts - 1) // 2, counts // 2]]
-    return np.where(counts >= FEWEST_REFERENCES, middles.mean(axis=0), np.nan)
+    """Of each sample's finite values, if it has enough. `nanmedian` takes several times as long."""
+    ordered = np.sort(values.T, axis=1)  # NaN and infinity come last
+    counts = np.isfinite(values).sum(axis=0)
+    samples = np.arange(len(counts))
+    lower, upper = ordered[samples, (counts - 1) // 2], ordered[samples, counts // 2]
+    return np.where(counts >= FEWEST_REFERENCES, (lower + upper) / 2, np.nan)
 
 
 def _log_odds(shares: Floats) -> Floats:

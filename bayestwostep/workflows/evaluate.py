@@ -115,9 +115,7 @@ def _of_procedure(job: Job, request: EvaluateRequest) -> tuple[Dataset | None, A
         trainings = [data.with_samples(~fold.test) for fold in folds] or [data]
         subsets = on_subsets(procedure, trainings, seed)
     plan = replace(plan, positive=positive)
-    comparison = Comparison(
-        {**methods, **subsets}, data, plan, seed, with_sizes=request.draws, draws_null=request.draws
-    )
+    comparison = Comparison({**methods, **subsets}, data, plan, seed, for_figures=request.draws)
     if request.cohort is not None:
         from bayestwostep.workflows.second_cohort import evaluate_on_cohort
 

@@ -38,7 +38,7 @@ def test_stopping_hopeless_shuffles_changes_no_p_value(monkeypatch, outcome, sam
     tests = []
 
     def both_ways(comparison, runner):
-        results = [validate(replace(comparison, draws_null=own), runner) for own in (False, True)]
+        results = [validate(replace(comparison, for_figures=own), runner) for own in (False, True)]
         tests.extend(result.permutation for result in results)
         for count in range(1, len(results[0].folds)):
             so_far = replace(results[0], tested={"nb-hnb": results[0].tested["nb-hnb"][:count]})

@@ -76,11 +76,11 @@ def network_document(network: Network) -> dict[str, Any]:
     return {"format": FORMAT, "version": version, **design, "nodes": nodes}
 
 
-def _design_document(network: Network) -> dict[str, Any]:
+def _design_document(network: Network) -> dict[str, object]:
     from bayestwostep.io.stored.preparations import preparation_to_json
     from bayestwostep.preparation.depth import CountsPerMillion
 
-    design: dict[str, Any] = {}
+    design: dict[str, object] = {}
     if network.batches:
         design["batches"] = list(network.batches)
     if network.lags:

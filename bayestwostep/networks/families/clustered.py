@@ -7,17 +7,23 @@ from bayestwostep.arrays import Floats, Ints
 _ROUNDING = 1e-9
 
 
+def covariance_root(covariance: Floats) -> Floats:
+    """R, such that R R' is the covariance, which may be singular."""
+    variances, axes = np.linalg.eigh(covariance)
+    return np.asarray(axes * np.sqrt(variances.clip(0)))
+
+
 def clustered_covariance(covariance: Floats, gradients: Floats, patients: Ints) -> Floats:
     """The sandwich V (sum_g u_g u_g') V G / (G - k), but in no direction less than V.
 
     V is the covariance of k weights, were the rows independent. `gradients` is (weights, rows), of
     each row's log likelihood, and u_g is their sum over each of G patients.
     """
-    variances, axes = np.linalg.eigh(covariance)
-    root = axes * np.sqrt(variances.clip(0))
+    root = covariance_root(covariance)
     totals = root.T @ np.array([np.bincount(patients, own) for own in gradients])
     count = np.count_nonzero(totals.any(axis=0))
-    effects, directions = np.linalg.eigh(totals @ totals.T * count / max(count - len(root), 1))
+    freedom = max(count - len(root), 1)
+    effects, directions = np.linalg.eigh(totals @ totals.T * count / freedom)
     root = root @ directions * np.sqrt(np.maximum(effects, 1))
     return np.asarray(root @ root.T)
 

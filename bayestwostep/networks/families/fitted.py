@@ -15,7 +15,11 @@ import numpy as np
 
 from bayestwostep.arrays import Floats, Ints, Numbers
 from bayestwostep.counting.families import table_keys
-from bayestwostep.networks.families.clustered import clustered_covariance, table_design_effects
+from bayestwostep.networks.families.clustered import (
+    clustered_covariance,
+    covariance_root,
+    table_design_effects,
+)
 from bayestwostep.networks.families.logistic import fit_likeliest, with_constant
 from bayestwostep.networks.families.multinomial import family_counts, smooth_counts
 from bayestwostep.networks.families.regression import RIDGE
@@ -177,8 +181,7 @@ class RegressionFamily(Family):
 
     def _errors(self, rng: np.random.Generator) -> Floats:
         assert self.covariance is not None
-        variances, axes = np.linalg.eigh(self.covariance)
-        errors: Floats = axes @ (np.sqrt(variances.clip(0)) * rng.standard_normal(len(axes)))
+        errors: Floats = covariance_root(self.covariance) @ rng.standard_normal(self.weights.size)
         return errors.reshape(self.weights.shape)
 
     def pooled_with(self, others: Sequence[Self]) -> Self:
